@@ -1,0 +1,41 @@
+"""The `deepexhaustive` command."""
+
+from importlib import import_module
+
+import click
+
+from deepexhaustive import __version__
+from deepexhaustive.cli.errors import plain_messages
+
+# Each is a module of this package that holds a command of the same name.
+COMMANDS = (
+    "tag",
+    "train",
+    "evaluate",
+    "score",
+    "stats",
+    "convert",
+    "info",
+    "vectors",
+    "doctor",
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return getattr(import_module(f"deepexhaustive.cli.{cmd_name}"), cmd_name)
+
+    def invoke(self, ctx: click.Context) -> object:
+        with plain_messages():
+            return super().invoke(ctx)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="deepexhaustive")
+def main() -> None:
+    """Find nested named entities with the deep exhaustive model of Sohrab and Miwa (2018)."""

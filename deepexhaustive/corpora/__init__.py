@@ -1,0 +1,1 @@
+"""GENIA and JNLPBA: fetch, verify, split."""

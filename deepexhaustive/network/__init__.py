@@ -1,0 +1,1 @@
+"""The model of the paper, and the two engines that run it."""

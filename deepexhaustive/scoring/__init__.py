@@ -1,0 +1,1 @@
+"""Counts, levels and predictions. Nothing here needs Chainer."""

@@ -1,0 +1,65 @@
+"""Nesting: which spans lie inside which, and scores for each level of the paper's Table 3."""
+
+from collections.abc import Callable, Iterable
+
+from deepexhaustive.scoring.counts import Counts, Span, count
+
+LEVELS = ("single-token", "multi-token", "top-level", "nested")
+
+
+def inner(spans: Iterable[Span]) -> set[Span]:
+    """The spans that lie inside a longer one."""
+    found = set()
+    furthest = None
+    for span in sorted(spans, key=lambda s: (s.unit, s.start, -s.end)):
+        if furthest is None or (span.unit, span.end) > (furthest.unit, furthest.end):
+            furthest = span
+        elif span[:3] != furthest[:3]:
+            found.add(span)
+    return found
+
+
+def outer(spans: Iterable[Span]) -> set[Span]:
+    """The spans that contain a shorter one."""
+
+    def inside_out(span: Span) -> Span:
+        return span._replace(start=-span.start, end=-span.end)
+
+    return {inside_out(span) for span in inner(map(inside_out, spans))}
+
+
+def depth(spans: Iterable[Span]) -> int:
+    """The number of layers in the deepest nest."""
+    layers, remaining = 0, set(spans)
+    while remaining:
+        layers, remaining = layers + 1, inner(remaining)
+    return layers
+
+
+def by_level(
+    spans: Iterable[Span], tokens: Callable[[Span], int] = lambda s: s.end - s.start
+) -> dict[str, set[Span]]:
+    """The spans of each level. "Nested" contains another or is contained; levels overlap."""
+    spans = set(spans)
+    single = {span for span in spans if tokens(span) <= 1}
+    inside = inner(spans)
+    members = (single, spans - single, spans - inside, inside | outer(spans))
+    return dict(zip(LEVELS, members, strict=True))
+
+
+def count_levels(
+    gold: Iterable[Span],
+    predicted: Iterable[Span],
+    tokens: Callable[[Span], int] = lambda s: s.end - s.start,
+) -> dict[str, Counts]:
+    """Counts for each level.
+
+    A correct prediction has the level of its gold mention. A wrong one has the level that it
+    holds among the predictions.
+    """
+    gold, predicted = set(gold), set(predicted)
+    true, guessed = by_level(gold, tokens), by_level(predicted, tokens)
+    return {
+        level: count(true[level], (true[level] & predicted) | (guessed[level] - gold))
+        for level in LEVELS
+    }

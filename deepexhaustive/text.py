@@ -1,0 +1,74 @@
+"""Split text into sentences and tokens, with character offsets into the untouched text."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import regex
+import sentencex
+
+from deepexhaustive.documents import Document, Offsets, Sentence
+
+# Scripts that are written without spaces get one token a character.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = rf"(?:[A-Za-z0-9]++|[[\p{{L}}\p{{N}}\p{{M}}]--[\x00-\x7f{_UNSPACED}]])++"
+_INVISIBLE = r"\s\u200b\ufeff"
+_CHARACTER = rf"[^{_INVISIBLE}]\p{{M}}*+"
+
+# From fine to coarse. Model files name these, so a pattern never changes once it is released.
+TOKENISERS = {
+    "characters": regex.compile(_CHARACTER, regex.V1),
+    "alphanumeric": regex.compile(rf"{_WORD}|{_CHARACTER}", regex.V1),
+    "hyphenated": regex.compile(
+        rf"{_WORD}(?:(?:[\-\u2010\u2011/+]++|\.|(?<=\d)[,:](?=\d)){_WORD})*+[\-+]*+|{_CHARACTER}",
+        regex.V1,
+    ),
+    "whitespace": regex.compile(rf"[^{_INVISIBLE}]++", regex.V1),
+}
+DEFAULT_TOKENISER = "alphanumeric"
+
+# The share of a corpus's tokens that a tokeniser may cut and still count as that corpus's own.
+_TOLERANCE = {"characters": 0.005, "alphanumeric": 0.005, "hyphenated": 0.05}
+
+
+def split_tokens(text: str, tokeniser: str, start: int, end: int) -> tuple[Offsets, ...]:
+    """The offsets of the tokens of `text[start:end]`."""
+    return tuple([match.span() for match in TOKENISERS[tokeniser].finditer(text, start, end)])
+
+
+def split_sentences(text: str) -> Iterator[Sentence]:
+    """The sentences of a text, without their tokens."""
+    start = 0
+    for piece in sentencex.segment("en", text):
+        piece = piece.strip()
+        if piece:
+            start = text.index(piece, start)
+            yield Sentence(start, start + len(piece))
+            start += len(piece)
+
+
+def tokenise(document: Document, tokeniser: str = DEFAULT_TOKENISER) -> Document:
+    """Give a document the sentences and tokens that it lacks. Those that it has are kept."""
+    sentences = (
+        sentence
+        if sentence.tokens
+        else Sentence(
+            sentence.start,
+            sentence.end,
+            split_tokens(document.text, tokeniser, sentence.start, sentence.end),
+        )
+        for sentence in document.sentences or split_sentences(document.text)
+    )
+    return replace(document, sentences=tuple(s for s in sentences if s.tokens))
+
+
+def infer_tokeniser(documents: Iterable[Document]) -> str:
+    """The finest tokeniser that leaves the documents' own tokens whole."""
+    counts = Counter(word for d in documents for s in d.sentences for word in d.words(s))
+    if not counts:
+        return DEFAULT_TOKENISER
+    for name, tolerance in _TOLERANCE.items():
+        cut = sum(n for word, n in counts.items() if not TOKENISERS[name].fullmatch(word))
+        if cut <= tolerance * counts.total():
+            return name
+    return "whitespace"

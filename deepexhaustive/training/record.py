@@ -1,0 +1,66 @@
+"""A run's record: everything about it but the weights and the text, as compressed JSON."""
+
+import json
+import lzma
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from deepexhaustive.errors import Error
+from deepexhaustive.files import replacing
+from deepexhaustive.scoring.predictions import Predictions
+from deepexhaustive.settings import Settings
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """The mean training loss of a sentence, the dev scores, and the time that both took."""
+
+    loss: float
+    p: float
+    r: float
+    f: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Record:
+    """`statistics` and `predictions` are by split. `data` and `vectors` read "name#digest"."""
+
+    key: str
+    data: str
+    tokeniser: str
+    vectors: str
+    seed: int
+    settings: Settings
+    history: tuple[Epoch, ...]
+    best_epoch: int
+    converged: bool
+    environment: dict[str, str]
+    statistics: dict[str, dict[str, Any]]
+    predictions: dict[str, Predictions]
+
+    def save(self, path: Path) -> None:
+        saved = {"format_version": FORMAT_VERSION, **vars(self)}
+        saved["settings"] = asdict(self.settings)
+        saved["history"] = [asdict(epoch) for epoch in self.history]
+        saved["predictions"] = {split: p.as_json() for split, p in self.predictions.items()}
+        with replacing(path) as draft:
+            draft.write_bytes(lzma.compress(json.dumps(saved, separators=(",", ":")).encode()))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            saved = json.loads(lzma.decompress(path.read_bytes()))
+            if saved.pop("format_version") > FORMAT_VERSION:
+                raise Error(f"{path}: written by a newer deepexhaustive; upgrade to read it")
+            saved["settings"] = Settings(**saved["settings"])
+            saved["history"] = tuple(Epoch(**epoch) for epoch in saved["history"])
+            saved["predictions"] = {
+                split: Predictions.from_json(p) for split, p in saved["predictions"].items()
+            }
+            return cls(**saved)
+        except (lzma.LZMAError, ValueError, KeyError, TypeError) as error:
+            raise Error(f"{path}: not a run record, or a damaged one ({error})") from error

@@ -1,0 +1,1 @@
+"""Word vectors: reading, storing, looking up and training them."""
