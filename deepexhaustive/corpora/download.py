@@ -1,0 +1,118 @@
+"""Find a corpus file or download it. Either way it is checked by SHA-256."""
+
+import hashlib
+import logging
+import shutil
+import tarfile
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from deepexhaustive.corpora.archives import ARCHIVES, Archive
+from deepexhaustive.errors import Error
+from deepexhaustive.files import replacing
+from deepexhaustive.folders import DATA_VARIABLE, cache_folder, data_folder
+
+log = logging.getLogger(__name__)
+
+TIMEOUT_SECONDS = 20
+
+
+def fetch(name: str) -> Path:
+    """The unpacked file of "genia", "jnlpba-train" or "jnlpba-test"."""
+    archive = ARCHIVES[name]
+    found = find(name) or _download(archive)
+    return _unpack(archive, found) if found.name == archive.name else found
+
+
+def find(name: str) -> Path | None:
+    """The file or its archive, if either is on this machine.
+
+    A wrong file in the user's own folder is an error. In the cache it is passed over, to be
+    replaced.
+    """
+    archive = ARCHIVES[name]
+    hashes = {
+        archive.member_name: archive.member_sha256,
+        archive.member: archive.member_sha256,
+        archive.name: archive.sha256,
+    }
+    own = data_folder()
+    for folder in filter(None, (own, download_folder())):
+        for file, expected in hashes.items():
+            path = folder / file
+            if _holds(path, expected):
+                return path
+            if folder == own and path.exists():
+                raise Error(
+                    f"{path} is not the published file (its SHA-256 should be {expected}); "
+                    f"remove it, or replace it from {archive.addresses[0]}"
+                )
+    return None
+
+
+def download_folder() -> Path:
+    """Where archives are downloaded to and unpacked."""
+    return cache_folder() / "corpora"
+
+
+def _holds(path: Path, sha256: str) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == sha256
+
+
+def _download(archive: Archive) -> Path:
+    import pooch  # slow to import, and needed once
+
+    own = data_folder()
+    if own:
+        log.warning("%s holds neither %s nor %s", own, archive.name, archive.member_name)
+    pooch.get_logger().setLevel(logging.WARNING)
+    downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS, chunk_size=1 << 16)
+    folder, failures = download_folder(), []
+    folder.mkdir(parents=True, exist_ok=True)
+    for address in archive.addresses:
+        log.info("downloading %s", address)
+        try:
+            pooch.retrieve(address, archive.sha256, archive.name, folder, downloader=downloader)
+        except (OSError, ValueError) as error:
+            failures.append(f"{urlsplit(address).netloc}: {_cause(error)}")
+        else:
+            return folder / archive.name
+    place = own or f"{folder}, or in a folder that {DATA_VARIABLE} names"
+    raise Error(
+        f"cannot download {archive.name} ({'; '.join(failures)}); "
+        f"get it from {' or '.join(archive.addresses)} and put it in {place}"
+    )
+
+
+def _cause(error: OSError | ValueError) -> str:
+    import requests
+
+    match error:
+        case requests.HTTPError(response=requests.Response(status_code=status)):
+            return f"HTTP {status}"
+        case requests.exceptions.ChunkedEncodingError():
+            return "cut short"
+        case requests.RequestException():
+            return "no answer"
+        case OSError():
+            return error.strerror or str(error)
+        case _:
+            return "wrong SHA-256"
+
+
+def _unpack(archive: Archive, packed: Path) -> Path:
+    path = download_folder() / archive.member_name
+    if _holds(path, archive.member_sha256):
+        return path
+    with tarfile.open(packed) as tar, replacing(path) as draft:
+        # By name alone: members may be listed under "./".
+        member = next((m for m in tar if Path(m.name).name == archive.member_name), None)
+        if source := member and tar.extractfile(member):
+            with draft.open("wb") as file:
+                shutil.copyfileobj(source, file)
+        if not _holds(draft, archive.member_sha256):
+            raise Error(f"{packed} does not hold the published {archive.member}")
+    return path

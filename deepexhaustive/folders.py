@@ -1,0 +1,19 @@
+"""Where this package looks for data, and where it keeps what it can make again."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+DATA_VARIABLE = "DEEPEXHAUSTIVE_DATA"
+
+
+def cache_folder() -> Path:
+    """The user's cache folder for this package, which may not exist yet."""
+    return user_cache_path("deepexhaustive", appauthor=False)
+
+
+def data_folder() -> Path | None:
+    """The folder in which the user keeps the corpora, if one is named."""
+    named = os.environ.get(DATA_VARIABLE)
+    return Path(named).expanduser() if named else None

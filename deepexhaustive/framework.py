@@ -1,0 +1,58 @@
+"""Chainer 7.8.1, made importable on today's Python and NumPy. Other modules get it from here."""
+
+import os
+import sys
+import warnings
+from contextlib import ExitStack
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from deepexhaustive.errors import Error
+
+__all__ = ["F", "L", "chainer"]
+
+# Chainer's own setup.py fails under pip's build isolation, so ours installs it here.
+PRIVATE_COPY = Path(__file__).with_name("_vendor")
+
+
+def _import_chainer() -> Any:
+    with ExitStack() as undo:
+
+        def lend(namespace: Any, name: str, value: object) -> None:
+            if name not in namespace:
+                namespace[name] = value
+                undo.callback(namespace.pop, name, None)
+
+        if PRIVATE_COPY.is_dir():
+            sys.path.insert(0, str(PRIVATE_COPY))
+            undo.callback(sys.path.remove, str(PRIVATE_COPY))
+        # The real check needs numpy.distutils and pkg_resources, and NumPy 2 has no sctypes.
+        lend(sys.modules, "chainer._environment_check", SimpleNamespace(check=lambda: None))
+        lend(vars(np), "sctypes", {"int": [np.int8, np.int16, np.int32, np.int64]})
+        # Today's cuDNN lacks the calls that Chainer makes. Turned off, it is not warned about.
+        lend(os.environ, "CHAINER_CUDNN", "0")
+        # Half of the import is these two, for image data sets and special functions that Chainer
+        # treats as optional. CuPy is imported along with Chainer, and has its own uses for them.
+        if find_spec("cupy") is None:
+            lend(sys.modules, "scipy", None)
+            lend(sys.modules, "PIL", None)
+        undo.enter_context(warnings.catch_warnings(action="ignore"))
+        try:
+            return import_module("chainer")
+        except ModuleNotFoundError as error:
+            if error.name != "chainer":
+                raise
+            raise Error(
+                "Chainer is not installed; run: pip install 'setuptools<82' wheel && "
+                "pip install --no-deps --no-build-isolation chainer==7.8.1"
+            ) from error
+
+
+chainer: Any = _import_chainer()
+F: Any = chainer.functions
+L: Any = chainer.links
