@@ -1,0 +1,96 @@
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps
+
+# 12 or 13, whichever the driver runs, if there is a card. Empty otherwise.
+ifneq ($(DEVICE),cpu)
+CUDA_MAJOR := $(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && nvidia-smi | \
+	sed -n 's/.*CUDA[A-Z ]* Version: *\([0-9]*\).*/\1/p' | \
+	awk '$$1 >= 12 { print ($$1 > 12 ? 13 : 12); exit }')
+endif
+RUNTIME := $(VENV)/.package $(addprefix $(VENV)/.cuda,$(CUDA_MAJOR))
+TOOLS := $(VENV)/.package $(VENV)/.dev
+
+option = $(if $($(2)),$(1) "$($(2))")
+OPTIONS = $(strip $(call option,--device,DEVICE) $(call option,--vectors,VECTORS) \
+	$(call option,--seeds,SEEDS) $(call option,--recipe,RECIPE) $(call option,--jobs,JOBS) $(ARGS))
+REPRODUCE := table1 table2 table3 table4 table5 table6 table7 tables audit report
+
+define HELP
+Reproduce the paper (each trains what is missing, and keeps its runs in ./runs)
+  make table1     GENIA's statistics
+  make table2     test scores on GENIA, beside other systems'
+  make table3     scores by level: single-token, multi-token, top-level, nested
+  make table4     scores by entity type
+  make table5     maximum region sizes 3, 6, 8 and 10
+  make table6     without and with characters; boundary, inside or both
+  make table7     scores on JNLPBA
+  make tables     all seven
+  make audit      why the paper's precision differs from ours
+  make report     everything, with plots, as one HTML page
+
+  They take DEVICE=auto|cpu|gpu[:N], VECTORS=FILE, SEEDS=N, RECIPE=paper|tuned, JOBS=N and ARGS:
+  make table2 ARGS=--recorded     prints the committed results, with no data and no training
+
+Try and develop
+  make demo       train on a small sample and tag a sentence
+  make setup      only set up $(VENV), as each target does when needed; PYTHON=PATH picks the Python
+  make test       run the tests
+  make lint       check style and types
+  make bench      measure speed and memory
+  make test-gpu   run the GPU tests and the benchmark on a GPU
+  make clean      remove $(VENV), builds and tools' caches; runs stay
+endef
+export HELP
+
+.PHONY: help $(REPRODUCE) demo setup test lint bench test-gpu clean
+.NOTPARALLEL:
+
+help:
+	@echo "$$HELP"
+
+$(REPRODUCE): $(RUNTIME)
+	@$(BIN)/python -m reproduce.$@ $(OPTIONS)
+
+demo: $(VENV)/.package
+	@$(BIN)/python -m experiments.demo
+
+setup: $(RUNTIME)
+
+test: $(TOOLS)
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: $(TOOLS)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(RUNTIME)
+	@$(BIN)/python -m experiments.benchmark $(call option,--device,DEVICE) $(ARGS)
+
+test-gpu: $(RUNTIME) $(TOOLS)
+	DEEPEXHAUSTIVE_REQUIRE_GPU=1 $(BIN)/python -m pytest -m gpu
+	$(BIN)/python -m experiments.benchmark --device gpu
+
+clean:
+	if [ -f $(VENV)/pyvenv.cfg ]; then rm -rf $(VENV); fi
+	rm -rf build dist *.egg-info .hypothesis .mypy_cache .pytest_cache .ruff_cache
+	find deepexhaustive reproduce experiments tests -name __pycache__ -prune -exec rm -rf {} +
+
+# Each step of the set-up leaves an empty file in the environment once it has succeeded, and
+# prints only to standard error, so that `make table2 ARGS=--json > table2.json` is clean.
+
+$(VENV)/.created:
+	@sh requirements/create-venv.sh $(VENV) "$(PYTHON)" >&2
+	@touch $@
+
+$(addprefix $(VENV)/.,base dev nvrtc cuda12 cuda13): $(VENV)/.%: requirements/%.txt $(VENV)/.created
+	@echo "installing $<" >&2
+	@$(INSTALL) -r $< >&2
+	@touch $@
+
+$(VENV)/.package: requirements/chainer.txt pyproject.toml setup.py $(VENV)/.base
+	@echo "installing Chainer and deepexhaustive" >&2
+	@$(INSTALL) --no-build-isolation -r $< >&2
+	@$(INSTALL) --no-build-isolation --editable . >&2
+	@touch $@

@@ -1,0 +1,51 @@
+"""Add to the built package what pyproject.toml cannot: Chainer, and the recorded experiments."""
+
+import shutil
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+from setuptools import setup
+from setuptools.command.build_py import build_py
+
+ROOT = Path(__file__).parent
+RECIPES = ("paper", "tuned")
+
+
+def bundle_chainer(target: Path) -> None:
+    """Install Chainer where deepexhaustive.framework looks for it.
+
+    It cannot be a dependency: pip would build it with the newest setuptools, which fails.
+    """
+    shutil.rmtree(target, ignore_errors=True)
+    pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation"]
+    requirements = ROOT / "requirements" / "chainer.txt"
+    subprocess.run([*pip, "--no-compile", "--target", target, "-r", requirements], check=True)
+    for unused in ("chainermn", "onnx_chainer"):
+        shutil.rmtree(target / unused)
+
+
+def bundle_experiments(target: Path) -> None:
+    """Copy each experiment's settings and records to where `reproduce` looks for them."""
+    source = ROOT / "experiments"
+    shutil.rmtree(target, ignore_errors=True)
+    target.mkdir(parents=True)
+    for settings in source.glob("*.toml"):
+        shutil.copy(settings, target)
+    for recipe in RECIPES:
+        if (source / "records" / recipe).is_dir():
+            shutil.copytree(source / "records" / recipe, target / "records" / recipe)
+
+
+class BuildWithBundles(build_py):
+    def run(self) -> None:
+        super().run()
+        if not self.editable_mode:
+            bundle_chainer(Path(self.build_lib, "deepexhaustive", "_vendor"))
+            bundle_experiments(Path(self.build_lib, "reproduce", "experiments"))
+        elif find_spec("chainer") is None:
+            bundle_chainer(ROOT / "deepexhaustive" / "_vendor")
+
+
+setup(cmdclass={"build_py": BuildWithBundles})
