@@ -1,1 +1,20 @@
-"""One small module a file format."""
+"""One small module a file format, imported when a file needs it.
+
+A readable format's module has `read(source)`, which yields documents. A writable one has
+`render(documents, sink)`, which yields text. `names` lists them.
+"""
+
+from deepexhaustive.formats.names import READABLE, SUFFIXES, WRITABLE
+from deepexhaustive.formats.reading import read, read_annotated, stream
+from deepexhaustive.formats.writing import refuse_overwrite, write
+
+__all__ = [
+    "READABLE",
+    "SUFFIXES",
+    "WRITABLE",
+    "read",
+    "read_annotated",
+    "refuse_overwrite",
+    "stream",
+    "write",
+]

@@ -1,0 +1,130 @@
+"""A token a row, with one or several layers of tags: CoNLL, JNLPBA, GermEval and their kin."""
+
+import json
+import re
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby, islice, zip_longest
+from typing import NamedTuple
+
+from deepexhaustive.documents import Document, from_tokens
+from deepexhaustive.formats.display import one_line, quote
+from deepexhaustive.formats.rows import DOCUMENT_MARKER, find_separator, is_tagged, split
+from deepexhaustive.formats.source import Malformed, Source
+from deepexhaustive.formats.tags import is_tag, to_layers, to_spans
+from deepexhaustive.formats.writing import Sink
+
+MAX_COLUMNS = 100
+_MAX_HEADINGS = 3
+_CHUNK = re.compile(r"[BIES]-(NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC)")
+
+
+class _Block(NamedTuple):
+    """A sentence's rows, the line of the first, and the number and id of its document."""
+
+    rows: list[tuple[str, ...]]
+    line: int
+    document: tuple[int, str]
+
+
+def read(source: Source) -> Iterator[Document]:
+    """Without document markers, each sentence is a document."""
+    blocks = list(_blocks(source))
+    word, first_layer = _layout(blocks[:1000], source)
+    marked = any(block.document[0] for block in blocks)
+    groups = groupby(blocks, lambda block: block.document if marked else (block.line, ""))
+    for number, ((_, id_), group) in enumerate(groups, 1):
+        sentences = [_sentence(block, word, first_layer, source) for block in group]
+        yield from_tokens(id_ or str(number), sentences)
+
+
+def _blocks(source: Source) -> Iterator[_Block]:
+    lines = source.lines()
+    head = list(islice(lines, 500))
+    separator = find_separator(head)
+    block, headings, started = _Block([], 0, (0, "")), 0, False
+    for number, line in enumerate(chain(head, lines, [""]), 1):
+        fields = split(line, separator)
+        marker = DOCUMENT_MARKER.match(fields[0] if is_tagged(fields) else " ".join(fields))
+        if marker and marker[1] and is_tagged(fields):
+            marker = None  # a token that starts with ###
+        if marker or not "".join(fields).strip():
+            if block.rows:
+                yield block
+            document = (number, marker[1] or marker[2] or "") if marker else block.document
+            block = _Block([], 0, document)
+        elif is_tagged(fields) and len(fields) <= MAX_COLUMNS:
+            if not block.rows:
+                block, started = block._replace(line=number), True
+            block.rows.append(tuple(map(sys.intern, fields)))
+        elif fields[0].startswith("#") and not block.rows:
+            source.notes["comments"] += 1
+        elif not started and headings < _MAX_HEADINGS:
+            headings += 1
+            source.notes[f"the heading {quote(line)}"] += 1
+        else:
+            source.line = number
+            raise Malformed(f"expected a token and a tag such as O or B-DNA, not {quote(line)}")
+    if headings and not started:
+        source.line = 0
+        raise Malformed("no line holds a token and a tag such as O or B-DNA")
+
+
+def _layout(blocks: list[_Block], source: Source) -> tuple[int, int]:
+    """The column of the words, and that of the first layer of tags."""
+    rows = [row for block in blocks for row in block.rows]
+    width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 2
+    columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
+    first_layer = width - 1
+    while first_layer > 1 and _holds_mentions(columns[first_layer - 1]):
+        first_layer -= 1
+    numbered = first_layer > 1 and all(row[0].isdigit() or not row[0] for row in rows)
+    source.notes["columns of other annotation"] += first_layer - 1 - numbered
+    return int(numbered), first_layer
+
+
+def _holds_mentions(column: tuple[str, ...]) -> bool:
+    """Whether a column holds tags, and not CoNLL's syntactic chunks, which look the same."""
+    tags = [field for field in column if is_tag(field)]
+    chunks = sum(_CHUNK.fullmatch(tag) is not None for tag in tags)
+    return len(tags) > len(column) / 2 and chunks <= (len(tags) - tags.count("O")) / 2
+
+
+def _sentence(
+    block: _Block, word: int, first_layer: int, source: Source
+) -> tuple[list[str], list[tuple[int, int, str]]]:
+    tags = []
+    for source.line, row in enumerate(block.rows, block.line):
+        # Some files stack their layers in one column: B-DNA|B-protein.
+        fields = re.split(r"\t|\|(?=[BIESLU]-|O\b)", "\t".join(row[first_layer:]))
+        if len(row) <= first_layer or not row[word] or not all(map(is_tag, fields)):
+            shown = quote(" ".join(row))
+            raise Malformed(f"expected a token, and tags from column {first_layer + 1}: {shown}")
+        tags.append(fields)
+    layers = zip_longest(*tags, fillvalue="O")
+    return [row[word] for row in block.rows], sorted(chain(*map(to_spans, layers)))
+
+
+def render(documents: Iterable[Document], sink: Sink) -> Iterator[str]:
+    """IOB2, innermost layer first. Rows wait on disk until the number of layers is known."""
+    from deepexhaustive.examples import SECOND_TYPE, to_examples, warn_about
+
+    width = 1
+    troubles: Counter[str] = Counter()
+    with tempfile.TemporaryFile("w+") as waiting:
+        for document in documents:
+            sink.notes["document ids"] += 1
+            sink.notes["scores"] += sum(m.score is not None for m in document.mentions)
+            print(json.dumps([["-DOCSTART-"], [[]]]), file=waiting)
+            for example in to_examples([document], troubles=troubles):
+                tags = to_layers(len(example.words), example.spans)
+                width = max(width, *map(len, tags))
+                print(json.dumps([example.words, tags]), file=waiting)
+        waiting.seek(0)
+        for words, tags in map(json.loads, waiting):
+            rows = ([w, *t, *"O" * (width - len(t))] for w, t in zip(words, tags, strict=True))
+            yield "".join("\t".join(map(one_line, row)) + "\n" for row in rows) + "\n"
+    del troubles[SECOND_TYPE]  # layers hold both
+    warn_about(troubles)

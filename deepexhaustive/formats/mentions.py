@@ -1,0 +1,73 @@
+"""Check the offsets that a file gives, and make mentions of them."""
+
+from collections.abc import Iterable, Sequence
+
+from deepexhaustive.documents import Mention, Offsets
+from deepexhaustive.formats.display import quote
+from deepexhaustive.formats.source import Malformed, Source
+
+# Each mention holds a copy of its text, so a small file could otherwise fill any memory.
+MAX_MENTION = 10_000
+MISQUOTED = "mention texts that differ from the text at their offsets"
+
+
+def checked(start: object, end: object, length: int, unit: str) -> Offsets:
+    """Offsets as whole numbers, which must lie in order within `length` units."""
+    first, after = whole_number(start), whole_number(end)
+    if not 0 <= first <= after <= length:
+        raise Malformed(f"the offsets {first} to {after} do not lie within {length:,} {unit}")
+    return first, after
+
+
+def whole_number(value: object) -> int:
+    digits = str(value).strip().removesuffix(".0")
+    if not (digits.removeprefix("-").isdecimal() and len(digits) < 19):
+        raise Malformed(f"expected an offset, not {quote(value)}")
+    return int(digits)
+
+
+def mention(
+    source: Source,
+    text: str,
+    fragments: Iterable[Sequence[object]],
+    type_: object,
+    quoted: object = None,
+    score: float | None = None,
+) -> list[Mention]:
+    """The mention at some offsets, trimmed of white space, or none if nothing else is there.
+
+    `quoted` is what the file says that the mention's text is. The offsets have the last word.
+    """
+    if not isinstance(type_, str | int) or not str(type_).strip():
+        raise Malformed(f"expected a mention's type, not {quote(type_)}")
+    pieces: list[Offsets] = []
+    for start, end in sorted(checked(a, b, len(text), "characters") for a, b in fragments):
+        if end - start > MAX_MENTION and " " in text[start:end]:
+            raise Malformed(f"a mention is longer than the limit of {MAX_MENTION:,} characters")
+        covered = text[start:end]
+        start += len(covered) - len(covered.lstrip())
+        if covered.strip():
+            pieces.append((start, start + len(covered.strip())))
+    if not pieces:
+        source.notes["empty mentions"] += 1
+        return []
+    covered = " ".join(text[start:end] for start, end in pieces)
+    source.notes[MISQUOTED] += isinstance(quoted, str) and not same_text(quoted, covered)
+    start, end = pieces[0][0], max(end for _, end in pieces)
+    parts = tuple(pieces) if len(pieces) > 1 else ()
+    return [Mention(start, end, str(type_).strip(), covered, score, parts)]
+
+
+def same_text(a: str, b: str) -> bool:
+    """Whether two texts agree apart from white space."""
+    return "".join(a.split()) == "".join(b.split())
+
+
+def pieces_of(mention: Mention) -> tuple[Offsets, ...]:
+    """The offsets of each fragment, also of a continuous mention."""
+    return mention.fragments or ((mention.start, mention.end),)
+
+
+def text_of(mention: Mention, text: str) -> str:
+    """What a mention covers, with a space between fragments."""
+    return " ".join(text[start:end] for start, end in pieces_of(mention))

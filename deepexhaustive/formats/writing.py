@@ -1,0 +1,109 @@
+"""Write documents in any format, whole or not at all."""
+
+import gzip
+import logging
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from deepexhaustive.documents import Document
+from deepexhaustive.errors import Error
+from deepexhaustive.files import replacing
+from deepexhaustive.formats.display import harmless, tally, visible
+from deepexhaustive.formats.names import BY_SUFFIX, WRITABLE, module
+from deepexhaustive.formats.recognition import suffix
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Sink:
+    """Whether a writer may use colour, and its counts of what its format cannot hold."""
+
+    colour: bool = False
+    notes: Counter[str] = field(default_factory=Counter)
+
+    def note_scores_and_tokens(self, document: Document) -> None:
+        self.notes["scores"] += sum(mention.score is not None for mention in document.mentions)
+        self.notes["sentence and token offsets"] += len(document.sentences)
+
+
+def write(
+    documents: Iterable[Document], path: str | os.PathLike[str], format: str | None = None
+) -> None:
+    """Write documents to a file, to a brat folder, or to standard output for "-".
+
+    The format comes from the suffix unless it is given, and `.gz` compresses. What the format
+    cannot hold is named in one warning. If anything fails, an earlier file stays as it was.
+    """
+    path = Path(path)
+    format = format or _format_of(path)
+    writer, sink = module(format, WRITABLE), Sink()
+    if format == "brat":
+        writer.write(documents, path, sink)
+    elif str(path) == "-":
+        terminal = sys.stdout.isatty()
+        sink.colour = terminal and format == "brackets" and not os.environ.get("NO_COLOR")
+        pieces = writer.render(documents, sink)
+        _print(map(harmless, pieces) if terminal and not sink.colour else pieces)
+    else:
+        _save(writer.render(documents, sink), path)
+    if +sink.notes:
+        log.warning("writing %s left out %s", format, tally(sink.notes))
+
+
+def refuse_overwrite(
+    inputs: Iterable[str | os.PathLike[str]], output: str | os.PathLike[str]
+) -> None:
+    """Raise `Error` if writing `output` would replace one of the inputs, under any name."""
+    output = Path(output)
+    for path in map(Path, inputs):
+        held = list(path.rglob("*.ann")) if path.is_dir() else []
+        annotations = [file for file in (path, *held) if suffix(file) == ".ann"]
+        parts = [part for file in annotations for part in (file.parent, file.with_suffix(".txt"))]
+        for part in (path, *held, *parts):
+            if "-" not in (str(part), str(output)) and _same(part, output):
+                raise Error(f"{visible(str(output))}: writing here would overwrite the input")
+
+
+def _same(a: Path, b: Path) -> bool:
+    return (a.is_file() or a.is_dir()) and b.exists() and a.samefile(b)
+
+
+def _format_of(path: Path) -> str:
+    if str(path) == "-":
+        return "jsonl"
+    if path.is_dir():
+        return "brat"
+    if suffix(path) not in BY_SUFFIX:
+        choice = ", ".join(WRITABLE)
+        raise Error(f"{visible(str(path))}: the suffix names no format; choose one of {choice}")
+    return BY_SUFFIX[suffix(path)]
+
+
+def _print(pieces: Iterator[str]) -> None:
+    sys.stdout.flush()
+    binary = getattr(sys.stdout, "buffer", None)  # a notebook has none
+    for piece in pieces:
+        if binary:
+            binary.write(piece.encode(errors="replace"))
+        else:
+            sys.stdout.write(piece)
+        sys.stdout.flush()
+
+
+def _save(pieces: Iterator[str], path: Path) -> None:
+    with ExitStack() as stack:
+        # A pipe or a device is written to, not replaced.
+        special = path.exists() and not path.is_file()
+        target = path if special else stack.enter_context(replacing(path.resolve()))
+        file: Any = stack.enter_context(target.open("wb"))
+        if path.suffix.lower() == ".gz":
+            file = stack.enter_context(gzip.GzipFile("", "wb", fileobj=file, mtime=0))
+        for piece in pieces:
+            file.write(piece.encode(errors="replace"))
