@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from deepexhaustive import formats
 from deepexhaustive.corpora.download import fetch
 from deepexhaustive.documents import Document
 from deepexhaustive.examples import Example, to_examples
@@ -28,6 +29,22 @@ def load_genia() -> Corpus:
         examples = to_examples(map(_on_token_boundaries, genia.read(file)))
     dev, test = GENIA_TRAIN_SENTENCES, GENIA_TRAIN_SENTENCES + GENIA_DEV_SENTENCES
     return Corpus("GENIA", "alphanumeric", examples[:dev], examples[dev:test], examples[test:])
+
+
+def load_jnlpba() -> Corpus:
+    """JNLPBA 2004. It has no dev set, so the last tenth of the training abstracts is held out."""
+    given, test = (
+        list(formats.read(fetch(name), "columns")) for name in ("jnlpba-train", "jnlpba-test")
+    )
+    examples = to_examples([*given, *test], "hyphenated")
+    first_dev, first_test = len(given) - len(given) // 10, len(given)
+    return Corpus(
+        "JNLPBA",
+        "hyphenated",
+        train=[e for e in examples if e.document < first_dev],
+        dev=[e for e in examples if first_dev <= e.document < first_test],
+        test=[e for e in examples if first_test <= e.document],
+    )
 
 
 def _on_token_boundaries(document: Document) -> Document:
