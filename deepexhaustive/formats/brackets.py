@@ -7,7 +7,7 @@ import click
 from deepexhaustive.documents import Document
 from deepexhaustive.formats.display import harmless, visible
 from deepexhaustive.formats.nesting import Palette, nest
-from deepexhaustive.formats.writing import Sink
+from deepexhaustive.formats.sink import Sink
 
 _COLOURS = ("cyan", "green", "yellow", "magenta", "blue", "red")
 

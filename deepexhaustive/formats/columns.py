@@ -12,9 +12,9 @@ from typing import NamedTuple
 from deepexhaustive.documents import Document, from_tokens
 from deepexhaustive.formats.display import one_line, quote
 from deepexhaustive.formats.rows import DOCUMENT_MARKER, find_separator, is_tagged, split
+from deepexhaustive.formats.sink import Sink
 from deepexhaustive.formats.source import Malformed, Source
 from deepexhaustive.formats.tags import is_tag, to_layers, to_spans
-from deepexhaustive.formats.writing import Sink
 
 MAX_COLUMNS = 100
 _MAX_HEADINGS = 3

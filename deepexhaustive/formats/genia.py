@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import IO
 from xml.etree.ElementTree import Element
 
-from defusedxml.ElementTree import iterparse
-
 from deepexhaustive.documents import Document, Mention, Offsets, Sentence
+from deepexhaustive.formats.source import Source
+from deepexhaustive.formats.xml_elements import elements
 from deepexhaustive.text import split_tokens
 
 _TYPE = re.compile(r"G#(DNA|RNA|protein|cell_line|cell_type)?")
@@ -17,19 +17,21 @@ _PART = {(False, True): "P", (True, False): "S"}
 
 def read(file: IO[bytes]) -> Iterator[Document]:
     """One document an article, with one sentence a line."""
-    for _, element in iterparse(file):
-        if element.tag == "article":
-            yield _article(element)
-            element.clear()
+    for article in elements(file, "article"):
+        document = _article(article)
+        if isinstance(file, Source):
+            terms = len(article.findall(".//cons[@sem]"))
+            file.notes["terms of other types or shapes"] += terms - len(document.mentions)
+        yield document
 
 
 def _article(article: Element) -> Document:
-    elements = list(article.iter("sentence"))
-    text = "\n".join("".join(element.itertext()) for element in elements)
+    lines = list(article.iter("sentence"))
+    text = "\n".join("".join(element.itertext()) for element in lines)
     types: dict[Offsets, str] = {}
     sentences = []
     start = 0
-    for element in elements:
+    for element in lines:
         end = _collect(element, text, start, types)
         sentences.append(Sentence(start, end, split_tokens(text, "alphanumeric", start, end)))
         start = end + 1

@@ -11,8 +11,8 @@ from deepexhaustive.formats.display import quote
 from deepexhaustive.formats.json_dialects import Dialect, dialect_of, flatten_label_studio
 from deepexhaustive.formats.json_values import records
 from deepexhaustive.formats.mentions import checked, mention, text_of
+from deepexhaustive.formats.sink import Sink
 from deepexhaustive.formats.source import Malformed, Source
-from deepexhaustive.formats.writing import Sink
 
 _IDS = ("doc_id", "doc_key", "id", "orig_id", "org_id")
 # Valid in JSON as they are, but not in UTF-8, in a terminal, or to `str.splitlines`.

@@ -7,7 +7,7 @@ from deepexhaustive.formats.display import quote
 from deepexhaustive.formats.source import Malformed, Source
 
 # Each mention holds a copy of its text, so a small file could otherwise fill any memory.
-MAX_MENTION = 10_000
+MAX_MEAN_LENGTH = 1_000
 MISQUOTED = "mention texts that differ from the text at their offsets"
 
 
@@ -42,8 +42,9 @@ def mention(
         raise Malformed(f"expected a mention's type, not {quote(type_)}")
     pieces: list[Offsets] = []
     for start, end in sorted(checked(a, b, len(text), "characters") for a, b in fragments):
-        if end - start > MAX_MENTION and " " in text[start:end]:
-            raise Malformed(f"a mention is longer than the limit of {MAX_MENTION:,} characters")
+        source.allowance += MAX_MEAN_LENGTH - (end - start)
+        if source.allowance < 0:
+            raise Malformed(f"mentions average over the limit of {MAX_MEAN_LENGTH:,} characters")
         covered = text[start:end]
         start += len(covered) - len(covered.lstrip())
         if covered.strip():

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from deepexhaustive.documents import Document, Mention
 from deepexhaustive.formats.mentions import pieces_of
-from deepexhaustive.formats.writing import Sink
+from deepexhaustive.formats.sink import Sink
 
 MAX_DEPTH = 50
 

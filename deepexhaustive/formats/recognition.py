@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from deepexhaustive.formats.lu_roth import looks_like_lu_roth
 from deepexhaustive.formats.names import BY_SUFFIX
 from deepexhaustive.formats.rows import looks_like_columns
 from deepexhaustive.formats.source import Malformed
@@ -19,8 +20,6 @@ _SIGNS = {
     "jsonl": r'\A\s*+(?:\[\s*+)?\{\s*+"[^"\n]*+"\s*+:',
     "pubtator": r"^([^|\s]++)\|t\|.*+\n\1(?:\|a\||\t)",
     "brat": r"^T\d++\t[^\t\n]+ \d++ \d++\t",
-    "lu-roth": r"\S *+\n\d++,\d++(?:,\d++,\d++)? \S++ *+\n *+$(?<=\n\n)|"
-    r"\S *+\n\d++,\d++(?:,\d++,\d++)? (?:G#|[^\s|]++\|\d++,\d)",
 }
 
 
@@ -38,8 +37,10 @@ def recognise(path: Path, head: bytes) -> str:
     if text.lstrip().startswith("<?xml") or suffix(path) == ".xml":
         raise Malformed("not GENIA, BioC or PubMed XML in UTF-8")
     for name, sign in _SIGNS.items():
-        if re.search(sign, text + "\n\n", re.MULTILINE):
+        if re.search(sign, text, re.MULTILINE):
             return name
+    if looks_like_lu_roth(text):
+        return "lu-roth"
     if looks_like_columns(text.split("\n")):
         return "columns"
     named = BY_SUFFIX.get(suffix(path), "")

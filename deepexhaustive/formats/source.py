@@ -30,6 +30,7 @@ class Source(io.BufferedReader):
         self.path, self.head = path, head
         self.label = "standard input" if str(path) == "-" else visible(str(path))
         self.line = 0
+        self.allowance = MAX_RECORD  # characters that mentions may still copy
         self.notes: Counter[str] = Counter()
 
     def lines(self) -> Iterator[str]:

@@ -4,33 +4,21 @@ import gzip
 import logging
 import os
 import sys
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.files import replacing
+from deepexhaustive.formats.brat_writing import write_pairs
 from deepexhaustive.formats.display import harmless, tally, visible
 from deepexhaustive.formats.names import BY_SUFFIX, WRITABLE, module
 from deepexhaustive.formats.recognition import suffix
+from deepexhaustive.formats.sink import Sink
 
 log = logging.getLogger(__name__)
-
-
-@dataclass
-class Sink:
-    """Whether a writer may use colour, and its counts of what its format cannot hold."""
-
-    colour: bool = False
-    notes: Counter[str] = field(default_factory=Counter)
-
-    def note_scores_and_tokens(self, document: Document) -> None:
-        self.notes["scores"] += sum(mention.score is not None for mention in document.mentions)
-        self.notes["sentence and token offsets"] += len(document.sentences)
 
 
 def write(
@@ -45,7 +33,7 @@ def write(
     format = format or _format_of(path)
     writer, sink = module(format, WRITABLE), Sink()
     if format == "brat":
-        writer.write(documents, path, sink)
+        write_pairs(documents, path, sink)
     elif str(path) == "-":
         terminal = sys.stdout.isatty()
         sink.colour = terminal and format == "brackets" and not os.environ.get("NO_COLOR")

@@ -1,0 +1,60 @@
+"""PubTator: `id|t|title`, `id|a|abstract`, then a mention or a relation a line."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from deepexhaustive.documents import Document, Mention
+from deepexhaustive.formats.display import one_line, quote
+from deepexhaustive.formats.mentions import mention
+from deepexhaustive.formats.sink import Sink
+from deepexhaustive.formats.source import Malformed, Source
+
+_TEXT = re.compile(r"([^|\t]*+)\|([taTA])\|(.*)")
+_TITLE_END = re.compile(r"\n|(?<=[.?!]) (?![a-z])|\Z")
+
+
+def read(source: Source) -> Iterator[Document]:
+    """The text is the title, a space and the abstract."""
+    document, has_abstract = None, False
+    mentions: list[Mention] = []
+    for line in source.lines():
+        text, fields = _TEXT.match(line), line.split("\t")
+        id_ = (text[1] if text else fields[0]).strip()
+        if not line.strip():
+            continue
+        if text and text[2] in "tT":
+            if document:
+                yield replace(document, mentions=tuple(mentions))
+            document, has_abstract, mentions = Document(id_, text[3]), False, []
+        elif not document or id_ != document.id:
+            raise Malformed(f"expected a title such as 123|t|Title before {quote(line)}")
+        elif text and not has_abstract:
+            has_abstract = True
+            document = Document(id_, f"{document.text} {text[3]}") if text[3] else document
+        elif len(fields) >= 5 and fields[1].strip().isdecimal():
+            mentions += mention(source, document.text, [fields[1:3]], fields[4], fields[3])
+            source.notes["concept ids"] += "".join(fields[5:]).strip() not in ("", "-")
+        elif len(fields) >= 4 and not fields[1].strip().isdecimal():
+            source.notes["relations"] += 1
+        else:
+            raise Malformed(f"expected id, start, end, text and type with tabs, not {quote(line)}")
+    if document:
+        yield replace(document, mentions=tuple(mentions))
+
+
+def render(documents: Iterable[Document], sink: Sink) -> Iterator[str]:
+    """The title is the first line or sentence. Offsets are unchanged."""
+    for number, document in enumerate(documents, 1):
+        id_, text = re.sub(r"[\s|]", "_", document.id) or number, one_line(document.text)
+        cut = next(_TITLE_END.finditer(document.text)).start()
+        lines = [f"{id_}|t|{text[:cut]}", f"{id_}|a|{text[cut + 1 :]}"]
+        lines += [
+            f"{id_}\t{m.start}\t{m.end}\t{text[m.start : m.end]}\t{one_line(m.type)}\t-"
+            for m in document.mentions
+            if not m.fragments
+        ]
+        sink.notes["discontinuous mentions"] += sum(bool(m.fragments) for m in document.mentions)
+        sink.notes["line breaks"] += document.text.count("\n", cut + 1)
+        sink.note_scores_and_tokens(document)
+        yield "\n".join(lines) + "\n\n"
