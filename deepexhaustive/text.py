@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import regex
-import sentencex
 
 from deepexhaustive.documents import Document, Offsets, Sentence
+from deepexhaustive.sentences import sentence_ends
 
 # Scripts that are written without spaces get one token a character.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -37,14 +37,13 @@ def split_tokens(text: str, tokeniser: str, start: int, end: int) -> tuple[Offse
 
 
 def split_sentences(text: str) -> Iterator[Sentence]:
-    """The sentences of a text, without their tokens."""
+    """The sentences of a text, without their tokens or the white space around them."""
     start = 0
-    for piece in sentencex.segment("en", text):
-        piece = piece.strip()
-        if piece:
-            start = text.index(piece, start)
-            yield Sentence(start, start + len(piece))
-            start += len(piece)
+    for end in sentence_ends(text):
+        piece = text[start:end]
+        if piece.strip():
+            yield Sentence(end - len(piece.lstrip()), start + len(piece.rstrip()))
+        start = end
 
 
 def tokenise(document: Document, tokeniser: str = DEFAULT_TOKENISER) -> Document:

@@ -5,7 +5,7 @@ A readable format's module has `read(source)`, which yields documents. A writabl
 """
 
 from deepexhaustive.formats.names import READABLE, SUFFIXES, WRITABLE
-from deepexhaustive.formats.reading import read, read_annotated, stream
+from deepexhaustive.formats.reading import read, read_annotated, stream, stream_corpus
 from deepexhaustive.formats.writing import refuse_overwrite, write
 
 __all__ = [
@@ -16,5 +16,6 @@ __all__ = [
     "read_annotated",
     "refuse_overwrite",
     "stream",
+    "stream_corpus",
     "write",
 ]

@@ -55,7 +55,8 @@ def _document(id_: str, element: Element, source: Source) -> Document:
 
 
 def _lay_out(document: Element, source: Source) -> tuple[str, list[_Piece]]:
-    parts, pieces, length = [], [], 0
+    pieces: list[_Piece] = []
+    parts, length = [], 0
     for passage in document.findall("passage"):
         for element in [passage] if passage.findtext("text") else passage.findall("sentence"):
             text, following = element.findtext("text", ""), length + bool(pieces)

@@ -70,10 +70,10 @@ def flatten_label_studio(task: dict[str, Any], source: Source) -> dict[str, Any]
     texts = [value for value in task["data"].values() if isinstance(value, str)]
     passes = task.get("annotations") or task.get("completions") or []
     passes = [one for one in passes if not one.get("was_cancelled")]
-    chosen = max(passes, key=lambda one: bool(one.get("ground_truth")), default={"result": []})
-    spans = [result["value"] for result in chosen["result"] if "labels" in result.get("value", ())]
+    results = max(passes, key=lambda one: bool(one.get("ground_truth")))["result"] if passes else []
+    spans = [result["value"] for result in results if "labels" in result.get("value", ())]
     source.notes["further annotators' passes"] += len(passes[1:])
-    source.notes["relations and other results"] += len(chosen["result"]) - len(spans)
+    source.notes["relations and other results"] += len(results) - len(spans)
     source.notes["predictions"] += len(task.get("predictions") or ())
     text = task["data"].get("text", max(texts, key=len, default=None))
     return {"id": task.get("id"), "text": text, "label": spans}

@@ -8,7 +8,7 @@ from deepexhaustive.formats.source import Malformed, Source
 
 # Each mention holds a copy of its text, so a small file could otherwise fill any memory.
 MAX_MEAN_LENGTH = 1_000
-MISQUOTED = "mention texts that differ from the text at their offsets"
+MISQUOTED = "mentions quote other text than their offsets hold"
 
 
 def checked(start: object, end: object, length: int, unit: str) -> Offsets:

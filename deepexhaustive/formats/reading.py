@@ -4,16 +4,21 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
+from typing import Literal
 
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.display import tally, visible
+from deepexhaustive.formats.display import tally
+from deepexhaustive.formats.mentions import MISQUOTED
 from deepexhaustive.formats.names import READABLE, UNANNOTATED, module
 from deepexhaustive.formats.recognition import recognise
-from deepexhaustive.formats.source import BLOCK, Malformed, opened
+from deepexhaustive.formats.source import BLOCK, label, opened
 
 log = logging.getLogger(__name__)
+
+_NO_MENTIONS = "reads as {}, which holds no mentions; if it has some, name its format with --from"
 
 
 def read(path: str | os.PathLike[str], format: str | None = None) -> list[Document]:
@@ -27,30 +32,38 @@ def read(path: str | os.PathLike[str], format: str | None = None) -> list[Docume
 
 def read_annotated(path: str | os.PathLike[str], format: str | None = None) -> list[Document]:
     """`read`, refusing a file that is empty or of a kind that holds no mentions."""
-    documents = list(_stream(Path(path), format, annotated=True))
-    if not documents:
-        raise Error(f"{visible(str(path))}: holds no documents")
-    return documents
+    return list(_stream(Path(path), format, "mentions"))
 
 
 def stream(path: str | os.PathLike[str], format: str | None = None) -> Iterator[Document]:
     """`read`, one document at a time."""
-    return _stream(Path(path), format, annotated=False)
+    return _stream(Path(path), format, "nothing")
 
 
-def _stream(path: Path, format: str | None, annotated: bool) -> Iterator[Document]:
+def stream_corpus(path: str | os.PathLike[str], format: str | None = None) -> Iterator[Document]:
+    """`stream`, refusing an empty file, and warning if one was taken for plain text."""
+    return _stream(Path(path), format, "documents")
+
+
+def _stream(
+    path: Path, given: str | None, needs: Literal["nothing", "documents", "mentions"]
+) -> Iterator[Document]:
     notes: Counter[str] = Counter()
-    if path.is_dir() and format in (None, "brat"):
+    if path.is_dir() and given in (None, "brat"):
         yield from module("brat", READABLE).read_folder(path, notes)
     else:
-        with opened(path, look_ahead=0 if format else BLOCK) as source:
-            format, source.notes = format or recognise(path, source.head), notes
-            for document in module(format, READABLE).read(source):
-                if annotated and format in UNANNOTATED:
-                    raise Malformed(
-                        f"reads as {UNANNOTATED[format]}, which holds no mentions; "
-                        "if it is annotated, name its format with --from"
-                    )
-                yield document
+        with opened(path, look_ahead=0 if given else BLOCK) as source:
+            format, source.notes = given or recognise(path, source.head), notes
+            documents = module(format, READABLE).read(source)
+            first = list(islice(documents, 1))
+            if not first and needs != "nothing":
+                raise Error(f"{source.label}: holds no documents")
+            if needs == "mentions" and format in UNANNOTATED:
+                raise Error(f"{source.label}: {_NO_MENTIONS.format(UNANNOTATED[format])}")
+            if needs == "documents" and format == "text" and not given:
+                log.warning("%s: %s", source.label, _NO_MENTIONS.format(UNANNOTATED[format]))
+            yield from chain(first, documents)
+    if misquoted := notes.pop(MISQUOTED, 0):
+        log.warning("%s: %s (%d); the offsets were kept", label(path), MISQUOTED, misquoted)
     if +notes:
-        log.warning("%s: left out %s", visible(str(path)), tally(notes))
+        log.warning("%s: left out %s", label(path), tally(notes))

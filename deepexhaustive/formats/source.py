@@ -28,7 +28,7 @@ class Source(io.BufferedReader):
     def __init__(self, file: Any, path: Path, head: bytes) -> None:
         super().__init__(_Replay(head, file), BLOCK)
         self.path, self.head = path, head
-        self.label = "standard input" if str(path) == "-" else visible(str(path))
+        self.label = label(path)
         self.line = 0
         self.allowance = MAX_RECORD  # characters that mentions may still copy
         self.notes: Counter[str] = Counter()
@@ -52,6 +52,11 @@ class Source(io.BufferedReader):
         except UnicodeDecodeError:
             self.line = breaks
             raise
+
+
+def label(path: Path) -> str:
+    """What messages call a file."""
+    return "standard input" if str(path) == "-" else visible(str(path))
 
 
 @contextmanager
@@ -79,7 +84,7 @@ def _open(path: Path) -> io.BufferedReader:
     try:
         return path.open("rb")
     except OSError as error:
-        raise Error(f"{visible(str(path))}: {error.strerror}") from error
+        raise Error(f"{label(path)}: {error.strerror}") from error
 
 
 class _Replay(io.RawIOBase):

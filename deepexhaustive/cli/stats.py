@@ -1,0 +1,54 @@
+"""`deepexhaustive stats`."""
+
+import json
+from collections import Counter
+from typing import Any
+
+import click
+
+from deepexhaustive import formats
+
+_TOTALS = ("documents", "sentences", "tokens", "mentions", "distinct", "discontinuous", "inner")
+
+
+@click.command()
+@click.argument("file")
+@click.option("--from", "format", type=click.Choice(formats.READABLE), help="The file's format.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def stats(file: str, format: str | None, as_json: bool) -> None:
+    """Count a corpus's types, lengths and nesting.
+
+    Coverage is the share of mentions that a region size can hold: use it to choose that size
+    before training.
+
+    \b
+    Example:
+      deepexhaustive stats train.conll
+    """
+    from deepexhaustive.examples import warn_about
+    from deepexhaustive.scoring.corpus import describe_corpus
+
+    troubles: Counter[str] = Counter()
+    counts = describe_corpus(list(formats.stream_corpus(file, format)), troubles)
+    warn_about(troubles)
+    if as_json:
+        click.echo(json.dumps(counts, indent=2))
+    else:
+        _print(counts)
+
+
+def _print(counts: dict[str, Any]) -> None:
+    from deepexhaustive.cli.tables import print_table
+
+    totals = [(name, counts[name]) for name in _TOTALS]
+    print_table(("Corpus", "Count"), [*totals, ("layers of nesting", counts["depth"])])
+    if not counts["mentions"]:
+        return
+    for heading, key, whole in (("Type", "types", "mentions"), ("Level", "levels", "distinct")):
+        shares = [(name, n, 100 * n / counts[whole]) for name, n in counts[key].items()]
+        print_table((heading, "Mentions", "%"), shares)
+    sizes = enumerate(zip(counts["lengths"], counts["coverage"], strict=True), 1)
+    print_table(
+        ("Region size", "Mentions of this length", "Coverage, %"),
+        [(size, number, covered) for size, (number, covered) in sizes if number],
+    )

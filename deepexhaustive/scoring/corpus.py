@@ -1,0 +1,33 @@
+"""What a corpus holds: as its file gives it, and as the model would see it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+from deepexhaustive.documents import Document
+from deepexhaustive.examples import to_examples
+from deepexhaustive.scoring.counts import Span
+from deepexhaustive.scoring.levels import inner
+from deepexhaustive.scoring.statistics import describe
+
+
+def describe_corpus(documents: Sequence[Document], troubles: Counter[str]) -> dict[str, Any]:
+    """Counts, as JSON.
+
+    `levels`, `depth` and `lengths` are of the mentions that fit tokens and sentences; the others
+    are counted in `troubles`. `coverage[k]` is the percentage of all distinct mentions that
+    regions of up to k + 1 tokens can hold.
+    """
+    mentions = [(unit, m) for unit, document in enumerate(documents) for m in document.mentions]
+    distinct = {(Span(unit, m.start, m.end, m.type), m.fragments) for unit, m in mentions}
+    fitted = describe(to_examples(documents, troubles=troubles))
+    return fitted | {
+        "documents": len(documents),
+        "mentions": len(mentions),
+        "distinct": len(distinct),
+        "discontinuous": sum(bool(mention.fragments) for _, mention in mentions),
+        "inner": len(inner(span for span, fragments in distinct if not fragments)),
+        "types": dict(sorted(Counter(mention.type for _, mention in mentions).items())),
+        "coverage": [100 * held / len(distinct) for held in accumulate(fitted["lengths"])],
+    }
