@@ -47,6 +47,8 @@ class Settings:
     def __post_init__(self) -> None:
         if self.representation not in REPRESENTATIONS:
             raise Error(f"representation must be one of {', '.join(REPRESENTATIONS)}")
+        if self.hidden_units and self.representation != "both":
+            raise Error("a hidden layer needs both the boundary and the inside terms")
         for name in ("max_region", "batch_size", "epochs", "patience", "lstm_units"):
             if getattr(self, name) < 1:
                 raise Error(f"{name} must be at least 1")

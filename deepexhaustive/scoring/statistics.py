@@ -1,7 +1,7 @@
 """What a set of sentences holds, in the terms of the paper's Table 1."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from deepexhaustive.examples import Example
@@ -28,3 +28,14 @@ def describe(examples: Sequence[Example]) -> dict[str, Any]:
         "depth": depth(spans),
         "lengths": [lengths[size] for size in range(1, max(lengths, default=0) + 1)],
     }
+
+
+def describe_splits(splits: Mapping[str, Sequence[Example]]) -> dict[str, dict[str, Any]]:
+    """`describe` each split. A document that a split cuts is counted where it starts."""
+    described = {}
+    seen: set[int] = set()
+    for name, examples in splits.items():
+        documents = {example.document for example in examples}
+        described[name] = describe(examples) | {"documents": len(documents - seen)}
+        seen |= documents
+    return described

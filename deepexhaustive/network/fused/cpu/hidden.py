@@ -1,0 +1,102 @@
+"""The tuned recipe's region classifier. Each token has a start, an inside and an end term."""
+
+import numpy as np
+
+from deepexhaustive.network.fused.cpu.compiling import ONE, ZERO, inlined, kernel
+from deepexhaustive.network.fused.cpu.lanes import LANES, fill, load, store
+from deepexhaustive.network.fused.cpu.output import halves, pad_labels, score, score_backward
+from deepexhaustive.network.fused.threads import both
+
+START, INSIDE, END = range(3)
+
+
+def hidden_scores(
+    terms: np.ndarray, widths: np.ndarray, w: np.ndarray, offsets: np.ndarray, b: np.ndarray
+) -> np.ndarray:
+    """(R, C) scores, from terms (T, 3U), widths (L, U), w (C, U) and b (C,)."""
+    scores = np.empty((offsets[-1], len(w)), np.float32)
+    terms, w, cuts = terms.reshape(len(terms), 3, -1), pad_labels(w), halves(offsets)
+    both(lambda k: _forward(terms, widths, w, b, offsets, *cuts[k : k + 2], scores))
+    return scores
+
+
+def hidden_scores_backward(
+    terms: np.ndarray, widths: np.ndarray, w: np.ndarray, offsets: np.ndarray, g: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """The gradients of terms, widths, w and b."""
+    terms, padded, cuts = terms.reshape(len(terms), 3, -1), pad_labels(w), halves(offsets)
+    g_terms = np.zeros_like(terms)
+    parts = both(lambda k: _backward(terms, widths, padded, offsets, *cuts[k : k + 2], g, g_terms))
+    g_widths, gw, gb = map(np.add, *parts)
+    return g_terms.reshape(len(terms), -1), g_widths, gw[: len(w)], gb
+
+
+@inlined
+def _hidden_layers(
+    terms: np.ndarray, widths: np.ndarray, i: int, widest: int, hidden: np.ndarray
+) -> None:
+    """Fill the rows of `hidden` (L, U) for the regions that start at token i."""
+    for k in range(0, hidden.shape[1], LANES):
+        first, total = load(terms, (i, START, k)), fill(ZERO)
+        for extra in range(widest):
+            total += load(terms, (i + extra, INSIDE, k))
+            inside, last = total / np.float32(extra + 1), load(terms, (i + extra, END, k))
+            store(hidden, (extra, k), first + inside + last + first * last + load(widths, (extra, k)))
+
+
+@kernel
+def _forward(
+    terms: np.ndarray,
+    widths: np.ndarray,
+    w: np.ndarray,
+    b: np.ndarray,
+    offsets: np.ndarray,
+    first: int,
+    after: int,
+    scores: np.ndarray,
+) -> None:
+    hidden, out = np.empty_like(widths), np.empty(len(w), np.float32)
+    for i in range(first, after):
+        widest = offsets[i + 1] - offsets[i]
+        _hidden_layers(terms, widths, i, widest, hidden)
+        for extra in range(widest):
+            score(hidden, extra, w, out)
+            for c in range(len(b)):
+                scores[offsets[i] + extra, c] = b[c] + out[c]
+
+
+@kernel
+def _backward(
+    terms: np.ndarray,
+    widths: np.ndarray,
+    w: np.ndarray,
+    offsets: np.ndarray,
+    first: int,
+    after: int,
+    g: np.ndarray,
+    g_terms: np.ndarray,
+) -> tuple[np.ndarray, ...]:
+    size, labels = w.shape[1], g.shape[1]
+    g_widths, gw, gb = np.zeros_like(widths), np.zeros_like(w), np.zeros(labels, np.float32)
+    hidden, g_hidden = np.empty_like(widths), np.zeros_like(widths)
+    g_out = np.zeros(len(w), np.float32)
+    for i in range(first, after):
+        widest = offsets[i + 1] - offsets[i]
+        _hidden_layers(terms, widths, i, widest, hidden)
+        for extra in range(widest):
+            for c in range(labels):
+                g_out[c] = g[offsets[i] + extra, c]
+                gb[c] += g_out[c]
+            score_backward(hidden, extra, w, g_out, g_hidden[extra], gw)
+        for k in range(0, size, LANES):
+            start, g_start, g_total = load(terms, (i, START, k)), fill(ZERO), fill(ZERO)
+            for extra in range(widest - 1, -1, -1):  # token j is in this region and every wider one
+                j, slope = i + extra, load(g_hidden, (extra, k))
+                store(g_hidden, (extra, k), ZERO)
+                g_start += slope * (ONE + load(terms, (j, END, k)))
+                g_total += slope / np.float32(extra + 1)
+                store(g_terms, (j, END, k), load(g_terms, (j, END, k)) + slope * (ONE + start))
+                store(g_terms, (j, INSIDE, k), load(g_terms, (j, INSIDE, k)) + g_total)
+                store(g_widths, (extra, k), load(g_widths, (extra, k)) + slope)
+            store(g_terms, (i, START, k), g_start)
+    return g_widths, gw, gb

@@ -1,0 +1,144 @@
+"""A Numba type for one SIMD register of float32, built on LLVM's portable vector operations.
+
+Left to itself, LLVM vectorises a loop only if it can tell that the arrays do not overlap, and it
+finishes a row one number at a time. Kernels say what they mean instead:
+
+    for k in range(0, n, LANES):
+        store(y, (k,), load(y, (k,)) + a * load(x, (k,)))
+
+`load` and `store` stop at the end of the row, so sizes need not be multiples of anything.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import config, types
+from numba.core import cgutils, codegen
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 16 if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features()) else 8
+VECTOR = ir.VectorType(ir.FloatType(), LANES)
+FUSE = ("contract",)
+_INT32 = ir.IntType(32)
+
+
+class _Lanes(types.Type):
+    pass
+
+
+Lanes = Any  # for annotations
+_lanes = _Lanes("lanes")
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
+
+
+def spread(b: ir.IRBuilder, value: Any) -> Any:
+    """Emit a vector with a number in every lane. A vector is returned as it is."""
+    if isinstance(value.type, ir.VectorType):
+        return value
+    first = b.insert_element(ir.VectorType(value.type, LANES)(None), value, _INT32(0))
+    return b.shuffle_vector(first, first, ir.VectorType(_INT32, LANES)(None))
+
+
+def access(b: ir.IRBuilder, pointer: Any, room: Any, value: Any = None) -> Any:
+    """Emit a load or, given a value, a store of at most `room` lanes. Other lanes load as 0."""
+    pointer, result = b.bitcast(pointer, VECTOR.as_pointer()), cgutils.alloca_once(b, VECTOR)
+    with b.if_else(b.icmp_signed(">=", room, room.type(LANES)), likely=True) as (whole, part):
+        with whole:
+            if value is None:
+                b.store(b.load(pointer, align=4), result)
+            else:
+                b.store(value, pointer, align=4)
+        with part:
+            numbers = ir.VectorType(_INT32, LANES)(list(range(LANES)))
+            where = (pointer, _INT32(4), b.icmp_signed("<", numbers, spread(b, b.trunc(room, _INT32))))
+            if value is None:
+                b.store(_call(b, "masked.load", VECTOR, *where, VECTOR(None)), result)
+            else:
+                _call(b, "masked.store", ir.VoidType(), value, *where)
+    return b.load(result)
+
+
+def _call(b: ir.IRBuilder, name: str, result: Any, *arguments: Any, **options: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(b.module, kind, f"llvm.{name}.v{LANES}f32")
+    return b.call(function, arguments, **options)
+
+
+def _access_array(context: Any, b: ir.IRBuilder, signature: Any, arguments: Any) -> Any:
+    kind, index_kinds = signature.args[:2]
+    array = context.make_array(kind)(context, b, arguments[0])
+    pairs = zip(cgutils.unpack_tuple(b, arguments[1]), index_kinds, strict=True)
+    index = [context.cast(b, value, given, types.intp) for value, given in pairs]
+    pointer = cgutils.get_item_pointer(context, b, kind, array, index)
+    room = b.sub(b.extract_value(array.shape, kind.ndim - 1), index[-1])
+    return access(b, pointer, room, *(spread(b, value) for value in arguments[2:]))
+
+
+def _fits(array: Any, index: Any) -> bool:
+    return array.dtype == types.float32 and array.layout == "C" and len(index) == array.ndim
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """The lanes of a contiguous array from a full index on."""
+    return (_lanes(array, index), _access_array) if _fits(array, index) else None
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """Write lanes, or one float32 in every lane, to a contiguous array from a full index on."""
+    return (_lanes(array, index, value), _access_array) if _fits(array, index) else None
+
+
+@intrinsic
+def fill(_: Any, value: Any) -> Any:
+    return _lanes(types.float32), lambda _, b, __, arguments: spread(b, arguments[0])
+
+
+@intrinsic
+def total(_: Any, value: Any) -> Any:
+    """The sum of the lanes."""
+
+    def generate(_: Any, b: ir.IRBuilder, __: Any, arguments: Any) -> Any:
+        zero = VECTOR.element(-0.0)
+        return _call(b, "vector.reduce.fadd", zero.type, zero, *arguments, fastmath=("reassoc",))
+
+    return types.float32(value), generate
+
+
+def _operand(kind: Any) -> Any:
+    return kind if kind == _lanes else types.float32
+
+
+@intrinsic
+def if_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+    """In each lane, `then if left < right else otherwise`."""
+
+    def generate(_: Any, b: ir.IRBuilder, __: Any, arguments: Any) -> Any:
+        left, right, then, otherwise = (spread(b, argument) for argument in arguments)
+        return b.select(b.fcmp_ordered("<", left, right), then, otherwise)
+
+    return _lanes(*map(_operand, (left, right, then, otherwise))), generate
+
+
+def _define(instruction: str, *operators: Callable[..., Any]) -> None:
+    @intrinsic
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        def generate(_: Any, b: ir.IRBuilder, __: Any, arguments: Any) -> Any:
+            return getattr(b, instruction)(*(spread(b, value) for value in arguments), flags=FUSE)
+
+        return _lanes(_operand(left), _operand(right)), generate
+
+    def choose(left, right):  # type: ignore[no-untyped-def]  # Numba compares the signatures
+        return (lambda left, right: apply(left, right)) if _lanes in (left, right) else None
+
+    for function in operators:
+        overload(function, jit_options={"forceinline": True})(choose)
+
+
+_define("fadd", operator.add, operator.iadd)
+_define("fsub", operator.sub)
+_define("fmul", operator.mul)
+_define("fdiv", operator.truediv)

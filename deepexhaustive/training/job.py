@@ -1,0 +1,71 @@
+"""What to train, the key that names it, and what a folder already holds of it."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from deepexhaustive.corpora.splits import Corpus
+from deepexhaustive.errors import Error
+from deepexhaustive.examples import Example
+from deepexhaustive.model_file import SavedModel
+from deepexhaustive.settings import Settings
+from deepexhaustive.training.record import Record
+from deepexhaustive.vectors.table import Vectors
+
+RECORD_NAME = "record.json.xz"
+CHECKPOINT_NAME = "checkpoint.safetensors"
+
+
+@dataclass(frozen=True)
+class Job:
+    """One training. It starts from the weights of `init`, if there is one."""
+
+    corpus: Corpus
+    settings: Settings
+    seed: int
+    vectors: Vectors
+    init: SavedModel | None = None
+
+    @property
+    def splits(self) -> dict[str, list[Example]]:
+        splits = {"train": self.corpus.train, "dev": self.corpus.dev, "test": self.corpus.test}
+        return {name: examples for name, examples in splits.items() if examples}
+
+    @cached_property
+    def data_digest(self) -> str:
+        splits = {name: [(e.words, e.spans) for e in split] for name, split in self.splits.items()}
+        return _digest([self.corpus.tokeniser, splits])
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for jobs that train alike, up to the cap on epochs, in any version."""
+        settings = self.settings.differences()
+        settings.pop("epochs", None)
+        parts = [self.data_digest, self.vectors.signature.rpartition("#")[2], self.seed, settings]
+        if self.init:
+            parts.append([self.init.about["key"], self.init.about["best_epoch"]])
+        return _digest(parts)
+
+    def check_key(self, key: str, path: Path) -> None:
+        """Refuse to go on from, or to overwrite, a file of another job."""
+        if key != self.key:
+            raise Error(
+                f"{path} comes from other data, vectors, settings or another seed; "
+                "choose another --out, or delete that folder"
+            )
+
+
+def finished_record(job: Job, folder: Path) -> Record | None:
+    """The job's record, if the folder has it and no epochs are left to train."""
+    path = folder / RECORD_NAME
+    if not path.exists():
+        return None
+    record = Record.load(path)
+    job.check_key(record.key, path)
+    return record if record.converged or len(record.history) >= job.settings.epochs else None
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]

@@ -1,0 +1,115 @@
+"""The training loop: an epoch of steps, a dev score, and whether to go on."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from deepexhaustive.batches import Batch
+from deepexhaustive.errors import Error
+from deepexhaustive.framework import chainer
+from deepexhaustive.network.engines import Engine, chainer_device
+from deepexhaustive.network.inference import Classifier
+from deepexhaustive.network.model import ExhaustiveModel
+from deepexhaustive.network.weights import draw_weights, get_weights, parameters, set_weights
+from deepexhaustive.scoring.counts import count
+from deepexhaustive.tensors import Arrays
+from deepexhaustive.training.feeding import feed
+from deepexhaustive.training.job import Job
+from deepexhaustive.training.record import Epoch
+from deepexhaustive.vocabulary import Vocabulary
+
+AVERAGE_EVERY = 8  # steps
+
+
+class Trainer:
+    """A job in progress. `average` is on the model's device, and `best` on the host."""
+
+    def __init__(self, job: Job, engine: Engine, device: str) -> None:
+        self.job, self.engine, self.settings = job, engine, job.settings
+        vocabulary = (job.init.vocabulary if job.init else Vocabulary()).extended(job.corpus.train)
+        self.model = ExhaustiveModel(job.settings, vocabulary, job.vectors.size)
+        set_weights(self.model, _first_weights(job, self.model, vocabulary))
+        self.model.to_device(chainer_device(device))
+        self.classifier = Classifier(self.model, engine, vocabulary, job.vectors)
+        self.optimiser = engine.optimiser(self.model)
+        self.parameters = parameters(self.model)
+        self.history: list[Epoch] = []
+        self.best: Arrays = {}
+        self.average: Arrays = {}
+        if self.settings.averaged_steps:
+            self.average = {name: p.array.copy() for name, p in self.parameters.items()}
+
+    @property
+    def best_epoch(self) -> int:
+        """The first epoch with the highest dev F or, while that is 0, the latest."""
+        scores = [epoch.f for epoch in self.history]
+        return scores.index(max(scores)) + 1 if any(scores) else len(scores)
+
+    @property
+    def converged(self) -> bool:
+        return len(self.history) - self.best_epoch >= self.settings.patience
+
+    def step(self, batch: Batch, targets: np.ndarray) -> np.ndarray:
+        """One update. The loss stays on the device."""
+        scores = self.engine.scores(self.model, batch)
+        sentences = len(batch.sentences.offsets) - 1
+        loss = self.engine.loss(scores, self.model.device.send(targets), sentences)
+        self.model.cleargrads()
+        loss.backward()
+        self.optimiser.update()
+        if self.average and self.optimiser.t % AVERAGE_EVERY == 0:
+            # Early on the average looks back less far, so that it forgets the random start.
+            looks_back = min(self.settings.averaged_steps, self.optimiser.t / 4)
+            share = min(1, AVERAGE_EVERY / looks_back)
+            for name, average in self.average.items():
+                average += share * (self.parameters[name].array - average)
+        return loss.array
+
+    def train_epoch(self, on_step: Callable[[], None] = lambda: None) -> Epoch:
+        started, epoch, settings = time.perf_counter(), len(self.history) + 1, self.settings
+        self.optimiser.alpha = settings.learning_rate * settings.learning_rate_decay ** (epoch - 1)
+        losses = []
+        with np.errstate(all="ignore"):
+            for batch, targets in feed(self.classifier, self.job.corpus.train, self.job.seed, epoch):
+                losses.append(self.step(batch, targets))
+                on_step()
+            loss = float(self.model.xp.stack(losses).mean())
+            total = float(sum(parameter.array.sum() for parameter in self.parameters.values()))
+        if not math.isfinite(loss + total):
+            kept = f"; the checkpoint of epoch {epoch - 1} is kept" if self.history else ""
+            raise Error(f"the loss or a weight is not finite in epoch {epoch}{kept}")
+
+        with self._averaged():
+            dev = self.classifier.predict(self.job.corpus.dev)
+            counts = count(dev.gold, dev.mentions(settings.threshold, settings.overlaps))
+            seconds = time.perf_counter() - started
+            self.history.append(Epoch(loss, counts.p, counts.r, counts.f, seconds))
+            if self.best_epoch == epoch:
+                self.best = get_weights(self.model)
+        return self.history[-1]
+
+    @contextmanager
+    def _averaged(self) -> Iterator[None]:
+        """The model holds the averaged weights, if there are any, while the block runs."""
+
+        def swap() -> None:
+            for name, average in self.average.items():
+                parameter = self.parameters[name]
+                self.average[name], parameter.array = parameter.array, average
+
+        swap()
+        try:
+            yield
+        finally:
+            swap()
+
+
+def _first_weights(job: Job, model: ExhaustiveModel, vocabulary: Vocabulary) -> Arrays:
+    weights = draw_weights(model, job.vectors.look_up(vocabulary.words), job.seed)
+    for name, trained in job.init.weights.items() if job.init else ():
+        shared = min(len(trained), len(weights[name]))  # new words, types and widths come last
+        weights[name][:shared] = trained[:shared]
+    return weights

@@ -1,0 +1,93 @@
+"""Open bundled vectors, our own compact files, and word2vec files through gensim."""
+
+import hashlib
+import json
+import logging
+import lzma
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from deepexhaustive.errors import Error
+from deepexhaustive.files import replacing
+from deepexhaustive.folders import cache_folder
+from deepexhaustive.settings import ASSETS
+from deepexhaustive.tensors import open_tensors
+from deepexhaustive.vectors.table import Vectors
+
+log = logging.getLogger(__name__)
+
+BUNDLED = ("medline", "medline-subwords")
+CACHED_FROM_BYTES = 20_000_000
+
+
+def open_vectors(source: str | Path) -> Vectors:
+    """Open vectors by their bundled name or their path."""
+    if source in BUNDLED:
+        return _read_compact(ASSETS / f"{source}.safetensors", str(source), str(source))
+    path = Path(source).resolve()
+    if not path.is_file():
+        raise Error(f"{source}: no such file of vectors; the bundled ones are {', '.join(BUNDLED)}")
+    if path.suffix == ".safetensors":
+        return _read_compact(path, path.name, str(path))
+    return _read_cached(path) if path.stat().st_size >= CACHED_FROM_BYTES else _read_word2vec(path)
+
+
+def _signature(name: str, path: Path) -> str:
+    with path.open("rb") as file:
+        return f"{name}#{hashlib.file_digest(file, 'sha256').hexdigest()[:12]}"
+
+
+def _read_compact(path: Path, name: str, source: str) -> Vectors:
+    with open_tensors(path, "vectors") as (_, arrays):
+        return Vectors.from_arrays(arrays, _signature(name, path), source)
+
+
+def _read_word2vec(path: Path) -> Vectors:
+    from gensim.models import KeyedVectors
+    from gensim.utils import open as open_compressed
+
+    try:
+        with open_compressed(str(path), "rb") as file:
+            first, second = file.readline(1 << 20).split(), file.readline(1 << 20)
+        has_header = len(first) == 2 and first[1].isdigit()
+        binary = has_header and not _is_text_row(second, int(first[1]))
+        read = KeyedVectors.load_word2vec_format(
+            str(path), binary=binary, no_header=not has_header, unicode_errors="replace"
+        )
+    except (ValueError, TypeError, EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+        raise Error(f"{path}: not a word2vec file, or a damaged one ({error})") from error
+    # gensim leaves an empty row at the end for each word that the file repeats.
+    words = [word for word in read.index_to_key if word is not None]
+    values = read.vectors[: len(words)]
+    if not values.size or not np.isfinite(values.sum(dtype=np.float64)):
+        raise Error(f"{path}: holds no vectors, or values that are not finite")
+    ones = np.ones(len(words), np.float32)
+    return Vectors(words, values, ones, _signature(path.name, path), str(path))
+
+
+def _is_text_row(line: bytes, size: int) -> bool:
+    try:
+        return len([float(value) for value in line.split()[1:]]) == size
+    except ValueError:
+        return False
+
+
+def _read_cached(path: Path) -> Vectors:
+    """Parse a large file once, and from then on map a copy of it into memory."""
+    status = path.stat()
+    stamp = hashlib.sha256(repr((str(path), status.st_size, status.st_mtime_ns)).encode())
+    index = cache_folder() / "vectors" / f"{stamp.hexdigest()[:16]}.json"
+    matrix = index.with_suffix(".npy")
+    if not (index.exists() and matrix.exists()):
+        log.info("reading %s; a copy in %s will open in seconds next time", path, index.parent)
+        vectors = _read_word2vec(path)
+        with replacing(matrix) as draft, draft.open("wb") as file:
+            np.save(file, vectors.values)
+        with replacing(index) as draft:
+            draft.write_text(json.dumps([vectors.signature, vectors.words]), encoding="ascii")
+        del vectors
+    signature, words = json.loads(index.read_bytes())
+    values = np.load(matrix, mmap_mode="r")
+    return Vectors(words, values, np.ones(len(words), np.float32), signature, str(path))

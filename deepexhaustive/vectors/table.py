@@ -1,0 +1,75 @@
+"""Pretrained word vectors in memory."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from deepexhaustive.tensors import Arrays, pack_words, unpack_words
+
+_JOINT = re.compile("[-/]")
+_MOST_PARTS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    """Word k has the vector `values[k] * scales[k]`.
+
+    Attributes:
+        values: (N, D) float32 or int8, perhaps memory-mapped.
+        scales: (N,) float32.
+        signature: "name#digest", which every result quotes.
+        source: The bundled name or the path that opens these vectors again.
+    """
+
+    words: Sequence[str]
+    values: np.ndarray
+    scales: np.ndarray
+    signature: str
+    source: str
+
+    def __post_init__(self) -> None:
+        if self.values.ndim != 2 or not len(self.words) == len(self.values) == len(self.scales):
+            raise ValueError("words and vectors differ in number")
+
+    @property
+    def size(self) -> int:
+        return self.values.shape[1]
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        return dict(zip(self.words, range(len(self.words)), strict=True))
+
+    def covers(self, word: str) -> bool:
+        return bool(self._find(word))
+
+    def look_up(self, words: Sequence[str]) -> np.ndarray:
+        """(len(words), D) float32 vectors.
+
+        A word is looked up as written, then in lower case. Failing that, a compound such as
+        `IL-2-induced` gets the mean of its parts, and any other word zeros.
+        """
+        vectors = np.zeros((len(words), self.size), np.float32)
+        for vector, rows in zip(vectors, map(self._find, words), strict=True):
+            for row in rows:
+                vector += self.values[row] * (self.scales[row] / len(rows))
+        return vectors
+
+    def _find(self, word: str) -> list[int]:
+        known = self.rows
+        for parts in ([word], _JOINT.split(word, _MOST_PARTS)):
+            spellings = (part if part in known else part.lower() for part in parts)
+            if rows := [known[spelling] for spelling in spellings if spelling in known]:
+                break
+        return rows
+
+    def as_arrays(self) -> Arrays:
+        return {"words": pack_words(self.words), "values": self.values, "scales": self.scales}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, signature: str, source: str) -> Self:
+        words = unpack_words(arrays["words"])
+        return cls(words, arrays["values"], arrays["scales"].astype(np.float32), signature, source)
