@@ -10,8 +10,8 @@ _WRAPPING_WIDTHS = range(25, 133)
 # sentencex never ends a sentence inside quotes or brackets. Short windows limit the harm that a
 # stray one does, and keep its time linear.
 _WINDOW, _CONTEXT = 3000, 100
-# It also refuses halves of surrogate pairs, and has its own view of line breaks.
-_HIDDEN = re.compile("[\r\n\ud800-\udfff]")
+# It also refuses halves of surrogate pairs, and can crash on a no-break space before a full stop.
+_HIDDEN = re.compile(r"[^\S ]|[\ud800-\udfff]")
 
 
 def sentence_ends(text: str) -> Iterator[int]:

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from deepexhaustive.documents import Document, Mention
+from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.formats.display import quote, visible
-from deepexhaustive.formats.mentions import mention, same_text, whole_number
+from deepexhaustive.formats.mentions import Quoted, place, whole_number
 from deepexhaustive.formats.recognition import suffix
 from deepexhaustive.formats.source import MAX_RECORD, Malformed, Source, opened
 
@@ -36,25 +36,17 @@ def read(source: Source, folder: Path = Path()) -> Iterator[Document]:
     rows = []
     for line in source.lines():
         if found := _MENTION.fullmatch(line.strip()):
-            fragments = [list(map(whole_number, part.split())) for part in found[2].split(";")]
-            rows.append((source.line, fragments, found[1], found[3]))
+            fragments = [
+                (whole_number(a), whole_number(b)) for a, b in map(str.split, found[2].split(";"))
+            ]
+            rows.append(Quoted(source.line, fragments, found[1], found[3]))
         elif other := _OTHER.match(line):
             source.notes[_KINDS.get(other[1], "attributes")] += 1
         elif line.strip():
             raise Malformed(f"expected a line such as T1<tab>DNA 0 4<tab>IL-2, not {quote(line)}")
-
-    def agreement(text: str) -> int:
-        quoted = [(" ".join(text[a:b] for a, b in f), q) for _, f, _, q in rows[:1000] if q]
-        return sum(same_text(*pair) for pair in quoted)
-
-    # Offsets may or may not count the carriage returns and byte-order mark that an editor added.
     saved = _read_text(path)
-    plain = saved.replace("\r\n", "\n")
-    text = max((saved, plain, "\ufeff" + saved), key=agreement)
-    mentions: list[Mention] = []
-    for source.line, fragments, type_, quoted in rows:
-        mentions += mention(source, text, fragments, type_, quoted)
-    yield Document((folder / _stem(path)).as_posix(), text, tuple(mentions))
+    versions = (saved, saved.replace("\r\n", "\n"), "\ufeff" + saved)
+    yield Document((folder / _stem(path)).as_posix(), *place(source, versions, rows))
 
 
 def _stem(path: Path) -> str:

@@ -8,8 +8,7 @@ from pathlib import Path
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.formats.display import one_line, visible
-from deepexhaustive.formats.mentions import pieces_of, text_of
-from deepexhaustive.formats.sink import Sink
+from deepexhaustive.formats.sink import Sink, pieces_of, text_of
 
 
 def write_pairs(documents: Iterable[Document], path: Path, sink: Sink) -> None:

@@ -2,37 +2,28 @@
 
 import json
 import re
-import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby, islice, zip_longest
-from typing import NamedTuple
+from itertools import chain, groupby, zip_longest
 
 from deepexhaustive.documents import Document, from_tokens
+from deepexhaustive.formats.blocks import Block, read_blocks, split_by_number
 from deepexhaustive.formats.display import one_line, quote
-from deepexhaustive.formats.rows import DOCUMENT_MARKER, find_separator, is_tagged, split
 from deepexhaustive.formats.sink import Sink
 from deepexhaustive.formats.source import Malformed, Source
 from deepexhaustive.formats.tags import is_tag, to_layers, to_spans
 
-MAX_COLUMNS = 100
-_MAX_HEADINGS = 3
+_NUMBER = re.compile(r"(?:\d[\d.E+-]*)?")
 _CHUNK = re.compile(r"[BIES]-(NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC)")
-
-
-class _Block(NamedTuple):
-    """A sentence's rows, the line of the first, and the number and id of its document."""
-
-    rows: list[tuple[str, ...]]
-    line: int
-    document: tuple[int, str]
 
 
 def read(source: Source) -> Iterator[Document]:
     """Without document markers, each sentence is a document."""
-    blocks = list(_blocks(source))
+    blocks = list(read_blocks(source))
     word, first_layer = _layout(blocks[:1000], source)
+    if word:
+        blocks = [part for block in blocks for part in split_by_number(block)]
     marked = any(block.document[0] for block in blocks)
     groups = groupby(blocks, lambda block: block.document if marked else (block.line, ""))
     for number, ((_, id_), group) in enumerate(groups, 1):
@@ -40,39 +31,7 @@ def read(source: Source) -> Iterator[Document]:
         yield from_tokens(id_ or str(number), sentences)
 
 
-def _blocks(source: Source) -> Iterator[_Block]:
-    lines = source.lines()
-    head = list(islice(lines, 500))
-    separator = find_separator(head)
-    block, headings, started = _Block([], 0, (0, "")), 0, False
-    for number, line in enumerate(chain(head, lines, [""]), 1):
-        fields = split(line, separator)
-        marker = DOCUMENT_MARKER.match(fields[0] if is_tagged(fields) else " ".join(fields))
-        if marker and marker[1] and is_tagged(fields):
-            marker = None  # a token that starts with ###
-        if marker or not "".join(fields).strip():
-            if block.rows:
-                yield block
-            document = (number, marker[1] or marker[2] or "") if marker else block.document
-            block = _Block([], 0, document)
-        elif is_tagged(fields) and len(fields) <= MAX_COLUMNS:
-            if not block.rows:
-                block, started = block._replace(line=number), True
-            block.rows.append(tuple(map(sys.intern, fields)))
-        elif fields[0].startswith("#") and not block.rows:
-            source.notes["comments"] += 1
-        elif not started and headings < _MAX_HEADINGS:
-            headings += 1
-            source.notes[f"the heading {quote(line)}"] += 1
-        else:
-            source.line = number
-            raise Malformed(f"expected a token and a tag such as O or B-DNA, not {quote(line)}")
-    if headings and not started:
-        source.line = 0
-        raise Malformed("no line holds a token and a tag such as O or B-DNA")
-
-
-def _layout(blocks: list[_Block], source: Source) -> tuple[int, int]:
+def _layout(blocks: list[Block], source: Source) -> tuple[int, int]:
     """The column of the words, and that of the first layer of tags."""
     rows = [row for block in blocks for row in block.rows]
     width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 2
@@ -80,7 +39,8 @@ def _layout(blocks: list[_Block], source: Source) -> tuple[int, int]:
     first_layer = width - 1
     while first_layer > 1 and _holds_mentions(columns[first_layer - 1]):
         first_layer -= 1
-    numbered = first_layer > 1 and all(row[0].isdigit() or not row[0] for row in rows)
+    numbers = sum(_NUMBER.fullmatch(row[0]) is not None for row in rows)
+    numbered = first_layer > 1 and numbers > len(rows) * 0.8
     source.notes["columns of other annotation"] += first_layer - 1 - numbered
     return int(numbered), first_layer
 
@@ -93,7 +53,7 @@ def _holds_mentions(column: tuple[str, ...]) -> bool:
 
 
 def _sentence(
-    block: _Block, word: int, first_layer: int, source: Source
+    block: Block, word: int, first_layer: int, source: Source
 ) -> tuple[list[str], list[tuple[int, int, str]]]:
     tags = []
     for source.line, row in enumerate(block.rows, block.line):

@@ -10,8 +10,8 @@ from deepexhaustive.formats import json_tokens
 from deepexhaustive.formats.display import quote
 from deepexhaustive.formats.json_dialects import Dialect, dialect_of, flatten_label_studio
 from deepexhaustive.formats.json_values import records
-from deepexhaustive.formats.mentions import checked, mention, text_of
-from deepexhaustive.formats.sink import Sink
+from deepexhaustive.formats.mentions import checked, mention
+from deepexhaustive.formats.sink import Sink, text_of
 from deepexhaustive.formats.source import Malformed, Source
 
 _IDS = ("doc_id", "doc_key", "id", "orig_id", "org_id")

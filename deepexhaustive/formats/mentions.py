@@ -1,6 +1,7 @@
 """Check the offsets that a file gives, and make mentions of them."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from deepexhaustive.documents import Mention, Offsets
 from deepexhaustive.formats.display import quote
@@ -9,6 +10,15 @@ from deepexhaustive.formats.source import Malformed, Source
 # Each mention holds a copy of its text, so a small file could otherwise fill any memory.
 MAX_MEAN_LENGTH = 1_000
 MISQUOTED = "mentions quote other text than their offsets hold"
+
+
+class Quoted(NamedTuple):
+    """A mention as a line of a file gives it."""
+
+    line: int
+    fragments: list[Offsets]
+    type: str
+    text: str | None
 
 
 def checked(start: object, end: object, length: int, unit: str) -> Offsets:
@@ -53,22 +63,34 @@ def mention(
         source.notes["empty mentions"] += 1
         return []
     covered = " ".join(text[start:end] for start, end in pieces)
-    source.notes[MISQUOTED] += isinstance(quoted, str) and not same_text(quoted, covered)
+    source.notes[MISQUOTED] += isinstance(quoted, str) and not _same_text(quoted, covered)
     start, end = pieces[0][0], max(end for _, end in pieces)
     parts = tuple(pieces) if len(pieces) > 1 else ()
     return [Mention(start, end, str(type_).strip(), covered, score, parts)]
 
 
-def same_text(a: str, b: str) -> bool:
-    """Whether two texts agree apart from white space."""
+def place(
+    source: Source, versions: Sequence[str], quoted: Sequence[Quoted]
+) -> tuple[str, tuple[Mention, ...]]:
+    """The first version of a text that agrees best with the mentions' quotes, and the mentions.
+
+    An editor may have changed white space after the offsets were counted.
+    """
+
+    def agreement(text: str) -> int:
+        return sum(
+            row.text == " ".join(text[a : min(b, a + MAX_MEAN_LENGTH)] for a, b in row.fragments)
+            for row in quoted
+        )
+
+    text, reached = max(versions, key=agreement), source.line
+    mentions: list[Mention] = []
+    for row in quoted:
+        source.line = row.line
+        mentions += mention(source, text, row.fragments, row.type, row.text)
+    source.line = reached
+    return text, tuple(mentions)
+
+
+def _same_text(a: str, b: str) -> bool:
     return "".join(a.split()) == "".join(b.split())
-
-
-def pieces_of(mention: Mention) -> tuple[Offsets, ...]:
-    """The offsets of each fragment, also of a continuous mention."""
-    return mention.fragments or ((mention.start, mention.end),)
-
-
-def text_of(mention: Mention, text: str) -> str:
-    """What a mention covers, with a space between fragments."""
-    return " ".join(text[start:end] for start, end in pieces_of(mention))

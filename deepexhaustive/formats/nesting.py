@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from deepexhaustive.documents import Document, Mention
-from deepexhaustive.formats.mentions import pieces_of
-from deepexhaustive.formats.sink import Sink
+from deepexhaustive.formats.sink import Sink, pieces_of
 
 MAX_DEPTH = 50
 

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
-from deepexhaustive.documents import Document, Mention
+from deepexhaustive.documents import Document
 from deepexhaustive.formats.display import one_line, quote
-from deepexhaustive.formats.mentions import mention
+from deepexhaustive.formats.mentions import Quoted, place, whole_number
 from deepexhaustive.formats.sink import Sink
 from deepexhaustive.formats.source import Malformed, Source
 
@@ -16,31 +15,33 @@ _TITLE_END = re.compile(r"\n|(?<=[.?!]) (?![a-z])|\Z")
 
 def read(source: Source) -> Iterator[Document]:
     """The text is the title, a space and the abstract."""
-    document, has_abstract = None, False
-    mentions: list[Mention] = []
-    for line in source.lines():
+    id_, parts = None, [""]
+    rows: list[Quoted] = []
+    for line in filter(str.strip, source.lines()):
         text, fields = _TEXT.match(line), line.split("\t")
-        id_ = (text[1] if text else fields[0]).strip()
-        if not line.strip():
-            continue
         if text and text[2] in "tT":
-            if document:
-                yield replace(document, mentions=tuple(mentions))
-            document, has_abstract, mentions = Document(id_, text[3]), False, []
-        elif not document or id_ != document.id:
+            if id_ is not None:
+                yield _document(id_, parts, rows, source)
+            id_, parts, rows = text[1].strip(), [text[3]], []
+        elif id_ != (text[1] if text else fields[0]).strip():
             raise Malformed(f"expected a title such as 123|t|Title before {quote(line)}")
-        elif text and not has_abstract:
-            has_abstract = True
-            document = Document(id_, f"{document.text} {text[3]}") if text[3] else document
+        elif text and len(parts) == 1:
+            parts.append(text[3])
         elif len(fields) >= 5 and fields[1].strip().isdecimal():
-            mentions += mention(source, document.text, [fields[1:3]], fields[4], fields[3])
+            offsets = whole_number(fields[1]), whole_number(fields[2])
+            rows.append(Quoted(source.line, [offsets], fields[4], fields[3]))
             source.notes["concept ids"] += "".join(fields[5:]).strip() not in ("", "-")
         elif len(fields) >= 4 and not fields[1].strip().isdecimal():
             source.notes["relations"] += 1
         else:
             raise Malformed(f"expected id, start, end, text and type with tabs, not {quote(line)}")
-    if document:
-        yield replace(document, mentions=tuple(mentions))
+    if id_ is not None:
+        yield _document(id_, parts, rows, source)
+
+
+def _document(id_: str, parts: list[str], rows: list[Quoted], source: Source) -> Document:
+    parts = parts if parts[-1] else parts[:1]
+    return Document(id_, *place(source, (" ".join(parts), " ".join(map(str.rstrip, parts))), rows))
 
 
 def render(documents: Iterable[Document], sink: Sink) -> Iterator[str]:

@@ -1,51 +1,81 @@
-"""The rows of a file of token columns: what separates their fields, and which hold a token."""
+"""The rows of a file of token columns: what separates their fields, and where the tags are."""
 
 import csv
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from deepexhaustive.formats.tags import is_tag
 
-DOCUMENT_MARKER = re.compile(r"-DOCSTART-|###(?=[^\s#])(\S+)\s*$|# ?newdoc\b(?: id = (.*))?")
-_SEPARATORS = ("\t", " ", ",", ";", "|")
+SAMPLE = 500
+_MARKER = re.compile(r'"?(?:-DOCSTART-|###([^\s#",;]++)[\s",;]*$|# ?newdoc\b(?: id = (.*\S))?)')
 
 
-def split(line: str, separator: str) -> list[str]:
-    """A row's fields, without the empty ones at its end."""
-    if separator in ",;" and len(line) < csv.field_size_limit():
-        fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    elif separator in "\t " and "\t" not in line.strip(" \t"):
-        fields = re.findall("[^ \t]+", line)
-    else:
-        fields = line.split("\t" if separator == " " else separator)
-    # Quotes are tokens here, but a spreadsheet saves a lone one as four.
-    fields = ['"' if field == '""""' else field.strip(" \t") for field in fields]
-    while fields and not fields[-1]:
-        fields.pop()
-    return fields
+class Shape(NamedTuple):
+    """How to cut a line into fields, and which of them to take so that the tags come last."""
+
+    separator: str
+    taken: slice = slice(None)
+
+    def split(self, line: str) -> list[str]:
+        separator, line = self.separator, line.rstrip(" \t")
+        if separator in "\t ":
+            separator = "\t" if "\t" in line.lstrip(" \t") else " "
+        # Between tabs or spaces a quote is a token, unless every field is quoted.
+        quoted = separator in ",;" or (len(line) > 4 and line[0] == line[-1] == '"')
+        if quoted and len(line) < csv.field_size_limit():
+            fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        else:
+            fields = re.findall("[^ \t]+", line) if separator == " " else line.split(separator)
+        fields = ['"' if field == '""""' else field.strip(" \t") for field in fields]
+        while fields and not fields[-1]:
+            fields.pop()
+        return fields[self.taken]
+
+
+_SHAPES = (
+    *map(Shape, "\t,;|"),
+    *(Shape(separator, slice(width)) for separator in "\t,;" for width in range(8, 1, -1)),
+    *(Shape(separator, slice(None, None, -1)) for separator in "\t,;"),
+)
+
+
+def document_marker(line: str) -> str | None:
+    """If a line starts a document, that document's id or ""."""
+    marker = _MARKER.match(line)
+    return marker and (marker[1] or marker[2] or "")
 
 
 def is_tagged(fields: Sequence[str]) -> bool:
     return len(fields) > 1 and is_tag(fields[-1])
 
 
-def find_separator(lines: Sequence[str]) -> str:
-    """The separator with which most lines end in a tag."""
-    return max(_SEPARATORS, key=lambda mark: sum(is_tagged(split(line, mark)) for line in lines))
+def find_shape(lines: Sequence[str]) -> Shape | None:
+    """The first shape in which most lines end in a tag."""
+    lines = _content(lines)
+    for shape in _SHAPES:
+        # Only the plainest shape may rest on spaces: prose is full of them.
+        rows = lines if shape == _SHAPES[0] else [x for x in lines if shape.separator in x]
+        if sum(is_tagged(shape.split(line)) for line in rows) > len(lines) / 2:
+            return shape
+    return None
 
 
 def looks_like_columns(lines: Sequence[str]) -> bool:
     """Whether these are token rows, and not short lines of prose such as "Blood group O"."""
-    lines = [line for line in lines[:500] if line.strip(" \t,;") and not line.startswith("#")]
-    lines = [line for line in lines if not DOCUMENT_MARKER.match(line)]
-    separator = find_separator(lines)
-    rows = {line: split(line, separator) for line in lines}
-    tagged = [line for line in lines if is_tagged(rows[line])]
-    if len(tagged) <= len(lines) / 2:
+    if not (shape := find_shape(lines)):
         return False
-    if all("\t" in line for line in tagged):
-        return True
-    tags = [rows[line][-1] for line in tagged]
-    even = len({len(rows[line]) for line in tagged}) <= 1 + len(tagged) // 10
-    outside = sum(tag in "Oo" for tag in tags)
-    return even and len(tags) >= 3 and outside > 0 and (outside < len(tags) or outside >= 10)
+    lines = [line for line in _content(lines) if is_tagged(shape.split(line))]
+    rows = [shape.split(line) for line in lines]
+    outside, typed = sum(row[-1] in "Oo" for row in rows), sum(len(row[-1]) > 2 for row in rows)
+    if shape == _SHAPES[0] and all("\t" in line for line in lines):
+        return outside + typed > 0
+    widths = [len(row) for row in rows]
+    even = widths.count(max(widths, key=widths.count)) >= 0.9 * len(rows)
+    wordy = any(field.isalpha() and field.islower() for row in rows for field in row[1:-1])
+    return even and (len(rows) >= 5 or not wordy) and outside >= (1 if typed else 10)
+
+
+def _content(lines: Sequence[str]) -> list[str]:
+    lines = [line for line in lines[:SAMPLE] if line.strip(' \t,;"') and line[0] != "#"]
+    return [line for line in lines if document_marker(line) is None]

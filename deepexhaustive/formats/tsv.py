@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from deepexhaustive.documents import Document
 from deepexhaustive.formats.display import visible
-from deepexhaustive.formats.mentions import text_of
-from deepexhaustive.formats.sink import Sink
+from deepexhaustive.formats.sink import Sink, text_of
 
 
 def render(documents: Iterable[Document], sink: Sink) -> Iterator[str]:

@@ -15,15 +15,16 @@ from deepexhaustive.scoring.statistics import describe
 def describe_corpus(documents: Sequence[Document], troubles: Counter[str]) -> dict[str, Any]:
     """Counts, as JSON.
 
-    `levels`, `depth` and `lengths` are of the mentions that fit tokens and sentences; the others
-    are counted in `troubles`. `coverage[k]` is the percentage of all distinct mentions that
-    regions of up to k + 1 tokens can hold.
+    `sentences` are the file's own, if it marks any. `levels`, `depth` and `lengths` are of the
+    mentions that fit tokens and sentences; the others are counted in `troubles`. `coverage[k]` is
+    the percentage of all distinct mentions that regions of up to k + 1 tokens can hold.
     """
     mentions = [(unit, m) for unit, document in enumerate(documents) for m in document.mentions]
     distinct = {(Span(unit, m.start, m.end, m.type), m.fragments) for unit, m in mentions}
     fitted = describe(to_examples(documents, troubles=troubles))
     return fitted | {
         "documents": len(documents),
+        "sentences": sum(len(d.sentences) for d in documents) or fitted["sentences"],
         "mentions": len(mentions),
         "distinct": len(distinct),
         "discontinuous": sum(bool(mention.fragments) for _, mention in mentions),

@@ -1,0 +1,42 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from deepexhaustive import __version__
+from deepexhaustive.cli.main import main
+
+PREDICTED = '{"text": "Tbx5 gene", "label": [[0, 4, "protein"]]}'
+
+
+@pytest.fixture
+def score(tmp_path):
+    (gold := tmp_path / "gold").write_text("Tbx5\tB-protein\tB-DNA\ngene\tO\tI-DNA\n")
+    return lambda predicted, *options: CliRunner().invoke(
+        main, ["score", str(gold), "-", *options], input=predicted
+    )
+
+
+def test_json(score):
+    report = json.loads(score(PREDICTED, "--json", "--errors").stdout)
+    expected = {"gold": 2, "predicted": 1, "correct": 1, "p": 100, "r": 50, "f": 200 / 3}
+    assert report["overall"] == pytest.approx(expected)
+    assert report["by_type"]["DNA"]["f"] == 0
+    assert [(e["kind"], e["gold"]["text"]) for e in report["errors"]] == [("missed", "Tbx5 gene")]
+    assert report["signature"].endswith(f"|tokens:given|version:{__version__}")
+
+
+def test_tables(score):
+    lines = [" ".join(line.split()) for line in score(PREDICTED, "--errors").stdout.splitlines()]
+    assert 'missed 1 gold DNA 0-9 "Tbx5 gene"' in lines
+    assert "all 2 1 1 100.00 50.00 66.67" in lines
+    assert lines[-1].startswith("Signature: data:")
+
+
+@pytest.mark.parametrize(
+    ("predicted", "cause"), [("Tbx5 gene", "plain text"), ("Tbx5\tO\ngenes\tO\n", "texts differ")]
+)
+def test_a_wrong_file_gets_one_line(score, predicted, cause):
+    result = score(predicted)
+    assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
+    assert cause in result.stderr

@@ -1,0 +1,79 @@
+import json
+
+import pytest
+
+from deepexhaustive.errors import Error
+from deepexhaustive.formats import read
+
+WORDS = ["the", "Tbx5", "gene"]
+TEXT = "the Tbx5 gene"
+SPAN = {"start": 4, "end": 13}
+RESULT = {"result": [{"value": {"start": 3, "end": 13, "labels": ["DNA"]}}, {"type": "relation"}]}
+RECORDS = [
+    {"id": "x", "text": TEXT, "mentions": [{**SPAN, "type": "DNA"}]},
+    {"tokens": WORDS, "entities": [{"start": 1, "end": 3, "type": "DNA"}]},
+    {"tokens": WORDS, "entities": [{"span": [1, 3], "entity_type": "DNA"}]},
+    {"tokens": WORDS, "entity_mentions": [{"start": 1, "end": 3, "entity_type": "DNA"}]},
+    {"sentence": WORDS, "ner": [{"index": [1, 2], "type": "DNA"}]},
+    {"sentences": [["See"], WORDS], "ners": [[], [[1, 2, "DNA"]]]},
+    {"sentences": [["See"], WORDS], "ner": [[], [[2, 3, "DNA"]]]},
+    {"text": TEXT, "tokens": [{"id": 0}], "spans": [{**SPAN, "type": "span", "label": "DNA"}]},
+    {"text": TEXT, "label": [[4, 13, "DNA"]]},
+    {"Text": TEXT, "Labels": [["4", 13.0, "DNA"]]},
+    {"text": TEXT, "entities": [{"start_offset": 4, "end_offset": 13, "label": "DNA"}]},
+    {"data": {"body": TEXT}, "annotations": [{"was_cancelled": True, "result": []}, RESULT]},
+]
+
+
+@pytest.mark.parametrize("record", RECORDS)
+def test_each_dialect_in_each_layout(found, record):
+    lines = f"\ufeff{json.dumps(record)}\r\n\r\n{json.dumps(record)}"
+    for content in (lines, json.dumps([record] * 2), json.dumps([record] * 2, indent=2)):
+        assert found(content) == [("Tbx5 gene", "DNA")] * 2
+
+
+def test_a_gap_in_an_index_makes_fragments(save):
+    record = {"sentence": ["B", "and", "T", "cells"], "ner": [{"index": [0, 3], "type": "cell"}]}
+    [mention] = read(save(json.dumps(record)))[0].mentions
+    assert (mention.fragments, mention.text) == (((0, 1), (8, 13)), "B cells")
+
+
+def test_sentences_join_by_document(save):
+    records = [{**RECORDS[3], "doc_id": id_} for id_ in "aab"]
+    a, b = read(save(json.dumps(records)))
+    assert (a.id, len(a.sentences), b.id) == ("a", 2, "b")
+    assert [a.text[m.start : m.end] for m in a.mentions] == ["Tbx5 gene"] * 2
+
+
+def test_what_is_left_out_is_named_once(found, caplog):
+    records = [{**RECORDS[7], "relations": [1]}, {**RECORDS[7], "answer": "reject"}]
+    assert len(found(json.dumps(records))) == 1
+    [warning] = caplog.messages
+    assert "'relations' (1)" in warning
+    assert "not accepted (1)" in warning
+
+
+def test_records_may_straddle_blocks(save):
+    records = [{"text": "é" * 9_001 * n} for n in range(12)]
+    documents = read(save(json.dumps(records, ensure_ascii=False, indent=1)))
+    assert [{"text": d.text} for d in documents] == records
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('{"text": "ab", "label": [[0, 3, "x"]]}', "0 to 3 do not lie within 2 characters"),
+        ('{"tokens": ["a"], "entities": [{"span": [-1, 1], "entity_type": "x"}]}', "1 tokens"),
+        ('{"text": "ab", "label": [[0, 1, "x"], 5]}', "record 2 is malformed"),
+        ('{"text": "ab", "spans": [{"from": 0}]}', "no known JSON dialect"),
+        ('{"name": "ab"}', "no known JSON dialect"),
+        ('{"text": "ab', "cut short"),
+        ('[{"text": "ab"}', "never closed"),
+        ('{"text": ' + "[" * 100_000, "nested too deeply"),
+        ('{"text": "a", "mentions": [], "sentences": [{"start": 0, "end": 2}]}', "0 to 2"),
+    ],
+    ids=range(9),
+)
+def test_a_bad_record_is_named(found, line, cause):
+    with pytest.raises(Error, match=f"input, line 2: .*{cause}"):
+        found('{"text": "fine"}\n' + line)

@@ -1,0 +1,112 @@
+import gzip
+import io
+import json
+import subprocess
+import sys
+from itertools import accumulate
+
+import pytest
+
+from deepexhaustive.documents import Document, Sentence
+from deepexhaustive.errors import Error
+from deepexhaustive.formats import read, read_annotated, source, stream, text
+
+PROSE = [
+    "One paragraph.\r\n\r\nAnother.\r\n",
+    "Blood group O",
+    "Blood group O\nBlood group B\nBlood group O\n",
+    "Vitamin B-12\nActivated B-cells\nThe I-band\n",
+    "We gave B-cells\nto patients of group O\nand waited for a day.\n",
+    "We studied patients of blood group O\nand then looked at their activated B-cells\n",
+    "[1] Smith et al. found it.",
+    "{sic} as written",
+    "<script>alert(1)</script> binds DNA",
+    "<set> is a tag",
+    "We measured vitamin D as\n1,25 dihydroxycholecalciferol\n\nIt rose.",
+    "T1 weighted 3 4 images",
+    "Gene\tRole\nTbx5\theart\n",
+    "# Heading\n\nText \0 😀 e\u0301",
+]
+
+
+@pytest.mark.parametrize("prose", PROSE)
+def test_prose_is_one_untouched_document(save, prose):
+    assert read(save(prose, "note.txt")) == [Document("note", prose)]
+
+
+def test_a_long_text_is_cut_between_paragraphs(save, monkeypatch):
+    monkeypatch.setattr(text, "MAX_PART", 100)
+    content = "Some words here.\r\nMore.\r\n\r\n" * 20 + "x" * 250
+    parts = read(save(content, "a.txt"))
+    assert "".join(part.text for part in parts) == content
+    assert parts[0].text.endswith("\r\n\r\n")
+    assert max(len(part.text) for part in parts) == 100
+    origins = accumulate((len(part.text) for part in parts[:-1]), initial=0)
+    assert [part.id for part in parts] == [f"a@{origin}" for origin in origins]
+
+
+def test_lines(save):
+    assert read(save("A. B.\r\n\nC"), "lines") == [
+        Document("1", "A. B.", (), (Sentence(0, 5),)),
+        Document("2", "", (), (Sentence(0, 0),)),
+        Document("3", "C", (), (Sentence(0, 1),)),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("opening", "record", "format"),
+    [
+        (b"", b"Some text.\n", None),
+        (b"", b"Some text.\n", "lines"),
+        (b"", b'{"text": "Some text."}\n', None),
+        (b"<PubmedArticleSet>", b"<MedlineCitation><PMID>1</PMID></MedlineCitation>", None),
+    ],
+)
+def test_standard_input_is_read_only_as_far_as_needed(monkeypatch, opening, record, format):
+    content = io.BytesIO(opening + record * 300_000)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(content))
+    next(stream("-", format))
+    assert content.tell() < len(content.getvalue()) / 2
+
+
+def test_gzip(found):
+    packed = gzip.compress(b"a\tB-x\n" + b"b\tO\n" * 50)
+    assert found(packed) == [("a", "x")]
+    for damaged in (packed[:-12], packed[:12] + b"\xff" * 30):
+        with pytest.raises(Error, match="input: the gzip data is cut short or damaged"):
+            found(damaged)
+
+
+@pytest.mark.parametrize("format", ["text", "lines", "columns", "jsonl"])
+def test_another_encoding_is_named_with_its_line(found, format):
+    with pytest.raises(Error, match="line 20001: not UTF-8"):
+        found(b"    \n" * 20_000 + "é\tO".encode("latin-1"), format=format)
+
+
+@pytest.mark.parametrize(("content", "cause"), [("", "no documents"), ("Words.", "plain text")])
+def test_a_corpus_must_be_one(save, content, cause):
+    with pytest.raises(Error, match=cause):
+        read_annotated(save(content))
+
+
+def test_missing_files_and_formats(save, tmp_path):
+    with pytest.raises(Error, match="absent: No such file"):
+        read(tmp_path / "absent")
+    with pytest.raises(Error, match=r"no \.ann file"):
+        read(tmp_path)
+    with pytest.raises(Error, match="'html' is not one of"):
+        read(save(""), "html")
+
+
+def test_limits(found, monkeypatch):
+    monkeypatch.setattr(source, "MAX_RECORD", 1000)
+    with pytest.raises(Error, match="line 2: a line is longer than the limit of 1,000"):
+        found("a\n" + "b" * 2000, format="lines")
+    with pytest.raises(Error, match="mentions average over the limit"):
+        found(json.dumps({"text": "a" * 5000, "label": [[0, 5000, "x"]]}))
+
+
+def test_importing_is_light():
+    code = "import sys, deepexhaustive.formats; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"numpy", "regex", "rich", "chainer", "defusedxml"} & set(loaded)
