@@ -1,0 +1,1 @@
+"""The tables of Sohrab and Miwa (2018), published beside reproduced; an audit; a report."""

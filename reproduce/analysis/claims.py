@@ -1,0 +1,51 @@
+"""Put the paper's conclusions to the test. Each is a statement that one F exceeds another."""
+
+from dataclasses import dataclass
+
+from deepexhaustive.scoring.uncertainty import interval, paired_test
+from reproduce.analysis.measures import Measure
+from reproduce.runs.results import Results
+
+# Points of F by which "reaches" and "is no worse" may fall short.
+MARGIN = 1.0
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A difference in F with its interval; None without the runs. Paired tests have a p-value."""
+
+    claim: str
+    verdict: str
+    difference: float | None = None
+    interval: tuple[float, float] | None = None
+    p_value: float | None = None
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`subject` scores above `rival`, which is ours or a published F, less a margin."""
+
+    text: str
+    subject: Measure
+    rival: Measure | float
+    margin: float = 0.0
+
+    def test(self, results: Results) -> Finding:
+        ours = [side for side in (self.subject, self.rival) if isinstance(side, Measure)]
+        if not all(side.runs(results) for side in ours):
+            return Finding(self.text, "cannot tell")
+        tallies = self.subject.tallies(results)
+        if isinstance(self.rival, Measure):
+            paired = paired_test(tallies, self.rival.tallies(results))
+            return self._finding(paired.value, paired.low, paired.high, paired.p_value)
+        low, high = interval(tallies)
+        difference = self.subject.mean(results)["f"] - self.rival
+        return self._finding(difference, low - self.rival, high - self.rival, None)
+
+    def _finding(self, value: float, low: float, high: float, p_value: float | None) -> Finding:
+        verdict = "cannot tell"
+        if low > -self.margin:
+            verdict = "holds"
+        elif high < -self.margin:
+            verdict = "does not hold"
+        return Finding(self.text, verdict, value, (low, high), p_value)

@@ -1,0 +1,99 @@
+"""Score a part of a run's predictions: all mentions, one type or one level."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from deepexhaustive.decoding import Overlaps
+from deepexhaustive.scoring.counts import Span, count, count_by
+from deepexhaustive.scoring.levels import by_level
+from deepexhaustive.scoring.uncertainty import tally
+from deepexhaustive.training.record import Record
+from reproduce.analysis.protocols import STANDARD, Output, Protocol, Sides
+from reproduce.published import OVERALL, Figures
+from reproduce.runs.results import Results
+
+SCORES = ("p", "r", "f")
+
+
+@dataclass(frozen=True)
+class Measure:
+    """What a row of scores is about. Left at None, `overlaps` and `recipe` are the run's own."""
+
+    experiment: str
+    split: str
+    type: str | None = None
+    level: str | None = None
+    overlaps: Overlaps | None = None
+    recipe: str | None = None
+
+    def runs(self, results: Results) -> list[Record]:
+        return results.runs(self.experiment, self.recipe)
+
+    def score(self, record: Record, protocol: Protocol = STANDARD) -> Figures:
+        """One seed's P, R and F."""
+        gold, predicted = self._sides(record, protocol)
+        if protocol.unit == "token":
+            gold, predicted = _tokens(gold), _tokens(predicted)
+        if protocol.mean == "micro" or not gold:
+            counts = count(gold, predicted)
+            return {"p": counts.p, "r": counts.r, "f": counts.f}
+        types = count_by(lambda span: span.type, gold, predicted).values()
+        weights = [c.gold for c in types] if protocol.mean == "weighted" else None
+        return {name: fmean([getattr(c, name) for c in types], weights) for name in SCORES}
+
+    def mean(self, results: Results, protocol: Protocol = STANDARD) -> Figures:
+        """P, R and F, each averaged over the seeds."""
+        return averaged([self.score(record, protocol) for record in self.runs(results)])
+
+    def tallies(self, results: Results) -> np.ndarray:
+        """(seeds, abstracts, 3) integers for the bootstrap, under standard scoring."""
+        return np.stack(
+            [
+                tally(*self._sides(record, STANDARD), record.predictions[self.split].documents)
+                for record in self.runs(results)
+            ]
+        )
+
+    def _sides(self, record: Record, protocol: Protocol) -> Sides:
+        settings = replace(record.settings, overlaps=self.overlaps or record.settings.overlaps)
+        recall = OVERALL.get((self.experiment, self.split), {}).get("r")
+        output = Output(record.predictions[self.split], settings, recall)
+        if self.level:
+            return _levels(protocol.select, output)[self.level]
+        gold, predicted = _selected(protocol.select, output)
+        if self.type:
+            gold, predicted = (
+                {s for s in side if s.type == self.type} for side in (gold, predicted)
+            )
+        return gold, predicted
+
+
+def averaged(seeds: Sequence[Figures], how: Callable[[list[float]], float] = fmean) -> Figures:
+    return {name: how([figures[name] for figures in seeds]) for name in seeds[0]}
+
+
+def coverage(statistics: dict[str, Any], size: int) -> float:
+    """The percentage of a split's mentions that are at most `size` tokens long."""
+    return 100 * sum(statistics["lengths"][:size]) / statistics["mentions"]
+
+
+@lru_cache(maxsize=256)
+def _selected(select: Callable[[Output], Sides], output: Output) -> Sides:
+    return select(output)
+
+
+@lru_cache(maxsize=64)
+def _levels(select: Callable[[Output], Sides], output: Output) -> dict[str, Sides]:
+    """The spans that `scoring.levels.count_levels` counts."""
+    gold, predicted = _selected(select, output)
+    true, guessed = by_level(gold), by_level(predicted)
+    return {k: (true[k], (true[k] & predicted) | (guessed[k] - gold)) for k in true}
+
+
+def _tokens(spans: set[Span]) -> set[Span]:
+    return {Span(s.unit, i, i + 1, s.type) for s in spans for i in range(s.start, s.end)}

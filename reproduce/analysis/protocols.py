@@ -1,0 +1,103 @@
+"""Ways to score the same predictions. Only the standard one is comparable with other papers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from deepexhaustive.decoding import decode
+from deepexhaustive.scoring.counts import Span
+from deepexhaustive.scoring.predictions import Predictions
+from deepexhaustive.settings import Settings
+
+Sides = tuple[set[Span], set[Span]]  # gold, predicted
+
+
+@dataclass(frozen=True)
+class Output:
+    """A run's predictions on one split, with the recall that the paper gives for them."""
+
+    predictions: Predictions
+    settings: Settings
+    published_recall: float | None
+
+
+def _everything(output: Output) -> Sides:
+    found, settings = output.predictions, output.settings
+    return set(found.gold), found.mentions(settings.threshold, settings.overlaps)
+
+
+def _short_mentions(output: Output) -> Sides:
+    gold, predicted = _everything(output)
+    return {span for span in gold if span.end - span.start <= output.settings.max_region}, predicted
+
+
+def _gold_regions(output: Output) -> Sides:
+    gold, _ = _short_mentions(output)
+    regions = {span[:3] for span in gold}
+    # Overlaps are left alone: a region that is not scored must not push out one that is.
+    labelled = output.predictions.mentions(output.settings.threshold, "any")
+    return gold, {span for span in labelled if span[:3] in regions}
+
+
+def _most_probable(output: Output) -> Sides:
+    found, settings = output.predictions, output.settings
+    scores = decode(
+        found.regions, found.probabilities, found.types, settings.threshold, settings.overlaps
+    )
+    gold, kept, correct = set(found.gold), set(), 0
+    for span in sorted(scores, key=scores.__getitem__, reverse=True):
+        if output.published_recall and 100 * correct >= output.published_recall * len(gold):
+            break
+        kept.add(span)
+        correct += span in gold
+    return gold, kept
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """Which spans are compared, in what unit, and how the types are averaged."""
+
+    name: str
+    description: str
+    select: Callable[[Output], Sides] = _everything
+    unit: Literal["mention", "token"] = "mention"
+    mean: Literal["micro", "macro", "weighted"] = "micro"
+
+
+STANDARD = Protocol(
+    "standard", "Exact span and type, micro-averaged. Every prediction and gold mention counts."
+)
+GOLD_REGIONS = Protocol(
+    "gold regions only",
+    "Only the enumerated regions that are gold mentions are scored. A false alarm elsewhere "
+    "goes uncounted, as does a mention longer than the region size.",
+    _gold_regions,
+)
+PROTOCOLS = (
+    STANDARD,
+    GOLD_REGIONS,
+    Protocol(
+        "gold regions only, support-weighted",
+        "The gold regions alone, with the support-weighted mean over types.",
+        _gold_regions,
+        mean="weighted",
+    ),
+    Protocol(
+        "long mentions left out",
+        "Gold mentions longer than the region size are not counted as missed.",
+        _short_mentions,
+    ),
+    Protocol(
+        "raised threshold",
+        "Each run's least probable predictions are dropped until its overall recall is down to "
+        "the paper's. A run whose recall is lower already keeps them all.",
+        _most_probable,
+    ),
+    Protocol("token level", "Each token of a mention is scored, with its type.", unit="token"),
+    Protocol("macro mean", "P, R and F are each the plain mean over types.", mean="macro"),
+    Protocol(
+        "support-weighted mean",
+        "P, R and F are each the mean over types, weighted by their gold mentions.",
+        mean="weighted",
+    ),
+)

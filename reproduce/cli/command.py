@@ -1,0 +1,72 @@
+"""The command that prints one table, or several."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+from deepexhaustive.errors import Error
+from deepexhaustive.settings import RECIPES
+from reproduce.analysis.comparison import Comparison
+from reproduce.analysis.table import Table
+from reproduce.cli.source import HELP, Source, source_options
+from reproduce.output import data, latex, markdown, terminal
+from reproduce.output.blocks import Block
+from reproduce.pages.tables import tables_page
+
+RENDERERS: dict[str, Callable[[list[Block]], str]] = {
+    "text": terminal.render,
+    "markdown": markdown.render,
+    "latex": latex.render,
+}
+
+
+def format_options(*formats: str) -> Callable[[Any], Any]:
+    """`--format`, and `--json` as a short form of it."""
+    choice = click.option(
+        "--format", "format_", type=click.Choice(formats), default=formats[0], show_default=True
+    )
+    short = click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
+    return lambda function: choice(short(function))
+
+
+def table_command(*tables: Table) -> click.Command:
+    alone = tables[0] if len(tables) == 1 else None
+
+    @click.command(
+        f"table{alone.number}" if alone else "tables",
+        help=f"{alone.title}." if alone else "All seven tables, which share their runs.",
+        context_settings=HELP,
+    )
+    @source_options
+    @click.option("--recipe", type=click.Choice(RECIPES), default="paper", show_default=True)
+    @click.option(
+        "--diagnostic",
+        is_flag=True,
+        help="Add the audit's best-fitting scores, which are not comparable with other papers.",
+    )
+    @format_options(*RENDERERS, "csv", "json")
+    def command(diagnostic: bool, format_: str, as_json: bool, **options: Any) -> None:
+        source = Source(**options)
+        wanted = [table for table in tables if source.recipe == "paper" or not table.ablation]
+        experiments = dict.fromkeys(name for table in wanted for name in table.experiments)
+        with source.results(experiments) as results:
+            if not wanted:
+                raise Error(
+                    f"Table {tables[0].number} varies the paper's recipe, and takes no other"
+                )
+            if experiments and not any(map(results.runs, experiments)):
+                if results.failures:
+                    return
+                raise Error(f"no run of the {source.recipe} recipe is recorded for this table")
+            filled = [table.fill(results, diagnostic) for table in wanted]
+            click.echo(_write(filled, "json" if as_json else format_), nl=False)
+
+    return command
+
+
+def _write(tables: Sequence[Comparison], format_: str) -> str:
+    if format_ == "json":
+        found = [data.as_dict(table) for table in tables]
+        return data.to_json(found[0] if len(found) == 1 else {"tables": found})
+    return data.to_csv(tables) if format_ == "csv" else RENDERERS[format_](tables_page(tables))

@@ -1,0 +1,1 @@
+"""What the tables, the audit and the report say."""

@@ -1,0 +1,84 @@
+"""The first part of the audit: where the paper's figures do not agree with each other."""
+
+from reproduce import published
+from reproduce.analysis import arithmetic
+from reproduce.analysis.measures import coverage
+from reproduce.output.blocks import Block, Grid, Heading, Paragraph, under
+from reproduce.pages.grids import signed
+from reproduce.published import TABLE1, TABLE2, TABLE5, Figures
+from reproduce.runs.results import Results
+
+HEADLINE = TABLE2["Exhaustive Model"]
+_ROWS = {
+    f"Table {number}, {f'size = {name}' if number == 5 else name}": row
+    for number in range(2, 8)
+    for name, row in getattr(published, f"TABLE{number}").items()
+}
+
+
+def arithmetic_blocks(results: Results, level: int) -> list[Block]:
+    return [
+        Heading("The paper's own arithmetic", level),
+        *_harmonic_means(),
+        *_weighted_means(),
+        *_coverage(results),
+    ]
+
+
+def triple(scores: Figures, decimals: int = 1) -> list[str]:
+    return [f"{scores[name]:.{decimals}f}" for name in "prf"]
+
+
+def _harmonic_means() -> list[Block]:
+    rows = []
+    for name, row in _ROWS.items():
+        if not arithmetic.f_follows(row):
+            mean = arithmetic.harmonic_mean(row["p"], row["r"])
+            rows.append([name, *triple(row), f"{mean:.1f}", signed(row["f"] - mean)])
+    text = (
+        f"A micro-averaged F is the harmonic mean of P and R. In {len(rows)} of the {len(_ROWS)} "
+        "rows of Tables 2 to 7, the printed F differs from that mean by more than rounding allows."
+    )
+    headers = [("", "Row"), *under("Paper", "P", "R", "F"), *under("", "2PR/(P+R)", "Diff.")]
+    return [Paragraph(text), Grid(headers, rows)]
+
+
+def _weighted_means() -> list[Block]:
+    by_type, by_length = arithmetic.weighted_by_type(), arithmetic.weighted_by_length()
+    gap = {name: abs(by_type[name] - HEADLINE[name]) for name in "prf"}
+    text = (
+        f"The mean of Table 4's rows, weighted by Table 1's test mentions, is within "
+        f"{max(gap['p'], gap['f']):.2f} of the headline's P and F, which suggests that they are "
+        f"support-weighted means over types. Its R is {gap['r']:.1f} away, although recall must "
+        "add up in this way however it is averaged. Table 3's recalls do add up, to within "
+        f"{abs(by_length['r'] - HEADLINE['r']):.2f}."
+    )
+    rows = [
+        ["Table 2, as printed", *triple(HEADLINE)],
+        ["Table 4's types, weighted", *triple(by_type, 2)],
+        ["Table 3's single- and multi-token, weighted", *triple(by_length, 2)],
+    ]
+    return [Paragraph(text), Grid(under("", "GENIA test", "P", "R", "F"), rows)]
+
+
+def _coverage(results: Results) -> list[Block]:
+    text = (
+        "With Table 5's ratios, the mean length of a dev mention could be at most "
+        f"{arithmetic.longest_mean_length():.2f}, and Table 1 gives "
+        f"{TABLE1['entity avg. length']['dev']}. So the two tables seem to count different tokens."
+    )
+    if not (runs := results.runs("genia")):
+        return [Paragraph(text)]
+    ours = {size: coverage(runs[0].statistics["dev"], size) for size in TABLE5}
+    for size, row in TABLE5.items():
+        if row["r"] > ours[size]:
+            text += (
+                f" In the tokens that reproduce Table 1, size {size} covers {ours[size]:.1f}% of "
+                f"the mentions, so its recall of {row['r']} is out of reach if all of them count."
+            )
+    rows = [
+        [f"size = {size}", f"{row['coverage']:.1f}", f"{row['r']:.1f}", f"{ours[size]:.1f}"]
+        for size, row in TABLE5.items()
+    ]
+    headers = [("", "Region"), *under("Paper", "Ratio", "R"), ("Ours", "Ratio")]
+    return [Paragraph(text), Grid(headers, rows)]

@@ -1,0 +1,102 @@
+"""The audit: why the published scores differ from ours, as far as measurements can say."""
+
+from collections.abc import Sequence
+
+from reproduce.analysis.protocols import PROTOCOLS, STANDARD
+from reproduce.analysis.ranking import Fit
+from reproduce.output.blocks import Block, Bullets, Code, Grid, Heading, Paragraph, under
+from reproduce.pages.arithmetic import HEADLINE, arithmetic_blocks, triple
+from reproduce.runs.results import Results, signature
+from reproduce.table2 import OURS
+from reproduce.tables import EXPERIMENTS, NAMED_ROWS
+
+TITLE = "Why the published scores differ from ours"
+
+
+def evidence(fits: Sequence[Fit], results: Results, level: int) -> list[Block]:
+    """`fits` is ranked, and holds the headline row."""
+    runs = [record for name in EXPERIMENTS for record in results.runs(name)]
+    return [
+        Heading("The same predictions under each protocol", level),
+        Paragraph(
+            "The distance is the mean absolute difference from the published cells, in points. "
+            "It is taken over every distinct row of Tables 2 to 7 that has been run: "
+            f"{len(fits[0].scores)} of {len(NAMED_ROWS)}. The runs are the same throughout, and "
+            "their epochs were chosen under standard scoring."
+        ),
+        ranking_grid(fits),
+        Bullets([f"{p.name.capitalize()}. {p.description}" for p in PROTOCOLS]),
+        Heading("Row by row", level),
+        Paragraph(
+            f'"Nearest" is "{fits[0].protocol.name}". Only the standard columns can be compared '
+            "with other papers."
+        ),
+        _rows_grid(fits),
+        *arithmetic_blocks(results, level),
+        Code(signature(runs, results.recipe)),
+    ]
+
+
+def conclusion(fits: Sequence[Fit]) -> list[Block]:
+    best, standard = fits[0], fit_of_standard(fits)
+    measured = (
+        f"Measured: on GENIA's test set the paper gives P / R / F of {_slashed(HEADLINE)}, and "
+        f"under standard scoring we get {_slashed(standard.scores[OURS])}. Over "
+        f"{3 * len(standard.scores)} published cells, our scores are {standard.distance:.1f} "
+        "points away on average."
+    )
+    if best is standard:
+        measured += f" None of {len(fits) - 1} other ways to score them comes nearer."
+        inferred = "Inferred: nothing here suggests that the paper scored in another way."
+    else:
+        rival = next(fit for fit in fits if fit.protocol.select is not best.protocol.select)
+        measured += (
+            f' The same predictions, scored by "{best.protocol.name}", give '
+            f"{_slashed(best.scores[OURS])} and are {best.distance:.1f} points away, the nearest "
+            f"of {len(fits)} protocols. The nearest that selects other spans, "
+            f'"{rival.protocol.name}", is {rival.distance:.1f} away.'
+        )
+        inferred = (
+            "Inferred: a difference in scoring, of this kind or one like it, would account for "
+            f"{100 * (1 - best.distance / standard.distance):.0f}% of the distance. If so, the "
+            "published figures measure something other than the standard score, and should not "
+            "be compared with it."
+        )
+    unknown = (
+        "Not known: the authors' scorer is not public, so we cannot confirm how they scored. A "
+        "protocol can fit without being the one that was used, and our vectors and our readings "
+        "of the paper may explain a part of any difference."
+    )
+    return [Paragraph(measured), Paragraph(inferred), Paragraph(unknown)]
+
+
+def ranking_grid(fits: Sequence[Fit]) -> Grid:
+    rows = [["(the paper)", *triple(HEADLINE), "", "", "", ""]]
+    rows += [
+        [f.protocol.name, *triple(f.scores[OURS]), *triple(f.distances), f"{f.distance:.1f}"]
+        for f in fits
+    ]
+    headers = [("", "Protocol"), *under("Test", *"PRF"), *under("Distance", *"PRF", "all")]
+    narrow = Grid([*headers[:4], headers[-1]], [[*row[:4], row[-1]] for row in rows])
+    return Grid(headers, rows, narrow=narrow)
+
+
+def fit_of_standard(fits: Sequence[Fit]) -> Fit:
+    return next(fit for fit in fits if fit.protocol is STANDARD)
+
+
+def _rows_grid(fits: Sequence[Fit]) -> Grid:
+    best, standard = fits[0].scores, fit_of_standard(fits).scores
+    rows = [
+        [name, *triple(printed), *triple(standard[measure]), *triple(best[measure])]
+        for measure, (name, printed) in NAMED_ROWS.items()
+        if measure in best
+    ]
+    groups = (
+        header for group in ("Paper", "Standard", "Nearest") for header in under(group, *"PRF")
+    )
+    return Grid([("", "Row"), *groups], rows)
+
+
+def _slashed(scores: dict[str, float]) -> str:
+    return " / ".join(triple(scores))

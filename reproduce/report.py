@@ -1,0 +1,44 @@
+"""The tables, plots, verdicts and audit as one HTML page, or as the project's docs."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from deepexhaustive.files import replacing
+from reproduce.cli.source import HELP, Source, source_options
+from reproduce.output import html
+from reproduce.pages import docs
+from reproduce.pages.report import Report
+from reproduce.tables import EXPERIMENTS
+
+TITLE = "Reproducing the deep exhaustive model"
+
+
+@click.command("report", context_settings=HELP)
+@click.argument("page", type=click.Path(dir_okay=False, path_type=Path), default="report.html")
+@source_options
+@click.option(
+    "--docs",
+    "refresh_docs",
+    is_flag=True,
+    help="Instead of PAGE, write the results into docs/ and README.md in the current folder.",
+)
+def main(page: Path, refresh_docs: bool, **options: Any) -> None:
+    """Write the whole reproduction as one self-contained HTML page, by default report.html."""
+    with Source(**options).results(EXPERIMENTS) as results:
+        report = Report(results)
+        if refresh_docs:
+            files = docs.generate(report, Path())
+        else:
+            files = {page: html.render(report.page(TITLE, with_audit=True))}
+        for path, text in files.items():
+            if refresh_docs and path.exists() and path.read_bytes() == text.encode():
+                continue
+            with replacing(path) as draft:
+                draft.write_bytes(text.encode())
+            click.echo(path)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The experiments, and their records: committed ones, or ones trained on demand."""

@@ -1,0 +1,31 @@
+"""Table 2: the model beside earlier systems, on GENIA's test set."""
+
+from reproduce.analysis.claims import MARGIN, Claim
+from reproduce.analysis.measures import Measure
+from reproduce.analysis.table import Line, Table
+from reproduce.cli.command import table_command
+from reproduce.published import TABLE2
+
+OURS = Measure("genia", "test")
+PAPER, *OTHERS = TABLE2
+BEST_OTHER = max(OTHERS, key=lambda name: TABLE2[name]["f"])
+
+TABLE = Table(
+    2,
+    "Nested NER on the GENIA test set",
+    "Model",
+    lines=[
+        Line(PAPER, TABLE2[PAPER], OURS),
+        *(Line(name, TABLE2[name]) for name in OTHERS),
+        Line("Tuned (beyond the paper)", None, Measure("genia", "test", recipe="tuned")),
+    ],
+    claims=[
+        Claim(f"Reaches F {TABLE2[PAPER]['f']} on GENIA", OURS, TABLE2[PAPER]["f"], MARGIN),
+        Claim(f"Beats {BEST_OTHER} on GENIA", OURS, TABLE2[BEST_OTHER]["f"]),
+    ],
+    notes=["The other systems' rows are as the paper prints them; we did not run those systems."],
+)
+main = table_command(TABLE)
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,36 @@
+"""Table 3: scores by the length and the nesting of mentions, on GENIA's test set."""
+
+from reproduce.analysis.claims import Claim
+from reproduce.analysis.measures import Measure
+from reproduce.analysis.table import Line, Table
+from reproduce.cli.command import table_command
+from reproduce.published import TABLE3
+
+ROWS = {
+    "Single-token": Measure("genia", "test", level="single-token"),
+    "Multi-token": Measure("genia", "test", level="multi-token"),
+    "Top Level": Measure("genia", "test", level="top-level"),
+    "Nested": Measure("genia", "test", level="nested"),
+    "All entities": Measure("genia", "test"),
+}
+
+TABLE = Table(
+    3,
+    "Entity levels on the GENIA test set",
+    "Entity level",
+    lines=[Line(name, TABLE3[name], measure) for name, measure in ROWS.items()],
+    claims=[
+        Claim("Multi-token scores above single-token", ROWS["Multi-token"], ROWS["Single-token"]),
+        Claim("Top-level scores above nested", ROWS["Top Level"], ROWS["Nested"]),
+    ],
+    notes=[
+        "A top-level mention lies inside no other. A nested one contains another or is contained "
+        "in one, as in Table 1, so a mention can be both.",
+        "The paper does not say how a prediction gets its level. Here a correct one has the level "
+        "of its gold mention, and a wrong one the level that it holds among the predictions.",
+    ],
+)
+main = table_command(TABLE)
+
+if __name__ == "__main__":
+    main()
