@@ -12,7 +12,7 @@ from deepexhaustive.formats.blocks import Block, read_blocks, split_by_number
 from deepexhaustive.formats.display import one_line, quote
 from deepexhaustive.formats.sink import Sink
 from deepexhaustive.formats.source import Malformed, Source
-from deepexhaustive.formats.tags import is_tag, to_layers, to_spans
+from deepexhaustive.formats.tags import MAX_LAYERS, is_tag, to_layers, to_spans
 
 _NUMBER = re.compile(r"(?:\d[\d.E+-]*)?")
 _CHUNK = re.compile(r"[BIES]-(NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC)")
@@ -79,7 +79,8 @@ def render(documents: Iterable[Document], sink: Sink) -> Iterator[str]:
             sink.notes["scores"] += sum(m.score is not None for m in document.mentions)
             print(json.dumps([["-DOCSTART-"], [[]]]), file=waiting)
             for example in to_examples([document], troubles=troubles):
-                tags = to_layers(len(example.words), example.spans)
+                tags, left_out = to_layers(len(example.words), example.spans)
+                sink.notes[f"mentions nested over {MAX_LAYERS} deep"] += left_out
                 width = max(width, *map(len, tags))
                 print(json.dumps([example.words, tags]), file=waiting)
         waiting.seek(0)

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from deepexhaustive.documents import Document, Mention
 from deepexhaustive.formats.sink import Sink, pieces_of
-
-MAX_DEPTH = 50
+from deepexhaustive.formats.tags import MAX_LAYERS
 
 
 class Mark(NamedTuple):
@@ -32,8 +31,8 @@ def nest(document: Document, sink: Sink) -> Iterator[str | Mark]:
             mark = Mark(mention, False, place < mention.end)
         else:
             place, negated_end, number = heapq.heappop(waiting)
-            if len(opened) == MAX_DEPTH:
-                sink.notes[f"mentions nested over {MAX_DEPTH} deep"] += 1
+            if len(opened) == MAX_LAYERS:
+                sink.notes[f"mentions nested over {MAX_LAYERS} deep"] += 1
                 continue
             end = min(-negated_end, opened[-1][0]) if opened else -negated_end
             if end < -negated_end:

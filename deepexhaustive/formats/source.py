@@ -64,10 +64,9 @@ def opened(path: Path, look_ahead: int = 0) -> Iterator[Source]:
     """Open a file, or standard input for "-", gzipped or not, with its first bytes as `head`."""
     with ExitStack() as stack:
         file: Any = sys.stdin.buffer if str(path) == "-" else stack.enter_context(_open(path))
-        magic = file.read(2)
-        source = Source(file, path, magic)
+        source = Source(file, path, b"")
         try:
-            file = gzip.GzipFile(fileobj=source) if magic == b"\x1f\x8b" else source
+            file = gzip.GzipFile(fileobj=source) if source.peek(2)[:2] == b"\x1f\x8b" else source
             source = Source(file, path, file.read(look_ahead))
             yield source
         except UnicodeDecodeError as error:
@@ -98,5 +97,7 @@ class _Replay(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         data = self.taken.read(len(buffer)) or self.rest.read1(len(buffer))
+        if not data:
+            self.rest = io.BytesIO()  # a terminal signals its end only once
         buffer[: len(data)] = data
         return len(data)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 UNTYPED = "entity"
+MAX_LAYERS = 50
 _TAG = re.compile(r"[OoBIES]|[BIESLUMbieslum][-_]\S.*")
 _OPENS, _CLOSES = "BSU", "ELSU"
 
@@ -28,12 +29,21 @@ def to_spans(tags: Iterable[str]) -> Iterator[tuple[int, int, str]]:
             current = None
 
 
-def to_layers(length: int, spans: Iterable[tuple[int, int, str]]) -> list[list[str]]:
-    """Each token's IOB2 tags, innermost layer first, up to the last layer that covers it."""
+def to_layers(length: int, spans: Iterable[tuple[int, int, str]]) -> tuple[list[list[str]], int]:
+    """Each token's IOB2 tags, innermost first, and the number of spans that found no layer."""
     tags: list[list[str]] = [[] for _ in range(length)]
+    layers: list[bytearray] = []
+    left_out = 0
     for start, end, type_ in sorted(spans, key=lambda span: (span[1] - span[0], span)):
-        layer = max(map(len, tags[start:end]))
+        free = (k for k, taken in enumerate(layers) if taken.find(1, start, end) < 0)
+        layer = next(free, len(layers))
+        if layer == MAX_LAYERS:
+            left_out += 1
+            continue
+        if layer == len(layers):
+            layers.append(bytearray(length))
         for position in range(start, end):
-            tags[position] += ["O"] * (layer - len(tags[position]))
-            tags[position].append(f"{'B' if position == start else 'I'}-{type_}")
-    return tags
+            layers[layer][position] = 1
+            tags[position] += ["O"] * (layer + 1 - len(tags[position]))
+            tags[position][layer] = f"{'B' if position == start else 'I'}-{type_}"
+    return tags, left_out

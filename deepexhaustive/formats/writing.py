@@ -29,8 +29,8 @@ def write(
     The format comes from the suffix unless it is given, and `.gz` compresses. What the format
     cannot hold is named in one warning. If anything fails, an earlier file stays as it was.
     """
+    format = format or ("brat" if os.fspath(path).endswith(os.sep) else _format_of(Path(path)))
     path = Path(path)
-    format = format or _format_of(path)
     writer, sink = module(format, WRITABLE), Sink()
     if format == "brat":
         write_pairs(documents, path, sink)
@@ -70,7 +70,7 @@ def _format_of(path: Path) -> str:
         return "brat"
     if suffix(path) not in BY_SUFFIX:
         choice = ", ".join(WRITABLE)
-        raise Error(f"{visible(str(path))}: the suffix names no format; choose one of {choice}")
+        raise Error(f"{visible(str(path))}: the suffix names no format; give --to one of {choice}")
     return BY_SUFFIX[suffix(path)]
 
 

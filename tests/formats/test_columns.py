@@ -81,6 +81,12 @@ def test_layers_hold_any_spans():
     rng = random.Random(0)
     for _ in range(200):
         spans = {(*sorted(rng.sample(range(9), 2)), rng.choice("ab")) for _ in range(6)}
-        tags = to_layers(8, spans)
+        tags, _ = to_layers(8, spans)
         layers = [[row[k] if k < len(row) else "O" for row in tags] for k in range(6)]
         assert sorted(span for layer in layers for span in to_spans(layer)) == sorted(spans)
+
+
+def test_layers_are_reused_and_limited():
+    chain, _ = to_layers(200, [(k, k + 2, "x") for k in range(199)])
+    assert max(map(len, chain)) == 2
+    assert to_layers(60, [(0, end, "x") for end in range(1, 61)])[1] == 10

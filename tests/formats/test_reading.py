@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import os
 import subprocess
 import sys
 from itertools import accumulate
@@ -67,6 +68,14 @@ def test_standard_input_is_read_only_as_far_as_needed(monkeypatch, opening, reco
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(content))
     next(stream("-", format))
     assert content.tell() < len(content.getvalue()) / 2
+
+
+def test_one_end_of_file_ends_a_terminal_s_input(monkeypatch):
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"Typed.\n\x04Too far.\n" + b"\x04" * 9)
+    with os.fdopen(keyboard), os.fdopen(terminal) as typed:
+        monkeypatch.setattr(sys, "stdin", typed)
+        assert read("-") == [Document("stdin", "Typed.\n")]
 
 
 def test_gzip(found):
