@@ -4,6 +4,7 @@ import numpy as np
 
 from deepexhaustive.network.fused.cpu.compiling import ONE, ZERO, inlined, kernel
 from deepexhaustive.network.fused.cpu.lanes import LANES, fill, load, store
+from deepexhaustive.network.fused.cpu.memory import aligned
 from deepexhaustive.network.fused.cpu.output import halves, pad_labels, score, score_backward
 from deepexhaustive.network.fused.threads import both
 
@@ -16,7 +17,13 @@ def hidden_scores(
     """(R, C) scores, from terms (T, 3U), widths (L, U), w (C, U) and b (C,)."""
     scores = np.empty((offsets[-1], len(w)), np.float32)
     terms, w, cuts = terms.reshape(len(terms), 3, -1), pad_labels(w), halves(offsets)
-    both(lambda k: _forward(terms, widths, w, b, offsets, *cuts[k : k + 2], scores))
+
+    def run(half: int) -> None:
+        first, after = cuts[half : half + 2]
+        own, hidden = offsets[first : after + 1], aligned(*widths.shape)
+        _forward(terms[first:after], own, widths, w, b, hidden, scores)
+
+    both(run)
     return scores
 
 
@@ -25,9 +32,17 @@ def hidden_scores_backward(
 ) -> tuple[np.ndarray, ...]:
     """The gradients of terms, widths, w and b."""
     terms, padded, cuts = terms.reshape(len(terms), 3, -1), pad_labels(w), halves(offsets)
-    g_terms = np.zeros_like(terms)
-    parts = both(lambda k: _backward(terms, widths, padded, offsets, *cuts[k : k + 2], g, g_terms))
-    g_widths, gw, gb = map(np.add, *parts)
+    g_terms = aligned(*terms.shape, zeroed=True)
+
+    def run(half: int) -> tuple[np.ndarray, ...]:
+        first, after = cuts[half : half + 2]
+        hidden, g_hidden, g_widths = aligned(3, *widths.shape, zeroed=True)
+        sums = g_widths, aligned(*padded.shape, zeroed=True), np.zeros(len(w), np.float32)
+        own, rows = offsets[first : after + 1], slice(first, after)
+        _backward(terms[rows], own, widths, padded, g, hidden, g_hidden, g_terms[rows], *sums)
+        return sums
+
+    g_widths, gw, gb = map(np.add, *both(run))
     return g_terms.reshape(len(terms), -1), g_widths, gw[: len(w)], gb
 
 
@@ -47,56 +62,53 @@ def _hidden_layers(
 @kernel
 def _forward(
     terms: np.ndarray,
+    offsets: np.ndarray,
     widths: np.ndarray,
     w: np.ndarray,
     b: np.ndarray,
-    offsets: np.ndarray,
-    first: int,
-    after: int,
+    hidden: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    hidden, out = np.empty_like(widths), np.empty(len(w), np.float32)
-    for i in range(first, after):
+    out = np.empty((len(hidden), len(w)), np.float32)
+    for i in range(len(terms)):
         widest = offsets[i + 1] - offsets[i]
         _hidden_layers(terms, widths, i, widest, hidden)
+        score(hidden[:widest], w, out)
         for extra in range(widest):
-            score(hidden, extra, w, out)
             for c in range(len(b)):
-                scores[offsets[i] + extra, c] = b[c] + out[c]
+                scores[offsets[i] + extra, c] = b[c] + out[extra, c]
 
 
 @kernel
 def _backward(
     terms: np.ndarray,
+    offsets: np.ndarray,
     widths: np.ndarray,
     w: np.ndarray,
-    offsets: np.ndarray,
-    first: int,
-    after: int,
     g: np.ndarray,
+    hidden: np.ndarray,
+    g_hidden: np.ndarray,
     g_terms: np.ndarray,
-) -> tuple[np.ndarray, ...]:
-    size, labels = w.shape[1], g.shape[1]
-    g_widths, gw, gb = np.zeros_like(widths), np.zeros_like(w), np.zeros(labels, np.float32)
-    hidden, g_hidden = np.empty_like(widths), np.zeros_like(widths)
-    g_out = np.zeros(len(w), np.float32)
-    for i in range(first, after):
+    g_widths: np.ndarray,
+    gw: np.ndarray,
+    gb: np.ndarray,
+) -> None:
+    g_out = np.zeros((len(hidden), len(w)), np.float32)
+    for i in range(len(terms)):
         widest = offsets[i + 1] - offsets[i]
-        _hidden_layers(terms, widths, i, widest, hidden)
         for extra in range(widest):
-            for c in range(labels):
-                g_out[c] = g[offsets[i] + extra, c]
-                gb[c] += g_out[c]
-            score_backward(hidden, extra, w, g_out, g_hidden[extra], gw)
-        for k in range(0, size, LANES):
+            for c in range(len(gb)):
+                g_out[extra, c] = g[offsets[i] + extra, c]
+                gb[c] += g_out[extra, c]
+        _hidden_layers(terms, widths, i, widest, hidden)
+        score_backward(hidden[:widest], w, g_out, g_hidden, gw)
+        for k in range(0, w.shape[1], LANES):
             start, g_start, g_total = load(terms, (i, START, k)), fill(ZERO), fill(ZERO)
             for extra in range(widest - 1, -1, -1):  # token j is in this region and every wider one
                 j, slope = i + extra, load(g_hidden, (extra, k))
-                store(g_hidden, (extra, k), ZERO)
                 g_start += slope * (ONE + load(terms, (j, END, k)))
                 g_total += slope / np.float32(extra + 1)
                 store(g_terms, (j, END, k), load(g_terms, (j, END, k)) + slope * (ONE + start))
                 store(g_terms, (j, INSIDE, k), load(g_terms, (j, INSIDE, k)) + g_total)
                 store(g_widths, (extra, k), load(g_widths, (extra, k)) + slope)
             store(g_terms, (i, START, k), g_start)
-    return g_widths, gw, gb

@@ -13,6 +13,7 @@ from deepexhaustive.batches import Sequences
 from deepexhaustive.network.fused.cpu.compiling import ZERO, kernel
 from deepexhaustive.network.fused.cpu.gates import cell, cell_backward
 from deepexhaustive.network.fused.cpu.lanes import LANES, load, store
+from deepexhaustive.network.fused.cpu.memory import aligned
 from deepexhaustive.network.fused.cpu.product import multiply, to_panels
 from deepexhaustive.network.fused.threads import both
 
@@ -47,13 +48,13 @@ def bilstm(
     steps = np.concatenate([[0], np.cumsum(running)])
     time = np.repeat(np.arange(len(running)), running)
     sequence = order[np.arange(total) - steps[time]]
-    h = np.empty((total, 2, units), np.float32)
+    h = aligned(total, 2, units)
 
     def run(d: int) -> Direction:
         offsets = sequences.offsets
         tokens = offsets[sequence + 1] - 1 - time if d else offsets[sequence] + time
         rows = total if remember else len(lengths)
-        room = (np.empty((rows, size), np.float32) for size in (4 * units, units, units))
+        room = (aligned(rows, size) for size in (4 * units, units, units))
         memory = Direction(x, w_input[d], w_state[d], steps, tokens, sequences.items[tokens], *room)
         projected = (x @ w_input[d].T).reshape(len(x), 4, units)
         _recur(memory, projected, bias[d].reshape(4, -1), to_panels(w_state[d].T), remember, h, d)
@@ -67,7 +68,7 @@ def bilstm_backward(memory: tuple[Direction, Direction], gh: np.ndarray) -> tupl
 
     def run(d: int) -> tuple[np.ndarray, ...]:
         m = memory[d]
-        g_projected = np.zeros((len(m.x), len(m.w_input)), np.float32)
+        g_projected = aligned(len(m.x), len(m.w_input), zeroed=True)
         _recur_backward(m, gh.reshape(len(gh), 2, -1), d, to_panels(m.w_state), g_projected)
         later = slice(m.steps[1], None)  # the first step has no state
         gw_state = m.gates[later].T @ m.states[later]

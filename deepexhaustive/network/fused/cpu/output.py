@@ -1,19 +1,21 @@
-"""ReLU and the output layer for one vector, shared by both kinds of region kernel.
+"""ReLU and the output layer for a few rows, shared by both kinds of region kernel.
 
-Labels go three at a time, so that the vector is read a third as often. Matrices are padded to suit.
+Labels go six at a time, so that their sums stay in registers. Matrices are padded to suit.
 """
 
 import numpy as np
 
-from deepexhaustive.network.fused.cpu.compiling import ZERO, inlined
-from deepexhaustive.network.fused.cpu.lanes import LANES, fill, if_less, load, store, total
+from deepexhaustive.network.fused.cpu.compiling import ZERO, inlined, kernel
+from deepexhaustive.network.fused.cpu.lanes import LANES, Lanes, fill, if_less, load, store, total
+from deepexhaustive.network.fused.cpu.memory import aligned
 
-GROUP = 3
+GROUP = 6
+Six = tuple[Lanes, ...]
 
 
 def pad_labels(w: np.ndarray) -> np.ndarray:
     """A contiguous copy of (…, C, F) with rows of zeros added, up to a multiple of GROUP."""
-    padded = np.zeros((*w.shape[:-2], -(-w.shape[-2] // GROUP) * GROUP, w.shape[-1]), np.float32)
+    padded = aligned(*w.shape[:-2], -(-w.shape[-2] // GROUP) * GROUP, w.shape[-1], zeroed=True)
     padded[..., : w.shape[-2], :] = w
     return padded
 
@@ -26,30 +28,46 @@ def halves(region_offsets: np.ndarray) -> tuple[int, int, int]:
 
 
 @inlined
-def score(x: np.ndarray, row: int, w: np.ndarray, out: np.ndarray) -> None:
-    """out (C,) = w (C, F) @ relu(x[row])."""
-    for c in range(0, len(w), GROUP):
-        first = second = third = fill(ZERO)
-        for k in range(0, x.shape[1], LANES):
-            value = load(x, (row, k))
-            active = if_less(value, ZERO, ZERO, value)
-            first += active * load(w, (c, k))
-            second += active * load(w, (c + 1, k))
-            third += active * load(w, (c + 2, k))
-        out[c], out[c + 1], out[c + 2] = total(first), total(second), total(third)
+def _load_six(w: np.ndarray, c: int, k: int) -> Six:
+    first = load(w, (c, k)), load(w, (c + 1, k)), load(w, (c + 2, k))
+    return (*first, load(w, (c + 3, k)), load(w, (c + 4, k)), load(w, (c + 5, k)))
 
 
 @inlined
-def score_backward(
-    x: np.ndarray, row: int, w: np.ndarray, g: np.ndarray, gx: np.ndarray, gw: np.ndarray
-) -> None:
-    """Add the gradients of `score` to gx (F,) and gw (C, F)."""
+def _add_scaled(s: Six, w: Six, x: Lanes) -> Six:
+    first = s[0] + w[0] * x, s[1] + w[1] * x, s[2] + w[2] * x
+    return (*first, s[3] + w[3] * x, s[4] + w[4] * x, s[5] + w[5] * x)
+
+
+@kernel
+def score(x: np.ndarray, w: np.ndarray, out: np.ndarray) -> None:
+    """out (M, C) = relu(x (M, F)) @ w (C, F).T"""
+    zero = fill(ZERO)
     for c in range(0, len(w), GROUP):
-        slopes = g[c], g[c + 1], g[c + 2]
-        for k in range(0, x.shape[1], LANES):
-            value, g_active = load(x, (row, k)), fill(ZERO)
-            active = if_less(value, ZERO, ZERO, value)
+        for row in range(len(x)):
+            sums: Six = zero, zero, zero, zero, zero, zero
+            for k in range(0, x.shape[1], LANES):
+                value = load(x, (row, k))
+                sums = _add_scaled(sums, _load_six(w, c, k), if_less(value, ZERO, ZERO, value))
             for n in range(GROUP):
-                g_active += slopes[n] * load(w, (c + n, k))
-                store(gw, (c + n, k), load(gw, (c + n, k)) + slopes[n] * active)
-            store(gx, (k,), load(gx, (k,)) + if_less(ZERO, value, g_active, ZERO))
+                out[row, c + n] = total(sums[n])
+
+
+@kernel
+def score_backward(
+    x: np.ndarray, w: np.ndarray, g: np.ndarray, gx: np.ndarray, gw: np.ndarray
+) -> None:
+    """From g (M, C), set the gradient gx (M, F) of `score`, and add to the gradient gw (C, F)."""
+    for group in range(len(w) // GROUP):
+        c = GROUP * group
+        for k in range(0, x.shape[1], LANES):
+            v, sums = _load_six(w, c, k), _load_six(gw, c, k)
+            for row in range(len(x)):
+                s = g[row, c], g[row, c + 1], g[row, c + 2], g[row, c + 3], g[row, c + 4], g[row, c + 5]
+                value = load(x, (row, k))
+                sums = _add_scaled(sums, s, if_less(value, ZERO, ZERO, value))
+                slope = s[0] * v[0] + s[1] * v[1] + s[2] * v[2] + s[3] * v[3] + s[4] * v[4] + s[5] * v[5]
+                slope = if_less(ZERO, value, slope, ZERO)
+                store(gx, (row, k), load(gx, (row, k)) + slope if group else slope)
+            for n in range(GROUP):
+                store(gw, (c + n, k), sums[n])

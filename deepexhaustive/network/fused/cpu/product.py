@@ -14,19 +14,16 @@ from numba.extending import intrinsic
 
 from deepexhaustive.network.fused.cpu.compiling import kernel
 from deepexhaustive.network.fused.cpu.lanes import FUSE, LANES, VECTOR, access, spread
+from deepexhaustive.network.fused.cpu.memory import aligned
 
 # A tile's sums fill most of the vector registers, and leave a few for the operands.
 WIDTH = 2 * LANES
 TALL, SHORT = 8 if LANES == 16 else 6, 4
-CACHE_LINE = 64
 
 
 def to_panels(matrix: np.ndarray) -> np.ndarray:
-    """A (K, N) matrix as (N / WIDTH, K, WIDTH), padded with zeros and aligned to a cache line."""
-    depth, count = len(matrix), -(-matrix.shape[1] // WIDTH)
-    room = np.zeros(count * depth * WIDTH + CACHE_LINE // 4, np.float32)
-    start = -room.ctypes.data % CACHE_LINE // 4
-    panels = room[start : start + count * depth * WIDTH].reshape(count, depth, WIDTH)
+    """A (K, N) matrix as (N / WIDTH, K, WIDTH), padded with zeros."""
+    panels = aligned(-(-matrix.shape[1] // WIDTH), len(matrix), WIDTH, zeroed=True)
     _fill_panels(matrix, panels)
     return panels
 
