@@ -1,0 +1,97 @@
+"""Both engines on a real GPU."""
+
+import os
+from dataclasses import replace
+
+import pytest
+
+import deepexhaustive
+from deepexhaustive.corpora.splits import load_genia
+from deepexhaustive.network.engines import choose_engine
+from deepexhaustive.network.weights import get_weights, to_host
+from deepexhaustive.settings import load_recipe
+from deepexhaustive.training.checkpoint import restore_checkpoint, save_checkpoint
+from deepexhaustive.training.job import Job
+from deepexhaustive.training.run import run
+from deepexhaustive.training.trainer import AVERAGE_EVERY, Trainer
+from deepexhaustive.vectors.reading import open_vectors
+from tests.gpu.jobs import TUNED, assert_same, each_variant, first_step, start, tiny_job
+
+pytestmark = pytest.mark.gpu
+each_engine = pytest.mark.parametrize("engine", ["stock", "fused"])
+
+
+@pytest.fixture(params=["to the CPU", "to the GPU"])
+def devices(request, card):
+    return (card, "cpu") if request.param == "to the CPU" else ("cpu", card)
+
+
+@each_engine
+@each_variant
+def test_scores_and_gradients_equal_the_cpus(card, engine, changes):
+    job = tiny_job(**changes)
+    assert_same(first_step(job, engine, card), first_step(job, "stock", "cpu"))
+
+
+@each_engine
+def test_an_epoch_and_its_averaged_weights_equal_the_cpus(card, engine):
+    job = tiny_job(**TUNED, min_epoch_steps=5 * AVERAGE_EVERY)
+    found, expected = (start(job, *where)[0] for where in [(engine, card), ("fused", "cpu")])
+    assert found.train_epoch().loss == pytest.approx(expected.train_epoch().loss, rel=1e-3)
+    assert_same(found.best, expected.best, tolerance=1e-2)
+
+
+@pytest.mark.filterwarnings("ignore:.*allow_synchronize")
+@pytest.mark.parametrize("changes", [{}, TUNED], ids=["paper", "tuned"])
+def test_a_fused_step_copies_nothing_to_the_host(card, changes):
+    import cupyx
+
+    trainer, batch, targets = start(tiny_job(**changes), "fused", card)
+    with cupyx.allow_synchronize(False):
+        losses = [trainer.step(batch, targets) for _ in range(AVERAGE_EVERY)]
+        with pytest.raises(cupyx.DeviceSynchronized):
+            float(losses[0])
+    assert float(losses[-1]) < float(losses[0])
+
+
+@each_engine
+def test_a_checkpoint_resumes_on_the_other_device(devices, engine, tmp_path):
+    job = tiny_job(**TUNED, min_epoch_steps=AVERAGE_EVERY)
+    first, second = (start(job, engine, device)[0] for device in devices)
+    first.train_epoch()
+    save_checkpoint(first, tmp_path / "checkpoint")
+    restore_checkpoint(second, tmp_path / "checkpoint")
+    assert_same(get_weights(second.model), get_weights(first.model), tolerance=0)
+    averages = ({name: to_host(a) for name, a in t.average.items()} for t in (first, second))
+    assert_same(*averages, tolerance=0)
+    assert second.train_epoch().loss == pytest.approx(first.train_epoch().loss, rel=1e-3)
+    assert_same(get_weights(second.model), get_weights(first.model), tolerance=1e-2)
+
+
+@each_engine
+def test_a_model_tags_on_the_other_device(devices, engine, tmp_path):
+    job = tiny_job(learning_rate=0.05, min_epoch_steps=80, epochs=1)
+    run(job, tmp_path, device=devices[0], engine=engine, progress=False, embed_vectors=True)
+    tagger = deepexhaustive.Tagger.load(tmp_path, device=devices[1][:3], engine=engine)
+    mentions = tagger.tag("The IL2 gene is active in T cells")
+    found = {(mention.start, mention.end, mention.type) for mention in mentions}
+    assert found == {(4, 7, "protein"), (4, 12, "DNA"), (26, 33, "cell_type")}
+
+
+@pytest.fixture(scope="module")
+def genia(card):
+    if "DEEPEXHAUSTIVE_DATA" not in os.environ:
+        pytest.skip("needs GENIA")
+    recipe = load_recipe("paper")
+    return Job(load_genia(), recipe.settings, 1, open_vectors(recipe.vectors))
+
+
+@each_engine
+def test_a_batch_of_genia_at_the_papers_sizes(card, genia, engine):
+    job = replace(genia, corpus=replace(genia.corpus, train=genia.corpus.train[:100]))
+    assert_same(first_step(job, engine, card), first_step(job, "fused", "cpu"), tolerance=1e-2)
+
+
+def test_genia_reaches_a_dev_f_of_74(card, genia):
+    trainer = Trainer(genia, choose_engine("fused"), card)
+    assert any(trainer.train_epoch().f >= 74 for _ in range(30)), trainer.history
