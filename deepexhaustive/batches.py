@@ -76,7 +76,8 @@ def make_batch(
     items = np.fromiter(map(numbers.__getitem__, tokens), np.int32, len(tokens))
     offsets = _offsets(list(map(len, sentences)))
 
-    words, half = list(numbers), MAX_SPELLING // 2
+    words = [word if word.isascii() else vocabulary.respell(word) for word in numbers]
+    half = MAX_SPELLING // 2
     spelled = [w if len(w) <= MAX_SPELLING else w[:half] + w[-half:] for w in words]
     spellings = Sequences(vocabulary.spell("".join(spelled)), _offsets(list(map(len, spelled))))
     rows, pretrained = vocabulary.find(words, vectors)

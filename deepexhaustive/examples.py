@@ -11,11 +11,15 @@ from deepexhaustive.text import DEFAULT_TOKENISER, tokenise
 
 log = logging.getLogger(__name__)
 
-DISCONTINUOUS = "discontinuous (left out)"
-OFF_BOUNDARY = "off a token boundary (widened to whole tokens)"
-ACROSS_SENTENCES = "across a sentence break (left out)"
-NO_TOKENS = "covering no token (left out)"
-SECOND_TYPE = "a second type on one span (only the first in alphabetical order is learned)"
+DISCONTINUOUS = "discontinuous"
+OFF_BOUNDARY = "off a token boundary"
+ACROSS_SENTENCES = "across a sentence break"
+NO_TOKENS = "covering no token"
+SECOND_TYPE = "with a second type on one span"
+_IN_TRAINING = {
+    OFF_BOUNDARY: "widened to whole tokens",
+    SECOND_TYPE: "only the first in alphabetical order is learned",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,14 +47,17 @@ def to_examples(
 
 def count_too_long(examples: Sequence[Example], max_region: int, troubles: Counter[str]) -> None:
     """Add the mentions that no region of at most `max_region` tokens can hold to `troubles`."""
-    cause = f"longer than the region size of {max_region} tokens (never found)"
+    cause = f"longer than the region size of {max_region} tokens"
     troubles[cause] += sum(end - start > max_region for e in examples for start, end, _ in e.spans)
 
 
-def warn_about(troubles: Counter[str]) -> None:
-    """Say in one warning what became of the mentions that did not fit."""
-    if +troubles:
-        log.warning("mentions: %s", "; ".join(f"{n} {why}" for why, n in (+troubles).items()))
+def warn_about(troubles: Counter[str], fate: str | None = None) -> None:
+    """Say in one warning what became of the mentions that did not fit: by default, in training."""
+    parts = [
+        f"{n} {why} ({fate or _IN_TRAINING.get(why, 'left out')})" for why, n in (+troubles).items()
+    ]
+    if parts:
+        log.warning("mentions: %s", "; ".join(parts))
 
 
 def _align(document: Document, number: int, troubles: Counter[str]) -> Iterator[Example]:

@@ -1,5 +1,6 @@
 """A trained model as plain data, and its safetensors file. Nothing here needs Chainer."""
 
+import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -9,6 +10,7 @@ import numpy as np
 from deepexhaustive.errors import Error
 from deepexhaustive.settings import ASSETS, Settings
 from deepexhaustive.tensors import (
+    FORMAT_VERSIONS,
     Arrays,
     open_tensors,
     pack_words,
@@ -27,7 +29,7 @@ MODEL_NAME = "model.safetensors"
 BUNDLED_MODEL = ASSETS / "genia.safetensors"
 
 
-def locate_model(path: str | Path | None) -> Path:
+def locate_model(path: str | os.PathLike[str] | None) -> Path:
     """The file that a user means: a model, the folder of one, or by default the bundled one."""
     path = BUNDLED_MODEL if path is None else Path(path)
     return path / MODEL_NAME if path.is_dir() else path
@@ -46,6 +48,7 @@ class SavedModel:
     weights: Arrays
     vectors: Vectors
     about: dict[str, Any]
+    format_version: int = FORMAT_VERSIONS["model"]
 
     def save(self, path: Path, *, embed_vectors: bool, compact: bool = False) -> None:
         """Without `embed_vectors`, only their source is named. `compact` rounds the weights."""
@@ -86,7 +89,8 @@ class SavedModel:
                 header["tokeniser"],
                 weights,
                 _vectors(path, header["vectors"], header["vectors_source"], arrays),
-                header["about"],
+                dict(header["about"]),
+                header["format_version"],
             )
 
 

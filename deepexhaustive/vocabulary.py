@@ -1,5 +1,6 @@
 """The words, characters and types that a model was trained on."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from deepexhaustive.examples import Example
+from deepexhaustive.respelling import in_ascii
 from deepexhaustive.vectors.table import Vectors
 
 UNTRAINED = -1
@@ -23,12 +25,17 @@ class Vocabulary:
     characters: str = ""
     types: tuple[str, ...] = ()
 
-    def extended(self, examples: Sequence[Example]) -> Self:
-        """This vocabulary, followed by what is new in the examples."""
-        words = {word for example in examples for word in example.words}
+    def extended(self, examples: Sequence[Example], min_count: int = 1) -> Self:
+        """This vocabulary, followed by what is new in the examples.
+
+        A word seen fewer than `min_count` times stays untrained, unless none is seen more often.
+        """
+        words = Counter(word for example in examples for word in example.words)
+        enough = min(min_count, max(words.values(), default=1))
+        frequent = {word for word, count in words.items() if count >= enough}
         types = {span[2] for example in examples for span in example.spans}
         return type(self)(
-            (*self.words, *sorted(words.difference(self.words))),
+            (*self.words, *sorted(frequent.difference(self.words))),
             self.characters + "".join(sorted(set("".join(words)).difference(self.characters))),
             (*self.types, *sorted(types.difference(self.types))),
         )
@@ -48,6 +55,11 @@ class Vocabulary:
         numbers = np.full(points.max(initial=0) + 2, UNKNOWN_CHARACTER, np.int32)
         numbers[points] = np.arange(1, len(points) + 1)
         return numbers
+
+    def respell(self, word: str) -> str:
+        """The word, with characters that training never saw written in ASCII where they can be."""
+        known = self.characters
+        return "".join([c if c in known else in_ascii(c) for c in word]) or word
 
     def spell(self, text: str) -> np.ndarray:
         """The (len(text),) int32 numbers of a text's characters."""

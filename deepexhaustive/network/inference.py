@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +14,23 @@ from deepexhaustive.network.model import ExhaustiveModel
 from deepexhaustive.network.weights import to_host
 from deepexhaustive.scoring.predictions import DECIMALS, KEPT_ABOVE, Predictions
 from deepexhaustive.scoring.statistics import gold_spans
+from deepexhaustive.settings import MAX_REGION
 from deepexhaustive.vectors.table import Vectors
 from deepexhaustive.vocabulary import NO_ENTITY, Vocabulary
 
-BATCH_TOKENS = 6000
+BATCH_TOKENS = 8000
+# A longer sentence is read in windows, which share MARGIN tokens with each neighbour.
+WINDOW, MARGIN = 2000, MAX_REGION
+
+
+class _Window(NamedTuple):
+    """Tokens `start` to `end` of a sentence. It answers for regions that start in its own part."""
+
+    sentence: int
+    start: int
+    end: int
+    own_start: int
+    own_end: int
 
 
 @dataclass(frozen=True)
@@ -46,22 +60,26 @@ class Classifier:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The regions whose entity types together are more probable than `above`.
 
-        Regions are rows of sentence, start and end; so are those to keep `also`, sorted.
+        Regions are rows of sentence, start and end; so are those to keep `also`, by sentence.
 
         Returns:
             (K, 3) regions, in order, and their (K, C) probabilities.
         """
         regions = [np.empty((0, 3), np.int64)]
         probabilities = [np.empty((0, len(self.vocabulary.types) + 1), np.float32)]
-        for first, after in batch_bounds(map(len, sentences)):
-            batch, shift = self.batch(sentences[first:after]), np.array([first, 0, 0])
+        for windows in _batches(map(len, sentences)):
+            batch = self.batch([sentences[w.sentence][w.start : w.end] for w in windows])
             found = self.probabilities(batch)
             kept = found[:, NO_ENTITY] < 1 - above
             if also is not None:
-                numbers = batch.number(also[slice(*also[:, 0].searchsorted([first, after]))] - shift)
+                numbers = batch.number(_in_windows(also, windows))
                 kept[numbers[numbers >= 0]] = True
-            regions.append(batch.locate(np.flatnonzero(kept)) + shift)
-            probabilities.append(found[kept])
+            numbers = np.flatnonzero(kept)
+            window, start, end = batch.locate(numbers).T
+            sentence, shift, _, own_start, own_end = np.array(windows)[window].T
+            own = (own_start <= start + shift) & (start + shift < own_end)
+            regions.append(np.stack([sentence, start + shift, end + shift], axis=1)[own])
+            probabilities.append(found[numbers[own]])
         return np.concatenate(regions), np.concatenate(probabilities)
 
     def predict(self, examples: Sequence[Example]) -> Predictions:
@@ -80,13 +98,24 @@ class Classifier:
         )
 
 
-def batch_bounds(lengths: Iterable[int]) -> Iterator[tuple[int, int]]:
-    """The first and the after-last sentence of batches of about BATCH_TOKENS tokens."""
-    first = after = tokens = 0
-    for after, length in enumerate(lengths, start=1):
-        tokens += length
-        if tokens >= BATCH_TOKENS:
-            yield first, after
-            first, tokens = after, 0
-    if first < after:
-        yield first, after
+def _batches(lengths: Iterable[int]) -> Iterator[list[_Window]]:
+    windows, tokens = [], 0
+    for sentence, length in enumerate(lengths):
+        for own in range(0, length, WINDOW):
+            start, end = max(0, own - MARGIN), min(length, own + WINDOW + MARGIN)
+            windows.append(_Window(sentence, start, end, own, own + WINDOW))
+            tokens += end - start
+            if tokens >= BATCH_TOKENS:
+                yield windows
+                windows, tokens = [], 0
+    if windows:
+        yield windows
+
+
+def _in_windows(regions: np.ndarray, windows: list[_Window]) -> np.ndarray:
+    """Each window's share of (K, 3) regions, as rows of window, start and end within it."""
+    sentence, shift = np.array(windows)[:, :2].T
+    first, after = (regions[:, 0].searchsorted(sentence, side) for side in ("left", "right"))
+    window = np.repeat(np.arange(len(windows)), after - first)
+    rows = np.concatenate([np.arange(*rows) for rows in np.column_stack([first, after])])
+    return np.column_stack([window, regions[rows, 1:] - shift[window, None]])

@@ -1,5 +1,6 @@
 """Nesting: which spans lie inside which, and scores for each level of the paper's Table 3."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable
 
 from deepexhaustive.scoring.counts import Counts, Span, count
@@ -30,10 +31,17 @@ def outer(spans: Iterable[Span]) -> set[Span]:
 
 def depth(spans: Iterable[Span]) -> int:
     """The number of layers in the deepest nest."""
-    layers, remaining = 0, set(spans)
-    while remaining:
-        layers, remaining = layers + 1, inner(remaining)
-    return layers
+    # Taken by start, a nest is a run of ends that never rises. chain[k] is the highest last end,
+    # negated, of such a run of k + 1.
+    chain: list[int] = []
+    deepest, unit = 0, None
+    for span_unit, _, negated_end in sorted({(s.unit, s.start, -s.end) for s in spans}):
+        if span_unit != unit:
+            chain, unit = [], span_unit
+        layer = bisect_right(chain, negated_end)
+        chain[layer : layer + 1] = [negated_end]
+        deepest = max(deepest, len(chain))
+    return deepest
 
 
 def by_level(

@@ -15,7 +15,9 @@ def save_checkpoint(trainer: Trainer, path: Path) -> None:
         "steps": trainer.optimiser.t,
         "history": [asdict(epoch) for epoch in trainer.history],
     }
-    arrays = with_prefix("weights/", get_weights(trainer.model)) | with_prefix("best/", trainer.best)
+    arrays = with_prefix("weights/", get_weights(trainer.model)) | with_prefix(
+        "best/", trainer.best
+    )
     arrays |= {name: to_host(array) for name, array in _running_means(trainer).items()}
     save_tensors(path, "checkpoint", header, arrays)
 

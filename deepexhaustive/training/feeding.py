@@ -15,7 +15,7 @@ _ONE_BOUNDARY_MOVED = np.array([[0, -1, 0], [0, 1, 0], [0, 0, -1], [0, 0, 1]])
 
 
 def count_steps(sentences: int, settings: Settings) -> int:
-    """The batches in an epoch: one pass, or on a small corpus as many as `min_epoch_steps` needs."""
+    """The batches in an epoch: one pass, or as many passes as `min_epoch_steps` needs."""
     one_pass = -(-sentences // settings.batch_size)
     return one_pass * max(1, -(-settings.min_epoch_steps // one_pass))
 

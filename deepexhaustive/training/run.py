@@ -84,7 +84,8 @@ def _sole_writer(folder: Path) -> Iterator[None]:
     except Timeout as error:
         raise Error(f"{folder}: another process is training here") from error
     with held:
-        remove_drafts(folder)
+        for name in (CHECKPOINT_NAME, MODEL_NAME, RECORD_NAME):
+            remove_drafts(folder / name)
         yield
 
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from deepexhaustive.batches import Batch
 from deepexhaustive.errors import Error
-from deepexhaustive.framework import chainer
 from deepexhaustive.network.engines import Engine, chainer_device
 from deepexhaustive.network.inference import Classifier
 from deepexhaustive.network.model import ExhaustiveModel
@@ -29,7 +28,8 @@ class Trainer:
 
     def __init__(self, job: Job, engine: Engine, device: str) -> None:
         self.job, self.engine, self.settings = job, engine, job.settings
-        vocabulary = (job.init.vocabulary if job.init else Vocabulary()).extended(job.corpus.train)
+        known = job.init.vocabulary if job.init else Vocabulary()
+        vocabulary = known.extended(job.corpus.train, job.settings.min_word_count)
         self.model = ExhaustiveModel(job.settings, vocabulary, job.vectors.size)
         set_weights(self.model, _first_weights(job, self.model, vocabulary))
         self.model.to_device(chainer_device(device))
@@ -73,7 +73,9 @@ class Trainer:
         self.optimiser.alpha = settings.learning_rate * settings.learning_rate_decay ** (epoch - 1)
         losses = []
         with np.errstate(all="ignore"):
-            for batch, targets in feed(self.classifier, self.job.corpus.train, self.job.seed, epoch):
+            for batch, targets in feed(
+                self.classifier, self.job.corpus.train, self.job.seed, epoch
+            ):
                 losses.append(self.step(batch, targets))
                 on_step()
             loss = float(self.model.xp.stack(losses).mean())

@@ -53,13 +53,21 @@ class Vectors:
         `IL-2-induced` gets the mean of its parts, and any other word zeros.
         """
         vectors = np.zeros((len(words), self.size), np.float32)
-        for vector, rows in zip(vectors, map(self._find, words), strict=True):
-            for row in rows:
-                vector += self.values[row] * (self.scales[row] / len(rows))
+        found = list(map(self._find, words))
+        whole = [k for k, rows in enumerate(found) if len(rows) == 1]
+        vectors[whole] = self._read([found[k][0] for k in whole])
+        for k, rows in enumerate(found):
+            if len(rows) > 1:
+                vectors[k] = self._read(rows).mean(axis=0)
         return vectors
+
+    def _read(self, rows: list[int]) -> np.ndarray:
+        return self.values[rows] * self.scales[rows, None]
 
     def _find(self, word: str) -> list[int]:
         known = self.rows
+        if word in known:
+            return [known[word]]
         for parts in ([word], _JOINT.split(word, _MOST_PARTS)):
             spellings = (part if part in known else part.lower() for part in parts)
             if rows := [known[spelling] for spelling in spellings if spelling in known]:

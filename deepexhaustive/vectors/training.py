@@ -1,16 +1,32 @@
 """Train skip-gram vectors on plain text with gensim."""
 
+import logging
+import lzma
 import tempfile
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from gensim.models import FastText, KeyedVectors, Word2Vec
+from gensim.utils import open as open_compressed
 
 from deepexhaustive.errors import Error
 from deepexhaustive.text import TOKENISERS
 
+log = logging.getLogger(__name__)
+
 DIMENSIONS = 200
+
+
+def read_lines(paths: Iterable[Path]) -> Iterator[str]:
+    """The lines of UTF-8 files, compressed or not."""
+    for path in paths:
+        try:
+            with open_compressed(str(path.resolve()), encoding="utf-8-sig") as file:
+                yield from file
+        except (OSError, ValueError, EOFError, lzma.LZMAError, zlib.error) as error:
+            raise Error(f"{path}: cannot be read as UTF-8 text ({error})") from error
 
 
 def train_vectors(
@@ -56,6 +72,7 @@ def train_vectors(
             **({"bucket": 500_000, "min_n": 3, "max_n": 5} if subwords else {}),
         )
         model.build_vocab_from_freq({word: counts[word] for word in chosen[:max_words]})
+        log.info("training %d words on %d tokens", len(model.wv), counts.total())
         model.train(corpus_file=str(corpus), total_words=counts.total(), epochs=passes)
     return model.wv
 

@@ -66,7 +66,9 @@ class BiLSTM(_Node):
         gates = [slice(k * units, (k + 1) * units) for k in range(4)]
 
         def by_gate(of_input: Any, of_state: Any) -> list[np.ndarray]:
-            return [side[d][gate] for d in (0, 1) for side in (of_input, of_state) for gate in gates]
+            return [
+                side[d][gate] for d in (0, 1) for side in (of_input, of_state) for gate in gates
+            ]
 
         # Both biases of a gate have one gradient, but clipping scales each in place.
         return (gx, *by_gate(gw_input, gw_state), *by_gate(g_bias, g_bias.copy()))
@@ -133,5 +135,7 @@ def bilstm(link: chainer.Link, x: chainer.Variable, sequences: Sequences) -> cha
     return BiLSTM(sequences).apply((x, *link.ws[0], *link.ws[1], *link.bs[0], *link.bs[1]))[0]
 
 
-def cross_entropy(scores: chainer.Variable, targets: np.ndarray, sentences: int) -> chainer.Variable:
+def cross_entropy(
+    scores: chainer.Variable, targets: np.ndarray, sentences: int
+) -> chainer.Variable:
     return CrossEntropy(targets, 1 / sentences).apply((scores,))[0]

@@ -56,7 +56,9 @@ def _hidden_layers(
         for extra in range(widest):
             total += load(terms, (i + extra, INSIDE, k))
             inside, last = total / np.float32(extra + 1), load(terms, (i + extra, END, k))
-            store(hidden, (extra, k), first + inside + last + first * last + load(widths, (extra, k)))
+            store(
+                hidden, (extra, k), first + inside + last + first * last + load(widths, (extra, k))
+            )
 
 
 @kernel

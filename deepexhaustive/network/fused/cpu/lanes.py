@@ -14,14 +14,16 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import config, types
+from numba import config, extending, types
 from numba.core import cgutils, codegen
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 LANES = 16 if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features()) else 8
 VECTOR = ir.VectorType(ir.FloatType(), LANES)
 FUSE = ("contract",)
 _INT32 = ir.IntType(32)
+# An intrinsic is called without its first argument, which type checkers cannot know.
+intrinsic: Callable[..., Any] = extending.intrinsic
 
 
 class _Lanes(types.Type):
@@ -52,7 +54,11 @@ def access(b: ir.IRBuilder, pointer: Any, room: Any, value: Any = None) -> Any:
                 b.store(value, pointer, align=4)
         with part:
             numbers = ir.VectorType(_INT32, LANES)(list(range(LANES)))
-            where = (pointer, _INT32(4), b.icmp_signed("<", numbers, spread(b, b.trunc(room, _INT32))))
+            where = (
+                pointer,
+                _INT32(4),
+                b.icmp_signed("<", numbers, spread(b, b.trunc(room, _INT32))),
+            )
             if value is None:
                 b.store(_call(b, "masked.load", VECTOR, *where, VECTOR(None)), result)
             else:

@@ -19,7 +19,7 @@ from deepexhaustive.network.fused.threads import both
 
 
 class Direction(NamedTuple):
-    """What the backward pass needs. Step t has the packed rows from `steps[t]` to `steps[t + 1]`."""
+    """What the backward pass needs. Step t has the packed rows `steps[t]` to `steps[t + 1]`."""
 
     x: np.ndarray  # (V, D)
     w_input: np.ndarray  # (4H, D)

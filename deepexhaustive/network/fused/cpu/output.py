@@ -63,10 +63,24 @@ def score_backward(
         for k in range(0, x.shape[1], LANES):
             v, sums = _load_six(w, c, k), _load_six(gw, c, k)
             for row in range(len(x)):
-                s = g[row, c], g[row, c + 1], g[row, c + 2], g[row, c + 3], g[row, c + 4], g[row, c + 5]
+                s = (
+                    g[row, c],
+                    g[row, c + 1],
+                    g[row, c + 2],
+                    g[row, c + 3],
+                    g[row, c + 4],
+                    g[row, c + 5],
+                )
                 value = load(x, (row, k))
                 sums = _add_scaled(sums, s, if_less(value, ZERO, ZERO, value))
-                slope = s[0] * v[0] + s[1] * v[1] + s[2] * v[2] + s[3] * v[3] + s[4] * v[4] + s[5] * v[5]
+                slope = (
+                    s[0] * v[0]
+                    + s[1] * v[1]
+                    + s[2] * v[2]
+                    + s[3] * v[3]
+                    + s[4] * v[4]
+                    + s[5] * v[5]
+                )
                 slope = if_less(ZERO, value, slope, ZERO)
                 store(gx, (row, k), load(gx, (row, k)) + slope if group else slope)
             for n in range(GROUP):

@@ -10,10 +10,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from deepexhaustive.network.fused.cpu.compiling import kernel
-from deepexhaustive.network.fused.cpu.lanes import FUSE, LANES, VECTOR, access, spread
+from deepexhaustive.network.fused.cpu.lanes import FUSE, LANES, VECTOR, access, intrinsic, spread
 from deepexhaustive.network.fused.cpu.memory import aligned
 
 # A tile's sums fill most of the vector registers, and leave a few for the operands.

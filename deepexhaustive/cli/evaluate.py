@@ -1,0 +1,81 @@
+"""`deepexhaustive evaluate`."""
+
+from pathlib import Path
+
+import click
+
+from deepexhaustive.cli import options
+from deepexhaustive.formats.names import ANNOTATED
+
+
+@click.command()
+@click.argument("gold")
+@options.model_option
+@click.option("--from", "format", type=click.Choice(ANNOTATED), help="The format of GOLD.")
+@options.threshold_option
+@options.flat_option
+@click.option("--errors", is_flag=True, help="List each error.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@options.device_option
+@options.engine_option
+@options.threads_option
+def evaluate(
+    gold: str,
+    model: Path | None,
+    format: str | None,
+    threshold: float | None,
+    flat: bool,
+    errors: bool,
+    as_json: bool,
+    device: str,
+    engine: str | None,
+    threads: int | None,
+) -> None:
+    """Tag the text of GOLD as `tag` would, and score the result against its mentions.
+
+    Every gold mention counts, also those that the model cannot find.
+
+    \b
+    Example:
+      deepexhaustive evaluate test.conll --model my-model --errors
+    """
+    import logging
+    from collections import Counter
+
+    from deepexhaustive.cli.reports import print_report
+    from deepexhaustive.decoding import Overlaps
+    from deepexhaustive.examples import count_too_long, to_examples, warn_about
+    from deepexhaustive.formats import read_annotated
+    from deepexhaustive.model_file import locate_model
+    from deepexhaustive.network.pipeline import Pipeline
+    from deepexhaustive.scoring.documents import score
+    from deepexhaustive.text import tokenise
+
+    log = logging.getLogger(__name__)
+    documents = read_annotated(gold, format)
+    pipeline = Pipeline(locate_model(model), device, engine, threads)
+    saved = pipeline.saved
+    given = any(sentence.tokens for document in documents for sentence in document.sentences)
+    documents = [tokenise(document, saved.tokeniser) for document in documents]
+
+    troubles: Counter[str] = Counter()
+    examples = to_examples(documents, saved.tokeniser, troubles)
+    count_too_long(examples, saved.settings.max_region, troubles)
+    warn_about(troubles, "counted as missed")
+    unknown = {m.type for d in documents for m in d.mentions}.difference(saved.vocabulary.types)
+    if unknown:
+        log.warning("the model does not know the types %s", ", ".join(map(repr, sorted(unknown))))
+
+    overlaps: Overlaps = "none" if flat else "nested"
+    report = score(documents, pipeline.stream(documents, threshold, overlaps))
+    signature = {
+        "match": "exact",
+        "tokens": "given" if given else saved.tokeniser,
+        "model": saved.about.get("key"),
+        "vectors": saved.vectors.signature,
+        "seed": saved.about.get("seed"),
+        "threshold": threshold or saved.settings.threshold or "argmax",
+        "overlaps": overlaps,
+    }
+    fields = "|".join(f"{name}:{value}" for name, value in signature.items())
+    print_report(report, as_json=as_json, errors=errors, signature=fields)

@@ -1,0 +1,59 @@
+"""`deepexhaustive vectors`."""
+
+from pathlib import Path
+
+import click
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_COUNT = click.IntRange(min=1)
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("texts", nargs=-1, required=True, type=_FILE)
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A .safetensors file (8 bits a value), a .bin file (word2vec), or text.",
+)
+@click.option("--keep", multiple=True, type=_FILE, help="More text, whose words all get a vector.")
+@click.option("--max-words", type=_COUNT, default=56_000, help="The size of the vocabulary.")
+@click.option("--min-count", type=_COUNT, default=5, help="Leave out rarer words.")
+@click.option("--passes", type=_COUNT, default=5, help="Over the text.")
+@click.option("--window", type=_COUNT, default=5, help="Words of context on each side.")
+@click.option("--subwords", is_flag=True, help="Share character n-grams, as fastText does.")
+def vectors(
+    texts: tuple[Path, ...],
+    out: Path,
+    keep: tuple[Path, ...],
+    max_words: int,
+    min_count: int,
+    passes: int,
+    window: int,
+    subwords: bool,
+) -> None:
+    """Train 200-dimensional word2vec vectors on plain TEXTS, which may be compressed.
+
+    \b
+    Example:
+      deepexhaustive vectors abstracts.txt.gz --out my-vectors.safetensors
+    """
+    from deepexhaustive.formats import refuse_overwrite
+    from deepexhaustive.vectors.training import read_lines, train_vectors
+    from deepexhaustive.vectors.writing import write_vectors
+
+    if out.suffix in (".gz", ".bz2", ".xz"):
+        raise click.BadParameter("vectors are written uncompressed", param_hint="--out")
+    refuse_overwrite([*texts, *keep], out)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    trained = train_vectors(
+        read_lines(texts),
+        read_lines(keep),
+        max_words=max_words,
+        min_count=min_count,
+        passes=passes,
+        window=window,
+        subwords=subwords,
+    )
+    write_vectors(trained, out)
+    click.echo(f"{out}: {len(trained):,} words")
