@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -111,6 +112,21 @@ def test_a_cluster_gives_the_same_outcomes_and_survives_a_killed_worker(cluster,
         assert list(outcomes(pool, die_once, [tmp_path / "a"])) == [(tmp_path / "a", "a")]
 
 
+def test_a_scheduler_that_goes_away_ends_the_wait(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("deepexhaustive.parallel.cluster.CONNECT_SECONDS", 2)
+    empty = distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0")
+
+    def close_when_tasks_wait():
+        eventually(lambda: len(empty.scheduler.tasks) == 2)
+        empty.close()
+
+    with executor(None, empty.scheduler_address) as pool, ThreadPoolExecutor(1) as thread:
+        thread.submit(close_when_tasks_wait)
+        errors = [str(error) for _, error in outcomes(pool, behave, "ab")]
+    assert errors == ["the connection to the Dask scheduler was lost"] * 2
+
+
 def test_an_address_without_a_scheduler_is_one_clear_error(monkeypatch):
     pytest.importorskip("distributed")
     monkeypatch.setattr("deepexhaustive.parallel.cluster.CONNECT_SECONDS", 0.2)
@@ -119,6 +135,13 @@ def test_an_address_without_a_scheduler_is_one_clear_error(monkeypatch):
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
         with pytest.raises(Error, match="no Dask scheduler answers"), executor(1, address):
             pass
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1", "127.0.0.1:99999", "ftp://127.0.0.1:1"])
+def test_a_malformed_address_is_refused(address):
+    pytest.importorskip("distributed")
+    with pytest.raises(Error, match="tcp://HOST:PORT"), executor(1, address):
+        pass
 
 
 def test_without_dask_the_message_names_the_extra(monkeypatch):

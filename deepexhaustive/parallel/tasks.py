@@ -38,6 +38,8 @@ def outcomes(
     for task in lost:
         try:
             result = pool.submit(partial(_work, function, task)).result()
+        except Error as error:
+            result = error
         except Exception as error:
             result = Error(f"its worker was killed or lost, twice ({type(error).__name__})")
         yield task, result
