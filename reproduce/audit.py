@@ -12,7 +12,9 @@ from reproduce.runs.results import signature
 from reproduce.tables import EXPERIMENTS, NAMED_ROWS
 
 
-@click.command("audit", context_settings=HELP)
+@click.command(
+    "audit", short_help="Why the published scores differ from ours.", context_settings=HELP
+)
 @source_options
 @format_options(*RENDERERS, "json")
 def main(format_: str, as_json: bool, **options: Any) -> None:

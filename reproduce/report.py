@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from deepexhaustive.files import replacing
 from reproduce.cli.source import HELP, Source, source_options
 from reproduce.output import html
 from reproduce.pages import docs
@@ -15,17 +14,20 @@ from reproduce.tables import EXPERIMENTS
 TITLE = "Reproducing the deep exhaustive model"
 
 
-@click.command("report", context_settings=HELP)
+@click.command(
+    "report", short_help="Everything, with plots, as one HTML page.", context_settings=HELP
+)
 @click.argument("page", type=click.Path(dir_okay=False, path_type=Path), default="report.html")
 @source_options
 @click.option(
     "--docs",
     "refresh_docs",
     is_flag=True,
-    help="Instead of PAGE, write the results into docs/ and README.md in the current folder.",
+    help="Instead of PAGE, write the recorded results into ./docs and ./README.md.",
 )
 def main(page: Path, refresh_docs: bool, **options: Any) -> None:
     """Write the whole reproduction as one self-contained HTML page, by default report.html."""
+    options["recorded"] |= refresh_docs
     with Source(**options).results(EXPERIMENTS) as results:
         report = Report(results)
         if refresh_docs:
@@ -35,8 +37,8 @@ def main(page: Path, refresh_docs: bool, **options: Any) -> None:
         for path, text in files.items():
             if refresh_docs and path.exists() and path.read_bytes() == text.encode():
                 continue
-            with replacing(path) as draft:
-                draft.write_bytes(text.encode())
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(text.encode())
             click.echo(path)
 
 

@@ -1,11 +1,14 @@
 """Table 5: the maximum region size, on GENIA's dev set."""
 
+from dataclasses import dataclass
+
 from deepexhaustive.training.record import Record
-from reproduce.analysis.claims import MARGIN, Claim
+from reproduce.analysis.claims import MARGIN, Claim, Finding, verdict
 from reproduce.analysis.measures import Measure, coverage
 from reproduce.analysis.table import Line, Table
 from reproduce.cli.command import table_command
 from reproduce.published import TABLE5, Figures
+from reproduce.runs.results import Results
 
 ROWS = {
     3: Measure("region-3", "dev"),
@@ -19,14 +22,32 @@ def _coverage(record: Record) -> Figures:
     return {"coverage": coverage(record.statistics["dev"], record.settings.max_region)}
 
 
+@dataclass(frozen=True)
+class Covers:
+    """The claim that a size covers the mentions that the paper says. A count has no interval."""
+
+    size: int
+
+    def test(self, results: Results) -> Finding:
+        printed = TABLE5[self.size]["coverage"]
+        text = f"Size {self.size} reaches a coverage of {printed}%"
+        if not (runs := ROWS[self.size].runs(results)):
+            return Finding(text, "cannot tell")
+        gap = _coverage(runs[0])["coverage"] - printed
+        return Finding(text, verdict(gap, gap, MARGIN), gap)
+
+
 TABLE = Table(
     5,
     "Maximum region sizes on the GENIA dev set",
     "Region",
     lines=[Line(f"size = {size}", TABLE5[size], row, _coverage) for size, row in ROWS.items()],
     claims=[
-        Claim(f"Size 10 is no worse than size {size}", ROWS[10], ROWS[size], MARGIN)
-        for size in (3, 6, 8)
+        Covers(6),
+        *(
+            Claim(f"Size 10 is no worse than size {n}", ROWS[10], ROWS[n], MARGIN)
+            for n in (3, 6, 8)
+        ),
     ],
     notes=[
         "Ratio is the percentage of gold mentions that fit in a region, in the tokens that "

@@ -8,7 +8,7 @@ from reproduce.analysis.table import Line, Table
 from reproduce.cli.command import table_command
 from reproduce.published import GRIDACH_F, TABLE7
 
-OURS = Measure("jnlpba", "test", overlaps="none")
+OURS = Measure("jnlpba", "test")
 *TYPES, OVERALL = TABLE7
 
 TABLE = Table(

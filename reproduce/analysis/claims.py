@@ -1,24 +1,29 @@
-"""Put the paper's conclusions to the test. Each is a statement that one F exceeds another."""
+"""Put the paper's conclusions to the test."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 from deepexhaustive.scoring.uncertainty import interval, paired_test
 from reproduce.analysis.measures import Measure
 from reproduce.runs.results import Results
 
-# Points of F by which "reaches" and "is no worse" may fall short.
+# Points by which "reaches" and "is no worse" may fall short.
 MARGIN = 1.0
 
 
 @dataclass(frozen=True)
 class Finding:
-    """A difference in F with its interval; None without the runs. Paired tests have a p-value."""
+    """A difference in points, which is None without the runs. Paired tests have a p-value."""
 
     claim: str
     verdict: str
     difference: float | None = None
     interval: tuple[float, float] | None = None
     p_value: float | None = None
+
+
+class Testable(Protocol):
+    def test(self, results: Results) -> Finding: ...
 
 
 @dataclass(frozen=True)
@@ -43,9 +48,11 @@ class Claim:
         return self._finding(difference, low - self.rival, high - self.rival, None)
 
     def _finding(self, value: float, low: float, high: float, p_value: float | None) -> Finding:
-        verdict = "cannot tell"
-        if low > -self.margin:
-            verdict = "holds"
-        elif high < -self.margin:
-            verdict = "does not hold"
-        return Finding(self.text, verdict, value, (low, high), p_value)
+        return Finding(self.text, verdict(low, high, self.margin), value, (low, high), p_value)
+
+
+def verdict(low: float, high: float, margin: float) -> str:
+    """On a claim that a difference with this interval is above `-margin`."""
+    if low > -margin:
+        return "holds"
+    return "does not hold" if high < -margin else "cannot tell"

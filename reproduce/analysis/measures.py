@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from deepexhaustive.decoding import Overlaps
-from deepexhaustive.scoring.counts import Span, count, count_by
+from deepexhaustive.scoring.counts import Counts, Span, count, count_by
 from deepexhaustive.scoring.levels import by_level
 from deepexhaustive.scoring.uncertainty import tally
 from deepexhaustive.training.record import Record
@@ -17,12 +17,18 @@ from reproduce.analysis.protocols import STANDARD, Output, Protocol, Sides
 from reproduce.published import OVERALL, Figures
 from reproduce.runs.results import Results
 
-SCORES = ("p", "r", "f")
+SCORE_NAMES = {"p": "precision", "r": "recall", "f": "F"}
+SCORES = tuple(SCORE_NAMES)
+FLAT_EXPERIMENTS = ("jnlpba",)
 
 
 @dataclass(frozen=True)
 class Measure:
-    """What a row of scores is about. Left at None, `overlaps` and `recipe` are the run's own."""
+    """What a row of scores is about.
+
+    Left at None, `recipe` is that of the results, and `overlaps` the run's own, or "none" for a
+    flat corpus.
+    """
 
     experiment: str
     split: str
@@ -37,10 +43,9 @@ class Measure:
     def score(self, record: Record, protocol: Protocol = STANDARD) -> Figures:
         """One seed's P, R and F."""
         gold, predicted = self._sides(record, protocol)
-        if protocol.unit == "token":
-            gold, predicted = _tokens(gold), _tokens(predicted)
         if protocol.mean == "micro" or not gold:
-            counts = count(gold, predicted)
+            by_token = protocol.unit == "token"
+            counts = _count_tokens(gold, predicted) if by_token else count(gold, predicted)
             return {"p": counts.p, "r": counts.r, "f": counts.f}
         types = count_by(lambda span: span.type, gold, predicted).values()
         weights = [c.gold for c in types] if protocol.mean == "weighted" else None
@@ -60,7 +65,8 @@ class Measure:
         )
 
     def _sides(self, record: Record, protocol: Protocol) -> Sides:
-        settings = replace(record.settings, overlaps=self.overlaps or record.settings.overlaps)
+        usual = "none" if self.experiment in FLAT_EXPERIMENTS else record.settings.overlaps
+        settings = replace(record.settings, overlaps=self.overlaps or usual)
         recall = OVERALL.get((self.experiment, self.split), {}).get("r")
         output = Output(record.predictions[self.split], settings, recall)
         if self.level:
@@ -95,5 +101,9 @@ def _levels(select: Callable[[Output], Sides], output: Output) -> dict[str, Side
     return {k: (true[k], (true[k] & predicted) | (guessed[k] - gold)) for k in true}
 
 
-def _tokens(spans: set[Span]) -> set[Span]:
-    return {Span(s.unit, i, i + 1, s.type) for s in spans for i in range(s.start, s.end)}
+def _count_tokens(*sides: set[Span]) -> Counts:
+    gold, predicted = (
+        {(unit, i, type_) for unit, start, end, type_ in side for i in range(start, end)}
+        for side in sides
+    )
+    return Counts(len(gold), len(predicted), len(gold & predicted))

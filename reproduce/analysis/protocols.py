@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
-from deepexhaustive.decoding import decode
+from deepexhaustive.decoding import Overlaps, decode
 from deepexhaustive.scoring.counts import Span
 from deepexhaustive.scoring.predictions import Predictions
 from deepexhaustive.settings import Settings
@@ -21,9 +22,14 @@ class Output:
     published_recall: float | None
 
 
+@lru_cache(maxsize=64)
+def _decoded(found: Predictions, threshold: float | None, overlaps: Overlaps) -> dict[Span, float]:
+    return decode(found.regions, found.probabilities, found.types, threshold, overlaps)
+
+
 def _everything(output: Output) -> Sides:
     found, settings = output.predictions, output.settings
-    return set(found.gold), found.mentions(settings.threshold, settings.overlaps)
+    return set(found.gold), set(_decoded(found, settings.threshold, settings.overlaps))
 
 
 def _short_mentions(output: Output) -> Sides:
@@ -35,15 +41,13 @@ def _gold_regions(output: Output) -> Sides:
     gold, _ = _short_mentions(output)
     regions = {span[:3] for span in gold}
     # Overlaps are left alone: a region that is not scored must not push out one that is.
-    labelled = output.predictions.mentions(output.settings.threshold, "any")
+    labelled = _decoded(output.predictions, output.settings.threshold, "any")
     return gold, {span for span in labelled if span[:3] in regions}
 
 
 def _most_probable(output: Output) -> Sides:
     found, settings = output.predictions, output.settings
-    scores = decode(
-        found.regions, found.probabilities, found.types, settings.threshold, settings.overlaps
-    )
+    scores = _decoded(found, settings.threshold, settings.overlaps)
     gold, kept, correct = set(found.gold), set(), 0
     for span in sorted(scores, key=scores.__getitem__, reverse=True):
         if output.published_recall and 100 * correct >= output.published_recall * len(gold):
@@ -55,7 +59,7 @@ def _most_probable(output: Output) -> Sides:
 
 @dataclass(frozen=True)
 class Protocol:
-    """Which spans are compared, in what unit, and how the types are averaged."""
+    """Which spans are compared, in what unit, and how the types of mentions are averaged."""
 
     name: str
     description: str
@@ -67,18 +71,24 @@ class Protocol:
 STANDARD = Protocol(
     "standard", "Exact span and type, micro-averaged. Every prediction and gold mention counts."
 )
-GOLD_REGIONS = Protocol(
-    "gold regions only",
-    "Only the enumerated regions that are gold mentions are scored. A false alarm elsewhere "
-    "goes uncounted, as does a mention longer than the region size.",
-    _gold_regions,
+RAISED_THRESHOLD = Protocol(
+    "raised threshold",
+    "Each run's least probable predictions are dropped until its overall recall is down to "
+    "the paper's. A run whose recall is lower already keeps them all.",
+    _most_probable,
 )
 PROTOCOLS = (
     STANDARD,
-    GOLD_REGIONS,
+    Protocol(
+        "gold regions only",
+        "Only the enumerated regions that are gold mentions are scored. A false alarm elsewhere "
+        "goes uncounted, as does a mention longer than the region size.",
+        _gold_regions,
+    ),
     Protocol(
         "gold regions only, support-weighted",
-        "The gold regions alone, with the support-weighted mean over types.",
+        "Only the enumerated regions that are gold mentions are scored, so a false alarm elsewhere "
+        "goes uncounted, and the types are averaged by their support.",
         _gold_regions,
         mean="weighted",
     ),
@@ -87,12 +97,7 @@ PROTOCOLS = (
         "Gold mentions longer than the region size are not counted as missed.",
         _short_mentions,
     ),
-    Protocol(
-        "raised threshold",
-        "Each run's least probable predictions are dropped until its overall recall is down to "
-        "the paper's. A run whose recall is lower already keeps them all.",
-        _most_probable,
-    ),
+    RAISED_THRESHOLD,
     Protocol("token level", "Each token of a mention is scored, with its type.", unit="token"),
     Protocol("macro mean", "P, R and F are each the plain mean over types.", mean="macro"),
     Protocol(

@@ -1,6 +1,6 @@
 """Rank the scoring protocols by how near they bring our predictions to the published cells."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from reproduce.analysis.measures import SCORES, Measure, averaged
@@ -31,3 +31,7 @@ def rank(published: Mapping[Measure, Figures], results: Results) -> list[Fit]:
         gaps = [{k: abs(scores[row][k] - published[row][k]) for k in SCORES} for row in rows]
         fits.append(Fit(protocol, scores, averaged(gaps)))
     return sorted(fits, key=lambda fit: fit.distance)
+
+
+def fit_of(protocol: Protocol, fits: Iterable[Fit]) -> Fit:
+    return next(fit for fit in fits if fit.protocol is protocol)

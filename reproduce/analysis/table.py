@@ -6,7 +6,7 @@ from statistics import stdev
 
 from deepexhaustive.scoring.uncertainty import interval
 from deepexhaustive.training.record import Record
-from reproduce.analysis.claims import Claim
+from reproduce.analysis.claims import Testable
 from reproduce.analysis.comparison import Comparison, Row
 from reproduce.analysis.measures import Measure, averaged
 from reproduce.analysis.ranking import rank
@@ -46,7 +46,7 @@ class Table:
     title: str
     subject: str
     lines: Sequence[Line] = ()
-    claims: Sequence[Claim] = ()
+    claims: Sequence[Testable] = ()
     notes: Sequence[str] = ()
     ablation: bool = False
 

@@ -24,7 +24,12 @@ RENDERERS: dict[str, Callable[[list[Block]], str]] = {
 def format_options(*formats: str) -> Callable[[Any], Any]:
     """`--format`, and `--json` as a short form of it."""
     choice = click.option(
-        "--format", "format_", type=click.Choice(formats), default=formats[0], show_default=True
+        "--format",
+        "format_",
+        type=click.Choice(formats),
+        default=formats[0],
+        show_default=True,
+        help="How to write the result.",
     )
     short = click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
     return lambda function: choice(short(function))
@@ -39,7 +44,13 @@ def table_command(*tables: Table) -> click.Command:
         context_settings=HELP,
     )
     @source_options
-    @click.option("--recipe", type=click.Choice(RECIPES), default="paper", show_default=True)
+    @click.option(
+        "--recipe",
+        type=click.Choice(RECIPES),
+        default="paper",
+        show_default=True,
+        help="The tuned recipe goes beyond the paper; Tables 5 and 6 do not take it.",
+    )
     @click.option(
         "--diagnostic",
         is_flag=True,

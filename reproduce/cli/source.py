@@ -1,5 +1,6 @@
 """The options that say which records a command works from."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -63,7 +64,11 @@ class Source:
         """Yield what there is, so that it can be shown, and only then fail if a run has failed."""
         with plain_messages():
             results = self._committed() if self.recorded else self._trained(list(experiments))
-            yield results
+            gc.disable()  # a third of an analysis would go into searching spans for cycles
+            try:
+                yield results
+            finally:
+                gc.enable()
             if results.failures:
                 raise Error(f"not finished: {', '.join(results.failures)}; the other runs are kept")
 

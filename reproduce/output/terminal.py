@@ -49,7 +49,7 @@ def _print(block: Block, console: Console, room: int) -> None:
 def _table(grid: Grid, console: Console) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     for i, (group, label) in enumerate(grid.headers):
-        header = f"{group}\n{label}" if group else label
+        header = f"{group}\n{label}" if group and group != grid.headers[i - 1][0] else label
         table.add_column(header, justify="left" if i in grid.left_aligned else "right")
     for row in grid.rows:
         table.add_row(*map(Text, row))

@@ -1,19 +1,14 @@
 """The first part of the audit: where the paper's figures do not agree with each other."""
 
-from reproduce import published
 from reproduce.analysis import arithmetic
 from reproduce.analysis.measures import coverage
 from reproduce.output.blocks import Block, Grid, Heading, Paragraph, under
 from reproduce.pages.grids import signed
 from reproduce.published import TABLE1, TABLE2, TABLE5, Figures
 from reproduce.runs.results import Results
+from reproduce.tables import NAMED_ROWS
 
 HEADLINE = TABLE2["Exhaustive Model"]
-_ROWS = {
-    f"Table {number}, {f'size = {name}' if number == 5 else name}": row
-    for number in range(2, 8)
-    for name, row in getattr(published, f"TABLE{number}").items()
-}
 
 
 def arithmetic_blocks(results: Results, level: int) -> list[Block]:
@@ -30,14 +25,17 @@ def triple(scores: Figures, decimals: int = 1) -> list[str]:
 
 
 def _harmonic_means() -> list[Block]:
-    rows = []
-    for name, row in _ROWS.items():
+    rows, above = [], 0
+    for name, row in NAMED_ROWS.values():
         if not arithmetic.f_follows(row):
             mean = arithmetic.harmonic_mean(row["p"], row["r"])
-            rows.append([name, *triple(row), f"{mean:.1f}", signed(row["f"] - mean)])
+            rows.append([name, *triple(row), f"{mean:.2f}", signed(row["f"] - mean, 2)])
+            above += row["f"] > mean
     text = (
-        f"A micro-averaged F is the harmonic mean of P and R. In {len(rows)} of the {len(_ROWS)} "
-        "rows of Tables 2 to 7, the printed F differs from that mean by more than rounding allows."
+        f"A micro-averaged F is the harmonic mean of P and R. In {len(rows)} of the "
+        f"{len(NAMED_ROWS)} distinct rows for the paper's model, the printed F differs from that "
+        "mean by more than rounding allows. Averaging P, R and F over types or over runs would "
+        f"explain an F below it, but not the {above} that are above."
     )
     headers = [("", "Row"), *under("Paper", "P", "R", "F"), *under("", "2PR/(P+R)", "Diff.")]
     return [Paragraph(text), Grid(headers, rows)]
@@ -47,10 +45,10 @@ def _weighted_means() -> list[Block]:
     by_type, by_length = arithmetic.weighted_by_type(), arithmetic.weighted_by_length()
     gap = {name: abs(by_type[name] - HEADLINE[name]) for name in "prf"}
     text = (
-        f"The mean of Table 4's rows, weighted by Table 1's test mentions, is within "
+        "The mean of Table 4's rows, weighted by Table 1's test mentions, is within "
         f"{max(gap['p'], gap['f']):.2f} of the headline's P and F, which suggests that they are "
-        f"support-weighted means over types. Its R is {gap['r']:.1f} away, although recall must "
-        "add up in this way however it is averaged. Table 3's recalls do add up, to within "
+        f"support-weighted means over types. Its R is {gap['r']:.1f} away, although a weighted "
+        "or micro-averaged recall must add up in this way. Table 3's recalls do add up, to within "
         f"{abs(by_length['r'] - HEADLINE['r']):.2f}."
     )
     rows = [

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from reproduce.analysis.protocols import PROTOCOLS, STANDARD
-from reproduce.analysis.ranking import Fit
+from reproduce.analysis.ranking import Fit, fit_of
 from reproduce.output.blocks import Block, Bullets, Code, Grid, Heading, Paragraph, under
 from reproduce.pages.arithmetic import HEADLINE, arithmetic_blocks, triple
 from reproduce.runs.results import Results, signature
@@ -37,56 +37,19 @@ def evidence(fits: Sequence[Fit], results: Results, level: int) -> list[Block]:
     ]
 
 
-def conclusion(fits: Sequence[Fit]) -> list[Block]:
-    best, standard = fits[0], fit_of_standard(fits)
-    measured = (
-        f"Measured: on GENIA's test set the paper gives P / R / F of {_slashed(HEADLINE)}, and "
-        f"under standard scoring we get {_slashed(standard.scores[OURS])}. Over "
-        f"{3 * len(standard.scores)} published cells, our scores are {standard.distance:.1f} "
-        "points away on average."
-    )
-    if best is standard:
-        measured += f" None of {len(fits) - 1} other ways to score them comes nearer."
-        inferred = "Inferred: nothing here suggests that the paper scored in another way."
-    else:
-        rival = next(fit for fit in fits if fit.protocol.select is not best.protocol.select)
-        measured += (
-            f' The same predictions, scored by "{best.protocol.name}", give '
-            f"{_slashed(best.scores[OURS])} and are {best.distance:.1f} points away, the nearest "
-            f"of {len(fits)} protocols. The nearest that selects other spans, "
-            f'"{rival.protocol.name}", is {rival.distance:.1f} away.'
-        )
-        inferred = (
-            "Inferred: a difference in scoring, of this kind or one like it, would account for "
-            f"{100 * (1 - best.distance / standard.distance):.0f}% of the distance. If so, the "
-            "published figures measure something other than the standard score, and should not "
-            "be compared with it."
-        )
-    unknown = (
-        "Not known: the authors' scorer is not public, so we cannot confirm how they scored. A "
-        "protocol can fit without being the one that was used, and our vectors and our readings "
-        "of the paper may explain a part of any difference."
-    )
-    return [Paragraph(measured), Paragraph(inferred), Paragraph(unknown)]
-
-
 def ranking_grid(fits: Sequence[Fit]) -> Grid:
     rows = [["(the paper)", *triple(HEADLINE), "", "", "", ""]]
     rows += [
         [f.protocol.name, *triple(f.scores[OURS]), *triple(f.distances), f"{f.distance:.1f}"]
         for f in fits
     ]
-    headers = [("", "Protocol"), *under("Test", *"PRF"), *under("Distance", *"PRF", "all")]
+    headers = [("", "Protocol"), *under("GENIA test", *"PRF"), *under("Distance", *"PRF", "all")]
     narrow = Grid([*headers[:4], headers[-1]], [[*row[:4], row[-1]] for row in rows])
     return Grid(headers, rows, narrow=narrow)
 
 
-def fit_of_standard(fits: Sequence[Fit]) -> Fit:
-    return next(fit for fit in fits if fit.protocol is STANDARD)
-
-
 def _rows_grid(fits: Sequence[Fit]) -> Grid:
-    best, standard = fits[0].scores, fit_of_standard(fits).scores
+    best, standard = fits[0].scores, fit_of(STANDARD, fits).scores
     rows = [
         [name, *triple(printed), *triple(standard[measure]), *triple(best[measure])]
         for measure, (name, printed) in NAMED_ROWS.items()
@@ -96,7 +59,3 @@ def _rows_grid(fits: Sequence[Fit]) -> Grid:
         header for group in ("Paper", "Standard", "Nearest") for header in under(group, *"PRF")
     )
     return Grid([("", "Row"), *groups], rows)
-
-
-def _slashed(scores: dict[str, float]) -> str:
-    return " / ".join(triple(scores))

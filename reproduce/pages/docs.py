@@ -18,11 +18,12 @@ from reproduce.analysis.protocols import PROTOCOLS
 from reproduce.output import markdown
 from reproduce.output.blocks import Block, Paragraph, Plot
 from reproduce.pages import audit
+from reproduce.pages.conclusion import conclusion
 from reproduce.pages.grids import comparison_grid
 from reproduce.pages.report import Report
 from reproduce.pages.tables import seed_notes
 
-COMMAND = "python -m reproduce.report --recorded --docs"
+COMMAND = "python -m reproduce.report --docs"
 _MARKED = re.compile(r"(<!-- ([\w.-]+) -->).*?(<!-- /\2 -->)", re.DOTALL)
 _PROTOCOLS = {re.sub(r"\W+", "-", protocol.name): protocol for protocol in PROTOCOLS}
 
@@ -53,7 +54,7 @@ def _refill(report: Report, marked: re.Match[str]) -> str:
             f"table{table.number}": partial(_table, report, table.number) for table in report.tables
         },
         "claims": lambda: [report.claims],
-        "conclusion": lambda: audit.conclusion(report.fits),
+        "conclusion": lambda: conclusion(report.fits),
         "protocols": lambda: [audit.ranking_grid(report.fits)],
     }
     if name in blocks:

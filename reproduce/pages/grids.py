@@ -1,6 +1,7 @@
 """Lay out a filled table: the three sources side by side, or one above the other."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from deepexhaustive.scoring.uncertainty import CONFIDENCE
 from reproduce.analysis.claims import Finding
@@ -47,9 +48,14 @@ def comparison_grid(table: Comparison) -> Grid:
 
 def findings_grid(findings: Sequence[Finding]) -> Grid:
     rows = [[f.claim, *_evidence(f), f.verdict] for f in findings]
-    headers = under("", "The paper's claim", "Diff. in F", INTERVAL, "p", "Verdict")
-    short = [[claim, span, verdict] for claim, _, span, _, verdict in rows]
-    return Grid(headers, rows, (0, 4), Grid(headers[::2], short, (0, 2)))
+    headers = under("", "The paper's claim", "Difference", INTERVAL, "p", "Verdict")
+
+    def only(*columns: int) -> Grid:
+        cells = [[row[i] for i in columns] for row in rows]
+        return Grid([headers[i] for i in columns], cells, (0, len(columns) - 1))
+
+    paired = any(finding.p_value for finding in findings)
+    return replace(only(0, 1, 2, 3, 4) if paired else only(0, 1, 2, 4), narrow=only(0, 1, 4))
 
 
 def signed(value: float, decimals: int = 1) -> str:
@@ -71,11 +77,11 @@ def _cells(row: Row) -> dict[str, dict[str, str]]:
 
 
 def _evidence(finding: Finding) -> list[str]:
-    if finding.difference is None or finding.interval is None:
-        return ["", "not run", ""]
+    if finding.difference is None:
+        return ["not run", "", ""]
     p = finding.p_value
     return [
         signed(finding.difference),
-        " to ".join(map(signed, finding.interval)),
+        " to ".join(map(signed, finding.interval or ())),
         "" if p is None else "< 0.002" if p < 0.002 else f"{p:.3f}",
     ]

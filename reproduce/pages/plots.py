@@ -1,4 +1,4 @@
-"""The report's plots, as SVG that is the same each time."""
+"""The report's plots."""
 
 import io
 from collections.abc import Sequence
@@ -12,11 +12,11 @@ from matplotlib.ticker import MaxNLocator
 from deepexhaustive.scoring.counts import count
 from deepexhaustive.scoring.predictions import KEPT_ABOVE
 from reproduce import table5
-from reproduce.analysis.measures import Measure, coverage
-from reproduce.analysis.ranking import Fit
+from reproduce.analysis.measures import SCORE_NAMES, SCORES, Measure, coverage
+from reproduce.analysis.protocols import STANDARD
+from reproduce.analysis.ranking import Fit, fit_of
 from reproduce.output.blocks import Plot
 from reproduce.pages.arithmetic import HEADLINE
-from reproduce.pages.audit import fit_of_standard
 from reproduce.published import TABLE5, Figures
 from reproduce.runs.results import Results
 from reproduce.table2 import OURS
@@ -24,7 +24,6 @@ from reproduce.tables import EXPERIMENTS, NAMED_ROWS
 
 Style = dict[str, Any]
 
-_NAMES = {"p": "Precision", "r": "Recall", "f": "F"}
 _PAPER: Style = {"color": "#1c2128", "marker": "D", "markersize": 5, "label": "paper"}
 _OURS: Style = {
     "color": "#0072b2",
@@ -63,10 +62,10 @@ def _published_against_reproduced(fits: Sequence[Fit]) -> Plot:
     rows = list(fits[0].scores)
     names = [NAMED_ROWS[row][0] for row in rows]
     series = _series(fits)
-    for axes, name in zip(figure.subplots(1, 3, sharey=True), _NAMES, strict=True):
+    for axes, name in zip(figure.subplots(1, 3, sharey=True), SCORES, strict=True):
         for scores, style in series:
             axes.plot([scores[row][name] for row in rows], names, linestyle="", **style)
-        axes.set(xlabel=_NAMES[name], ylim=(len(rows) - 0.4, -0.6))
+        axes.set(xlabel=SCORE_NAMES[name].capitalize(), ylim=(len(rows) - 0.4, -0.6))
     caption = "Every distinct row of Tables 2 to 7. The diagnostic is the audit's nearest protocol."
     return _finish(figure, "published-against-reproduced", caption)
 
@@ -90,7 +89,7 @@ def _precision_against_recall(best: Fit, results: Results) -> Plot:
     axes.set(xlabel="Recall", ylabel="Precision")
     caption = (
         f"GENIA's test set as the threshold goes from {thresholds[0]} to {thresholds[-1]}, one "
-        "line a seed. No such threshold takes our model to a point above the lines."
+        "line a seed. The dots are means over seeds, with no threshold."
     )
     return _finish(figure, "precision-against-recall", caption)
 
@@ -98,11 +97,13 @@ def _precision_against_recall(best: Fit, results: Results) -> Plot:
 def _region_size(fits: Sequence[Fit], results: Results) -> Plot:
     rows = {size: row for size, row in table5.ROWS.items() if row in fits[0].scores}
     figure = Figure((9.5, 3.3))
-    panels = dict(zip(_NAMES, figure.subplots(1, 3, sharey=True), strict=True))
+    panels = dict(zip(SCORES, figure.subplots(1, 3, sharey=True), strict=True))
     for name, axes in panels.items():
         for scores, style in _series(fits):
             axes.plot(list(rows), [scores[row][name] for row in rows.values()], **style)
-        axes.set(title=_NAMES[name], xlabel="Maximum region size", xticks=list(TABLE5))
+        axes.set(
+            title=SCORE_NAMES[name].capitalize(), xlabel="Maximum region size", xticks=list(TABLE5)
+        )
     sizes, dev = range(min(TABLE5), max(TABLE5) + 1), OURS.runs(results)[0].statistics["dev"]
     panels["r"].plot(sizes, [coverage(dev, size) for size in sizes], ":", color="#57606a")
     caption = "GENIA's dev set. The dotted line is the coverage, which bounds a standard recall."
@@ -126,7 +127,7 @@ def _learning_curves(results: Results) -> Plot:
 
 def _series(fits: Sequence[Fit]) -> list[tuple[dict[Measure, Figures], Style]]:
     published = {row: figures for row, (_, figures) in NAMED_ROWS.items()}
-    ours = fit_of_standard(fits).scores
+    ours = fit_of(STANDARD, fits).scores
     return [(published, _PAPER), (ours, _OURS), (fits[0].scores, _diagnostic(fits[0]))]
 
 

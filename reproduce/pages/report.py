@@ -9,6 +9,7 @@ from reproduce.analysis.comparison import Comparison
 from reproduce.analysis.ranking import Fit, rank
 from reproduce.output.blocks import Block, Grid, Heading, Paragraph
 from reproduce.pages import audit, setup
+from reproduce.pages.conclusion import conclusion
 from reproduce.pages.grids import findings_grid
 from reproduce.pages.tables import SCORING, VERDICTS, table_blocks
 from reproduce.runs.results import Results
@@ -42,7 +43,7 @@ class Report:
 
     def audit_page(self) -> list[Block]:
         evidence = audit.evidence(self.fits, self.results, 2)
-        return [Heading(audit.TITLE, 1), *audit.conclusion(self.fits), *evidence]
+        return [Heading(audit.TITLE, 1), *conclusion(self.fits), *evidence]
 
     def page(self, title: str, with_audit: bool) -> list[Block]:
         from reproduce.pages.plots import plots  # matplotlib takes long to import
@@ -51,12 +52,12 @@ class Report:
         return [
             Heading(title, 1),
             Paragraph(f"The experiments of {PAPER}, run again. {SCORING}"),
-            *audit.conclusion(self.fits),
+            *conclusion(self.fits),
             Heading("The paper's claims"),
             Paragraph(
-                f"In our set-up and under standard scoring, of {verdicts.total()} claims: "
-                f"{verdicts['holds']} hold, {verdicts['does not hold']} do not, and "
-                f"{verdicts['cannot tell']} cannot be told."
+                f"In our set-up and under standard scoring, the {verdicts.total()} verdicts are: "
+                f"holds, {verdicts['holds']}; does not hold, {verdicts['does not hold']}; "
+                f"cannot tell, {verdicts['cannot tell']}."
             ),
             self.claims,
             Paragraph(VERDICTS),

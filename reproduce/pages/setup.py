@@ -72,5 +72,6 @@ def _vectors(signature: str) -> str:
         return f"{theirs} These runs used {signature}."
     return (
         f"{theirs} They are hard to obtain, so we trained our own: 200-d skip-gram on 10.8 million "
-        "tokens of MEDLINE and GENIA's training sentences, 56,000 words, stored as 8-bit integers."
+        "tokens of biomedical text, mostly MEDLINE, and on GENIA's training sentences. They cover "
+        "56,000 words and are stored as 8-bit integers."
     )

@@ -14,10 +14,10 @@ SCORING = (
     "draws of abstracts and seeds."
 )
 VERDICTS = (
-    "A claim holds if the whole interval of the difference is above zero, and does not hold if "
-    f'it is all below. "Reaches" and "no worse" may fall short by {MARGIN:g} point. Two results '
-    "of ours are compared on the same draws of abstracts, which gives a two-sided p, uncorrected "
-    "for the number of tests. A published F is taken as exact."
+    "A claim holds if the whole interval of its difference is above zero, and does not hold if it "
+    f'is all below. "Reaches" and "no worse" may fall short by {MARGIN:g} point. Two results of '
+    "ours are compared on the same draws of abstracts; p is two-sided, and not corrected for the "
+    "number of tests. A published F is taken as exact, though its data may differ from ours."
 )
 
 

@@ -74,7 +74,7 @@ def _announce(runs: list[Run], seconds: dict[str, float], jobs: int | None) -> N
         wall = wall_seconds([seconds[run.experiment] for run in runs], jobs or 1)
         log.info(
             "about %s %s, going by the recorded runs (fused engine, one core each); "
-            "an interrupted run resumes",
+            "an interrupted run resumes, and --recorded needs no training",
             in_words(wall),
             f"with {jobs} at a time" if jobs else "of work for the cluster to share",
         )

@@ -26,7 +26,8 @@ def test_the_audits_words_follow_the_records(reproduce, commit, monkeypatch):
     commit()
     text = " ".join(reproduce("audit", "--recorded").stdout.split())
     assert "we get 40.0 / 40.0 / 40.0" in text
-    assert 'scored by "gold regions only", give 66.7 / 50.0 / 57.1' in text
+    assert 'the paper is "gold regions only"' in text
+    assert "That gives 66.7 / 50.0 / 57.1" in text
     assert "scorer is not public" in text
 
     standard = json.loads(reproduce("tables", "--recorded", "--json").stdout)["tables"]
@@ -36,7 +37,8 @@ def test_the_audits_words_follow_the_records(reproduce, commit, monkeypatch):
             for name, value in (ours["reproduced"] or {}).items():
                 monkeypatch.setitem(row, name, value)
     text = " ".join(reproduce("audit", "--recorded").stdout.split())
-    assert "nothing here suggests that the paper scored in another way" in text
+    assert "the nearest to the paper is the standard one" in text
+    assert "no other way to score that we tried explains" in text
 
 
 def test_the_page_is_self_contained_and_keeps_a_file_name_as_text(reproduce, commit):
@@ -62,7 +64,7 @@ def test_docs_are_refreshed_between_markers_and_nowhere_else(reproduce, commit):
     readme.write_text(
         f"{kept}P <!-- {name} -->0<!-- /{name} -->.\n<!-- table2 -->old<!-- /table2 -->"
     )
-    assert "README.md" in reproduce("report", "--recorded", "--docs").stdout
+    assert "README.md" in reproduce("report", "--docs").stdout
     text = readme.read_text(encoding="utf-8")
     assert text.startswith(f"{kept}P <!-- {name} -->66.7<!-- /{name} -->.\n<!-- table2 -->\n\n|")
     assert "| Exhaustive Model | 93.2 | 64.0 | 77.1 | 40.0 | 40.0 | 40.0 |" in text
@@ -72,14 +74,14 @@ def test_docs_are_refreshed_between_markers_and_nowhere_else(reproduce, commit):
     assert not re.search('<script|<em>|href="c"', rendered)
     images = re.findall('src="(.*?)"', rendered)
     assert [Path("docs", image).is_file() for image in images] == [True] * 4
-    assert reproduce("report", "--recorded", "--docs").stdout == ""  # nothing left to change
+    assert reproduce("report", "--docs").stdout == ""  # nothing left to change
 
 
 @pytest.mark.parametrize("name", ["paper.genia.test.x", "tuned.genia.test.f"])
 def test_a_marker_without_a_figure_is_refused(reproduce, commit, name):
     commit()
     Path("README.md").write_text(f"<!-- {name} -->0<!-- /{name} -->")
-    assert name in reproduce("report", "--recorded", "--docs", status=1).stderr
+    assert name in reproduce("report", "--docs", status=1).stderr
 
 
 def test_a_report_needs_the_full_model(reproduce, commit):

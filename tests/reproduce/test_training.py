@@ -1,8 +1,6 @@
 """Real trainings, on a few made-up sentences."""
 
 import json
-import os
-import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -18,17 +16,18 @@ from reproduce.runs.plan import plan
 from reproduce.tables import EXPERIMENTS
 
 SPANS = ((0, 1, "protein"), (0, 2, "DNA"), (3, 5, "cell_type"))
-SENTENCES = [Example((f"p{i}", "gene", "in", "T", "cells"), SPANS, i) for i in range(12)]
-SMALL = {"lstm_units": 4, "batch_size": 2, "learning_rate": 0.02, "patience": 1000}
+SENTENCES = [Example((f"p{i}", "gene", "in", "T", "cells"), SPANS, i) for i in range(6)]
+SMALL = {"lstm_units": 4, "learning_rate": 0.02, "patience": 1000}
 # The stock engine has no kernels to compile.
 TRAIN = ("--vectors", "words.txt", "--engine", "stock", "--device", "cpu", "--json")
 
 
 @pytest.fixture(autouse=True)
 def tiny(reproduce, commit, monkeypatch):
-    corpus = Corpus("tiny", "alphanumeric", SENTENCES[:6], SENTENCES[6:9], SENTENCES[9:])
+    genia = Corpus("tiny", "alphanumeric", SENTENCES[:2], SENTENCES[2:4], SENTENCES[4:])
+    corpora = {"genia": genia, "jnlpba": replace(genia, tokeniser="hyphenated")}
     load_recipe = catalogue.load_recipe
-    monkeypatch.setattr(catalogue, "load_corpus", lambda _: corpus)
+    monkeypatch.setattr(catalogue, "load_corpus", corpora.get)
     monkeypatch.setattr(catalogue, "load_recipe", lambda name, **k: load_recipe(name, **k | SMALL))
     Path("words.txt").write_text("3 2\ngene 1 0\nT 0 1\ncells 1 1\n")
 
@@ -77,20 +76,24 @@ def test_the_forecast_shares_the_work_out():
     assert [forecast.in_words(s) for s in (5, 700, 9000)] == ["1 min", "12 min", "2.5 h"]
 
 
-def test_a_cluster_that_loses_a_worker_in_mid_training_ends_as_one_machine_does(reproduce, cluster):
-    options = ("table2", *TRAIN, "--epochs", 20, "--seeds", 2)
+def kill_after_first_checkpoint(cluster):
+    import psutil
 
-    def kill_a_busy_worker():
-        for _ in range(6000):
-            busy = [w for w in list(cluster.scheduler.workers.values()) if w.processing]
-            if len(list(Path("runs").glob("*/checkpoint.safetensors"))) == 2 and busy:
-                (nanny,) = (n for n in cluster.workers.values() if n.name == busy[0].name)
-                os.kill(nanny.pid, signal.SIGKILL)
-                return
-            time.sleep(0.01)
+    for _ in range(6000):
+        for checkpoint in Path("runs").glob("*/checkpoint.safetensors"):
+            lock = str(checkpoint.resolve().with_name(".lock"))
+            for worker in (psutil.Process(nanny.pid) for nanny in cluster.workers.values()):
+                if any(file.path == lock for file in worker.open_files()):
+                    worker.kill()
+                    return
+        time.sleep(0.01)
+
+
+def test_a_cluster_that_loses_a_worker_in_mid_training_ends_as_one_machine_does(reproduce, cluster):
+    options = ("table2", *TRAIN, "--epochs", 12, "--seeds", 2)
 
     with ThreadPoolExecutor(1) as thread:
-        killer = thread.submit(kill_a_busy_worker)
+        killer = thread.submit(kill_after_first_checkpoint, cluster)
         shared = reproduce(*options, "--scheduler", cluster.scheduler_address)
         killer.result()
     with cluster.get_client() as client:
@@ -103,4 +106,4 @@ def test_a_cluster_that_loses_a_worker_in_mid_training_ends_as_one_machine_does(
         twin = Path("alone", path.parent.name, path.name)
         curves = [[replace(e, seconds=0) for e in Record.load(p).history] for p in (path, twin)]
         assert curves[0] == curves[1]
-        assert len(curves[0]) == 20
+        assert len(curves[0]) == 12
