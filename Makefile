@@ -68,8 +68,12 @@ lint: $(TOOLS)
 bench: $(RUNTIME)
 	@$(BIN)/python -m experiments.benchmark $(call option,--device,DEVICE) $(ARGS)
 
+# Tests download nothing, so GENIA is fetched for them first.
+FETCH_GENIA := from deepexhaustive.corpora.download import fetch; print(fetch("genia").parent)
+
 test-gpu: $(RUNTIME) $(TOOLS)
-	DEEPEXHAUSTIVE_REQUIRE_GPU=1 $(BIN)/python -m pytest -m gpu
+	data=$$($(BIN)/python -c '$(FETCH_GENIA)') && DEEPEXHAUSTIVE_DATA=$$data \
+		DEEPEXHAUSTIVE_REQUIRE_GPU=1 $(BIN)/python -m pytest -m gpu $(ARGS)
 	$(BIN)/python -m experiments.benchmark --device gpu
 
 clean:

@@ -8,18 +8,21 @@ import ctypes
 import re
 import subprocess
 import tempfile
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 
-MARGIN = 4096  # bytes
-POISON = 0xFF  # NaN as a float, and -1 as an integer
+MARGIN = 2048  # 32-bit words
+POISON = 0xFFBFFFFF  # a signalling NaN, whose bits any arithmetic changes
 schedule = SimpleNamespace(backwards=False)
 
 
 class ndarray:
+    device = nullcontext()
+
     def __init__(self, values, memory=None):
         self.values, self.memory = values, memory
         self.shape, self.size, self.flags = values.shape, values.size, values.flags
@@ -56,8 +59,8 @@ class ndarray:
 
 
 def empty(shape, dtype):
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    memory = np.full(size + 2 * MARGIN, POISON, np.uint8)
+    words = int(np.prod(shape)) * np.dtype(dtype).itemsize // 4
+    memory = np.full(words + 2 * MARGIN, POISON, np.uint32)
     return ndarray(memory[MARGIN:-MARGIN].view(dtype).reshape(shape), memory)
 
 

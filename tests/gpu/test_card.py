@@ -89,9 +89,9 @@ def genia(card):
 @each_engine
 def test_a_batch_of_genia_at_the_papers_sizes(card, genia, engine):
     job = replace(genia, corpus=replace(genia.corpus, train=genia.corpus.train[:100]))
-    assert_same(first_step(job, engine, card), first_step(job, "fused", "cpu"), tolerance=1e-2)
+    assert_same(first_step(job, engine, card), first_step(job, "fused", "cpu"), tolerance=1e-3)
 
 
 def test_genia_reaches_a_dev_f_of_74(card, genia):
     trainer = Trainer(genia, choose_engine("fused"), card)
-    assert any(trainer.train_epoch().f >= 74 for _ in range(30)), trainer.history
+    assert any(trainer.train_epoch().f >= 74 for _ in range(15)), trainer.history

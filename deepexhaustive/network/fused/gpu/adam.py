@@ -20,9 +20,10 @@ def clipped_adam(
 ) -> None:
     """Update each (weights, gradient, m, v) in place. `rate` includes the bias correction."""
     rows = [(*map(address, arrays), arrays[0].size) for arrays in tensors]  # each a `Tensor`
-    table, squared_norm = cupy.asarray(np.array(rows, np.uint64)), cupy.zeros(1, np.float32)
     largest = max(row[-1] for row in rows)
     blocks = (min(MOST_BLOCKS, -(-largest // THREADS)), len(rows))
     constants = map(float, (threshold, rate, 1 - beta1, 1 - beta2, eps))
-    launch("adam.add_squares", blocks, THREADS, table, squared_norm)
-    launch("adam.update", blocks, THREADS, table, squared_norm, *constants)
+    with tensors[0][0].device:  # Chainer selects the device for nodes, but not for optimisers
+        table, squared_norm = cupy.asarray(np.array(rows, np.uint64)), cupy.zeros(1, np.float32)
+        launch("adam.add_squares", blocks, THREADS, table, squared_norm)
+        launch("adam.update", blocks, THREADS, table, squared_norm, *constants)
