@@ -2,7 +2,7 @@
 
 from reproduce.analysis.claims import MARGIN, Claim
 from reproduce.analysis.measures import Measure
-from reproduce.analysis.table import Line, Table
+from reproduce.analysis.table import Line, Table, tuned_line
 from reproduce.cli.command import table_command
 from reproduce.published import TABLE2
 
@@ -17,7 +17,7 @@ TABLE = Table(
     lines=[
         Line(PAPER, TABLE2[PAPER], OURS),
         *(Line(name, TABLE2[name]) for name in OTHERS),
-        Line("Tuned (beyond the paper)", None, Measure("genia", "test", recipe="tuned")),
+        tuned_line(OURS),
     ],
     claims=[
         Claim(f"Reaches F {TABLE2[PAPER]['f']} on GENIA", OURS, TABLE2[PAPER]["f"], MARGIN),

@@ -22,6 +22,7 @@ class Line:
     published: Figures | None
     measure: Measure | None = None
     more: Callable[[Record], Figures] = lambda _: {}
+    note: str = ""
 
     def fill(self, results: Results) -> Row:
         if self.measure is None or not (runs := self.measure.runs(results)):
@@ -36,6 +37,12 @@ class Line:
             averaged(seeds, stdev) if len(seeds) > 1 else None,
             interval(self.measure.tallies(results)),
         )
+
+
+def tuned_line(measure: Measure) -> Line:
+    """The row for our own recipe, which only the committed records add to the paper's rows."""
+    note = "Tuned is our own recipe, with layers and ways of training that the paper lacks."
+    return Line("Tuned (beyond the paper)", None, replace(measure, recipe="tuned"), note=note)
 
 
 @dataclass(frozen=True)
@@ -69,7 +76,7 @@ class Table:
             self.title if faithful else f"{self.title} ({results.recipe} recipe, beyond the paper)",
             self.subject,
             rows,
-            [*self.notes, *self._warnings(results)],
+            [*self.notes, *(line.note for line in lines if line.note), *self._warnings(results)],
             signature(runs, results.recipe),
             [claim.test(results) for claim in self.claims if faithful],
         )

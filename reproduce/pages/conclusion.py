@@ -10,6 +10,7 @@ from reproduce.pages.arithmetic import HEADLINE, triple
 from reproduce.published import Figures
 from reproduce.table2 import OURS
 
+TIE = 0.25  # points of mean distance
 NOT_KNOWN = (
     "Not known: the authors' scorer is not public, so we cannot confirm how they scored. A "
     "protocol can fit without being the one that was used, and our vectors and our readings of "
@@ -36,11 +37,14 @@ def _measured(fits: Sequence[Fit]) -> str:
     text += f" Of {len(fits)} ways to score the same predictions, the nearest to the paper is"
     if best is standard:
         return f"{text} the standard one."
-    return (
+    text = (
         f'{text} "{best.protocol.name}". {best.protocol.description} That gives '
         f"{_slashed(best.scores[OURS])}. Over {len(best.scores)} published rows, it takes the mean "
         f"distance from {_slashed(standard.distances)} points to {_slashed(best.distances)}."
     )
+    if fits[1].distance - best.distance < TIE:
+        text += f' "{fits[1].protocol.name.capitalize()}" fits about as well.'
+    return text
 
 
 def _inferred(best: Fit, standard: Fit) -> str:

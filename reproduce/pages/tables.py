@@ -51,8 +51,8 @@ def seed_notes(table: Comparison) -> list[str]:
     if not rows:
         return []
     usual = rows[0].seeds
-    others = "; ".join(f"{row.name}: {row.seeds}" for row in rows if row.seeds != usual)
-    count = f"{usual} seed{'s' * (usual > 1)}" + (f" ({others})" if others else "")
+    others = "; ".join(f"{row.name} has {row.seeds}" for row in rows if row.seeds != usual)
+    text = f"Ours is the mean ± standard deviation over {usual} seeds"
     if usual == 1:
-        return [f"Ours is from {count}, so intervals leave out the variation between seeds."]
-    return [f"Ours is the mean ± standard deviation over {count}."]
+        text = "Ours is from one seed, so intervals leave out the variation between seeds"
+    return [f"{text}; {others}." if others else f"{text}."]
