@@ -5,6 +5,28 @@ import os
 from unittest import mock
 
 import pytest
+from click.testing import CliRunner
+
+from deepexhaustive.cli.main import main
+from tests import toy
+
+
+@pytest.fixture(scope="session")
+def toy_model(tmp_path_factory):
+    """The folder of a model that has learned `toy`'s language."""
+    folder = tmp_path_factory.mktemp("toy-model")
+    toy.train(toy.job(epochs=12), folder)
+    return folder
+
+
+@pytest.fixture
+def cli():
+    """Run `deepexhaustive`. An exception that would be a traceback fails the test."""
+
+    def invoke(*arguments, input=None):
+        return CliRunner().invoke(main, list(map(str, arguments)), input, catch_exceptions=False)
+
+    return invoke
 
 
 @pytest.fixture(scope="module")

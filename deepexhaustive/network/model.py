@@ -1,5 +1,7 @@
 """Section 2 of the paper in plain Chainer: the stock engine. `batches` names the sizes."""
 
+from typing import TypeAlias
+
 import numpy as np
 
 from deepexhaustive.batches import Batch
@@ -7,7 +9,7 @@ from deepexhaustive.framework import F, L, chainer
 from deepexhaustive.settings import Settings
 from deepexhaustive.vocabulary import UNTRAINED, Vocabulary
 
-Variable = chainer.Variable
+Variable: TypeAlias = chainer.Variable
 
 
 class ExhaustiveModel(chainer.Chain):

@@ -11,7 +11,9 @@ from deepexhaustive.framework import chainer
 
 
 def describe_environment(engine: str, device: str) -> dict[str, str]:
-    blas: dict[str, str] = next((info for info in threadpool_info() if info["user_api"] == "blas"), {})
+    blas: dict[str, str] = next(
+        (info for info in threadpool_info() if info["user_api"] == "blas"), {}
+    )
     described = {
         "deepexhaustive": __version__,
         "python": platform.python_version(),

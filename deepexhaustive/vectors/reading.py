@@ -56,6 +56,8 @@ def _read_word2vec(path: Path) -> Vectors:
         read = KeyedVectors.load_word2vec_format(
             str(path), binary=binary, no_header=not has_header, unicode_errors="replace"
         )
+    except MemoryError as error:
+        raise Error(f"{path}: its header announces more vectors than memory holds") from error
     except (ValueError, TypeError, EOFError, OSError, lzma.LZMAError, zlib.error) as error:
         raise Error(f"{path}: not a word2vec file, or a damaged one ({error})") from error
     # gensim leaves an empty row at the end for each word that the file repeats.

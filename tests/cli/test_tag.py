@@ -1,0 +1,71 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from deepexhaustive import read, write
+from deepexhaustive.documents import from_tokens
+from tests import toy
+
+
+@pytest.fixture
+def command(toy_model):
+    return [sys.executable, "-m", "deepexhaustive", "tag", "--model", toy_model, "--device", "cpu"]
+
+
+def test_standard_input_becomes_json_lines(cli, toy_model):
+    result = cli("tag", "--model", toy_model, "--lines", input="the Myc gene\r\n\r\na Ras\r\n")
+    found = [json.loads(line)["mentions"] for line in result.stdout.splitlines()]
+    assert [[m["text"] for m in mentions] for mentions in found] == [
+        ["Myc gene", "Myc"],
+        [],
+        ["Ras"],
+    ]
+
+
+def test_columns_can_be_read_back(cli, toy_model, tmp_path):
+    result = cli("tag", "--model", toy_model, "--to", "columns", input="the Myc gene")
+    (tmp_path / "out").write_text(result.stdout)
+    assert {m.text for m in read(tmp_path / "out")[0].mentions} == {"Myc", "Myc gene"}
+
+
+def test_a_line_is_answered_before_the_next_is_typed(command):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*command, "--lines"], **pipes) as process:
+        for name in ("Myc", "Ras"):
+            print("the", name, file=process.stdin, flush=True)
+            assert json.loads(process.stdout.readline())["mentions"][0]["text"] == name
+
+
+def test_a_small_input_does_not_load_the_compiler(command):
+    timed = [command[0], "-X", "importtime", *command[1:]]
+    result = subprocess.run(timed, input="a Ras", capture_output=True, text=True, check=True)
+    assert "chainer" in result.stderr
+    assert "numba" not in result.stderr
+
+
+def test_a_closed_pipe_ends_quietly(command):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, **pipes) as process:
+        process.stdout.close()
+        assert process.communicate(b"a Ras")[1] == b""
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_is_one_line(command):
+    with Path("/dev/full").open("w") as full:
+        result = subprocess.run(command, input=b"a Ras", stdout=full, stderr=subprocess.PIPE)
+    assert (result.returncode, result.stderr) == (1, b"Error: No space left on device\n")
+
+
+def test_evaluate_counts_what_the_model_cannot_find(cli, toy_model, tmp_path):
+    long = from_tokens("long", [(["the"] * 9, [(0, 9, "phrase")])])
+    write([*toy.documents(5, 3), long], tmp_path / "gold.jsonl")
+    result = cli("evaluate", tmp_path / "gold.jsonl", "--model", toy_model, "--json")
+    report = json.loads(result.stdout)
+    assert report["overall"]["gold"] == report["overall"]["correct"] + 1
+    assert "vectors:toy#0" in report["signature"]
+    assert "1 longer than the region size of 4 tokens (counted as missed)" in result.stderr
+    assert "does not know the types 'phrase'" in result.stderr

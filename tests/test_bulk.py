@@ -1,0 +1,98 @@
+import gzip
+import os
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from deepexhaustive import read
+from tests import toy
+
+
+@pytest.fixture
+def inputs(tmp_path):
+    paths = [tmp_path / f"{name}.txt.gz" for name in "abc"]
+    for seed, path in enumerate(paths):
+        text = "".join(" ".join(e.words) + "\n" for e in toy.examples(30, seed))
+        path.write_bytes(gzip.compress(text.encode()))
+    return paths
+
+
+@pytest.fixture
+def tag(cli, toy_model):
+    return lambda *arguments: cli("tag", "--lines", "--model", toy_model, *arguments)
+
+
+def outputs(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("*.jsonl")}
+
+
+def test_outputs_are_the_same_for_any_number_of_workers(tag, inputs, tmp_path):
+    for jobs in "12":
+        assert tag(*inputs, "--out", tmp_path / jobs, "--jobs", jobs).exit_code == 0
+    assert outputs(tmp_path / "1") == outputs(tmp_path / "2")
+    assert sorted(outputs(tmp_path / "1")) == [f"{name}.txt.gz.jsonl" for name in "abc"]
+    assert all(document.mentions for document in read(tmp_path / "1" / "a.txt.gz.jsonl"))
+
+
+def test_a_second_run_skips_only_what_is_unchanged(tag, inputs, tmp_path):
+    arguments = (*inputs, "--out", tmp_path / "out", "--jobs", 1)
+    assert tag(*arguments).stderr.count("wrote") == 3
+    assert tag(*arguments).stderr.count("wrote") == 0
+    inputs[0].write_bytes(gzip.compress(b"a Ras\n"))
+    (tmp_path / "out" / "b.txt.gz.jsonl").unlink()
+    assert tag(*arguments).stderr.count("wrote") == 2
+    assert tag(*arguments, "--flat").stderr.count("wrote") == 3
+    toy.train(toy.job(epochs=1), tmp_path / "other")
+    assert tag(*arguments, "--flat", "--model", tmp_path / "other").stderr.count("wrote") == 3
+
+
+def test_a_corrupt_input_costs_no_other(tag, inputs, tmp_path):
+    inputs[1].write_bytes(inputs[1].read_bytes()[:-20])
+    result = tag(*inputs, tmp_path / "absent.txt", "--out", tmp_path / "out", "--jobs", 1)
+    assert result.exit_code == 1
+    assert "2 of 4 files could not be tagged" in result.stderr
+    assert sorted(outputs(tmp_path / "out")) == ["a.txt.gz.jsonl", "c.txt.gz.jsonl"]
+    assert not list((tmp_path / "out").glob("*b.txt*"))
+
+
+def test_colliding_names_and_overwritten_inputs_are_refused(tag, inputs, tmp_path):
+    collision = tag(inputs[0], tmp_path / "elsewhere" / inputs[0].name, "--out", tmp_path / "out")
+    assert "would collide" in collision.stderr
+    (victim := tmp_path / "a.txt.gz.jsonl").write_text("mine")
+    assert "would overwrite the input" in tag(inputs[0], victim, "--out", tmp_path).stderr
+    assert victim.read_text() == "mine"
+
+
+def test_brat_gets_a_folder_for_each_input(tag, inputs, tmp_path):
+    for options in ((), ("--flat",)):
+        assert tag(inputs[0], "--out", tmp_path / "out", "--to", "brat", *options).exit_code == 0
+    assert len(read(tmp_path / "out" / "a.txt.gz.brat")) == 30
+
+
+def test_a_worker_killed_while_tagging_loses_and_doubles_nothing(tag, inputs, tmp_path, cluster):
+    distributed = pytest.importorskip("distributed")
+    inputs[0].write_bytes(inputs[0].read_bytes() * 700)
+    out = tmp_path / "cluster"
+    with distributed.Client(cluster.scheduler_address) as client, ThreadPoolExecutor() as pool:
+        workers = client.run(os.getpid).values()
+
+        def kill_the_writer():
+            import psutil  # Dask brings it
+
+            for _ in range(6000):
+                for pid in workers:
+                    files = [file.path for file in psutil.Process(pid).open_files()]
+                    if str(inputs[0]) in files and any(f.endswith(".unfinished") for f in files):
+                        os.kill(pid, signal.SIGKILL)
+                        return True
+                time.sleep(0.01)
+            return False
+
+        killed = pool.submit(kill_the_writer)
+        assert tag(*inputs, "--out", out, "--scheduler", cluster.scheduler_address).exit_code == 0
+        assert killed.result()
+    tag(*inputs, "--out", tmp_path / "local", "--jobs", 1)
+    assert outputs(out) == outputs(tmp_path / "local")
+    assert not list(out.glob(".*.unfinished"))

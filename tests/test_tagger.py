@@ -1,0 +1,73 @@
+from concurrent.futures import ThreadPoolExecutor
+from itertools import combinations, repeat
+
+import pytest
+
+from deepexhaustive import Document, Error, Tagger, score
+from tests import toy
+
+
+@pytest.fixture(scope="module", params=["stock", "fused"])
+def tagger(toy_model, request):
+    return Tagger.load(toy_model, device="cpu", engine=request.param)
+
+
+def spans(mentions):
+    return [(m.start, m.end, m.type, m.text) for m in mentions]
+
+
+def test_nested_mentions_have_offsets_into_the_untouched_text(tagger):
+    mentions = tagger.tag("\n  the\u00a0Myc \t gene binds Ras\r\n")
+    assert spans(mentions) == [
+        (7, 17, "DNA", "Myc \t gene"),
+        (7, 10, "protein", "Myc"),
+        (24, 27, "protein", "Ras"),
+    ]
+    assert all(0.5 < mention.score <= 1 for mention in mentions)
+
+
+def test_offsets_into_a_list_count_tokens(tagger):
+    expected = [(1, 3, "DNA", "Myc gene"), (1, 2, "protein", "Myc")]
+    assert spans(tagger.tag(["the", "Myc", "gene"])) == expected
+
+
+def test_a_greek_letter_is_read_as_its_name(tagger):
+    greek, plain = (tagger.tag(["the", name, "gene"]) for name in ("κB", "kappaB"))
+    assert [m.score for m in greek] == [m.score for m in plain] != []
+
+
+@pytest.mark.parametrize(
+    "text", ["", " \n", [], "\0", "👩‍🔬 e\u0301 \ud83d", "x" * 10**6], ids=range(6)
+)
+def test_odd_input_gives_consistent_mentions(tagger, text):
+    mentions = tagger.tag(text, threshold=1e-9)
+    assert all(text[m.start : m.end] == m.text for m in mentions)
+    assert bool(mentions) == bool("".join(text).strip())
+
+
+def test_the_threshold_and_flat_do_as_they_say(tagger):
+    words = toy.examples(1, 5)[0].words * 3
+    many, flat = (tagger.tag(words, threshold=1e-6, flat=choice) for choice in (False, True))
+    assert len(many) > len(tagger.tag(words))
+    assert not any(a.start < b.start < a.end < b.end for a, b in combinations(many, 2))
+    assert len(flat) > 1
+    assert all(a.end <= b.start for a, b in combinations(flat, 2))
+    with pytest.raises(Error, match="threshold"):
+        tagger.tag("a", threshold=50)
+
+
+def test_documents_keep_their_ids_and_tokens(tagger):
+    gold = [*toy.documents(10, 4), Document("empty", "")]
+    tagged = list(tagger.tag_documents(gold))
+    assert [(d.id, d.sentences) for d in tagged] == [(d.id, d.sentences) for d in gold]
+    assert score(gold, tagged).overall.f > 95
+
+
+def test_an_endless_input_streams(toy_model):
+    assert len(next(Tagger.load(toy_model).tag_many(repeat("the Myc gene")))) == 2
+
+
+def test_threads_may_share_a_tagger(tagger):
+    texts = [example.words for example in toy.examples(24)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(tagger.tag, texts)) == list(map(tagger.tag, texts))

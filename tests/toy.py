@@ -1,0 +1,66 @@
+"""A tiny nested language, and models small enough to train in a test."""
+
+import random
+from dataclasses import replace
+
+import numpy as np
+
+from deepexhaustive.corpora.splits import Corpus
+from deepexhaustive.documents import from_tokens
+from deepexhaustive.examples import Example
+from deepexhaustive.settings import load_recipe
+from deepexhaustive.training.job import Job
+from deepexhaustive.training.run import run
+from deepexhaustive.vectors.table import Vectors
+
+NAMES = ["Abl", "Myc", "Ras", "Src", "Jun", "kappaB"]
+FILLERS = ["the", "binds", "in", "and", "blocks", "a"]
+TUNED = {
+    "hidden_units": 21,
+    "lstm_layers": 2,
+    "input_dropout": 0.2,
+    "lstm_dropout": 0.2,
+    "word_dropout": 0.1,
+    "boundary_smoothing": 0.1,
+    "learning_rate_decay": 0.9,
+    "averaged_steps": 16,
+}
+
+
+def examples(count, seed=0):
+    """A name is a protein, and with "gene" after it also part of a DNA."""
+    draw, made = random.Random(seed), []
+    for number in range(count):
+        words, spans = [], []
+        for _ in range(draw.randint(1, 3)):
+            words += draw.choices(FILLERS, k=draw.randint(1, 2))
+            spans.append((len(words), len(words) + 1, "protein"))
+            words.append(draw.choice(NAMES))
+            if draw.random() < 0.5:
+                spans.append((len(words) - 1, len(words) + 1, "DNA"))
+                words.append("gene")
+        made.append(Example(tuple(words), tuple(sorted(spans)), number // 2))
+    return made
+
+
+def documents(count, seed=0):
+    return [from_tokens(f"d{k}", [(e.words, e.spans)]) for k, e in enumerate(examples(count, seed))]
+
+
+def vectors():
+    words = [*FILLERS, "gene", "myc", "Ras", "unseen"]
+    values = np.random.default_rng(0).standard_normal((len(words), 11), np.float32)
+    return Vectors(words, values, np.ones(len(words), np.float32), "toy#0", "")
+
+
+def job(seed=1, **changes):
+    """The sizes are multiples of nothing, to catch a kernel that assumes they are."""
+    sizes = {"character_size": 5, "character_units": 7, "lstm_units": 19, "max_region": 4}
+    schedule = {"batch_size": 8, "learning_rate": 0.02, "epochs": 3, "patience": 20}
+    settings = replace(load_recipe("paper").settings, **sizes | schedule | changes)
+    corpus = Corpus("toy", "alphanumeric", examples(44), examples(12, 1), examples(12, 2))
+    return Job(corpus, settings, seed, vectors())
+
+
+def train(job, folder, **options):
+    return run(job, folder, device="cpu", progress=False, embed_vectors=True, **options)

@@ -1,0 +1,123 @@
+import gzip
+import lzma
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from deepexhaustive.errors import Error
+from deepexhaustive.settings import ASSETS
+from deepexhaustive.vectors import reading
+from deepexhaustive.vectors.reading import BUNDLED, open_vectors
+from tests import toy
+
+WORDS, VALUES = ["cell", "κB", "7"], np.array([[1, -2.5], [0.25, 3], [4, 5]], np.float32)
+ROWS = "".join(f"{w} {a} {b}\n" for w, (a, b) in zip(WORDS, VALUES, strict=True)).encode()
+BINARY = [w.encode() + b" " + v.tobytes() for w, v in zip(WORDS, VALUES, strict=True)]
+FILES = {
+    "text.txt": b"3 2\n" + ROWS,
+    "crlf.txt": (b"3 2\n" + ROWS).replace(b"\n", b"\r\n"),
+    "repeats.txt": b"4 2\n" + ROWS + b"cell 9 9\n",
+    "headerless.txt": ROWS,
+    "headerless.txt.gz": gzip.compress(ROWS),
+    "binary.vec": b"3 2\n" + b"\n".join(BINARY),
+    "binary.bin.xz": lzma.compress(b"3 2\n" + b"".join(BINARY)),
+}
+DAMAGED = {
+    "empty.txt": b"",
+    "prose.txt": b"Not vectors at all.\n",
+    "short.bin": b"3 2\n" + b"".join(BINARY)[:-3],
+    "short.txt.gz": gzip.compress(ROWS)[:-12],
+    "huge.bin": b"99999999999 200\nword " + bytes(800),
+    "nan.txt": b"a 1 nan\n",
+    "foreign.safetensors": b"\0" * 40,
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_layout_reads_alike(tmp_path, name):
+    (tmp_path / name).write_bytes(FILES[name])
+    vectors = open_vectors(tmp_path / name)
+    assert vectors.words == WORDS
+    np.testing.assert_array_equal(vectors.look_up(WORDS), VALUES)
+
+
+@pytest.mark.parametrize("name", DAMAGED)
+def test_a_damaged_file_is_named(tmp_path, name):
+    (tmp_path / name).write_bytes(DAMAGED[name])
+    with pytest.raises(Error, match=name):
+        open_vectors(tmp_path / name)
+
+
+def test_a_large_file_is_parsed_once_until_it_changes(tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "CACHED_FROM_BYTES", 0)
+    monkeypatch.setattr(reading, "cache_folder", lambda: tmp_path / "cache")
+    (path := tmp_path / "v.txt").write_bytes(ROWS)
+    first = open_vectors(path)
+    with monkeypatch.context() as patch:
+        patch.delattr(reading, "_read_word2vec")
+        assert open_vectors(path).signature == first.signature
+        np.testing.assert_array_equal(open_vectors(path).values, VALUES)
+    path.write_bytes(ROWS + b"new 1 1\n")
+    assert open_vectors(path).words[-1] == "new"
+
+
+def test_an_unknown_compound_is_the_mean_of_its_parts():
+    vectors = toy.vectors()
+    compound, myc, gene = vectors.look_up(["Myc-gene/zzz", "myc", "gene"])
+    np.testing.assert_allclose(compound, (myc + gene) / 2)
+
+
+def test_the_command_trains_both_readings_of_a_hyphen(cli, tmp_path):
+    (tmp_path / "a.txt.gz").write_bytes(gzip.compress(b"the IL-2 gene\n" * 9 + b"rare\n"))
+    (tmp_path / "keep.txt").write_text("kept\n")
+    for name in ("v.safetensors", "v.bin", "v.txt"):
+        cli(
+            "vectors",
+            tmp_path / "a.txt.gz",
+            "--keep",
+            tmp_path / "keep.txt",
+            "--out",
+            tmp_path / name,
+        )
+        assert set(open_vectors(tmp_path / name).words) == {
+            "the",
+            "IL-2",
+            "IL",
+            "-",
+            "2",
+            "gene",
+            "kept",
+        }
+    rounded, exact = (
+        open_vectors(tmp_path / n).look_up(["IL"]) for n in ("v.safetensors", "v.bin")
+    )
+    np.testing.assert_allclose(rounded, exact, atol=np.abs(exact).max() / 100)
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_bundled_vectors_are_small_and_know_their_field(name):
+    assert (ASSETS / f"{name}.safetensors").stat().st_size <= 12_000_000
+    rows = open_vectors(name).look_up(["IL-2", "IL-4", "surgery"])
+    two, four, surgery = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    assert two @ four > two @ surgery + 0.2
+
+
+@pytest.mark.skipif("DEEPEXHAUSTIVE_DATA" not in os.environ, reason="needs the real samples")
+@pytest.mark.parametrize(
+    ("name", "shape", "first"),
+    [
+        ("word2vec_text/toy-model.vec", (22, 5), 0.068811),
+        ("word2vec_text/high_precision.kv.txt", (2, 2), -0.000736924),
+        ("word2vec_binary/high_precision.kv.bin", (2, 2), -0.000736713),
+        ("word2vec_binary/embeddings.w2v", (7, 10), 0.457496),
+        ("glove/test_glove.txt", (76, 50), 0.418),
+    ],
+)
+def test_real_files(name, shape, first):
+    path = Path(os.environ["DEEPEXHAUSTIVE_DATA"]).parent / "formats" / name
+    if not path.exists():
+        pytest.skip("no samples beside the corpora")
+    values = open_vectors(path).values
+    assert (values.shape, values[0, 0]) == (shape, pytest.approx(first, rel=1e-5))
