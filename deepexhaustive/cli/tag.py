@@ -3,7 +3,7 @@
 import logging
 import select
 import sys
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import click
@@ -68,7 +68,7 @@ def tag(
     from deepexhaustive import bulk
     from deepexhaustive.decoding import Overlaps
     from deepexhaustive.devices import available_cores, choose_device
-    from deepexhaustive.formats import stream, write
+    from deepexhaustive.formats import refuse_overwrite, stream, write
     from deepexhaustive.model_file import SavedModel, locate_model
 
     if lines and source_format not in (None, "lines", "text"):
@@ -83,9 +83,11 @@ def tag(
         if jobs or scheduler or format == "brat":
             raise Error("--jobs, --scheduler and --to brat need --out")
         format = format or ("brackets" if sys.stdout.isatty() else "jsonl")
-        pipeline = Pipeline(model, device, engine, threads)
+        refuse_overwrite(files, "/dev/stdout")
         documents = chain.from_iterable(stream(path, source_format) for path in files)
-        ready = bulk.prepared(documents, format, pipeline.saved.tokeniser)
+        first = list(islice(documents, 1))  # a bad file is refused before the model loads
+        pipeline = Pipeline(model, device, engine, threads)
+        ready = bulk.prepared(chain(first, documents), format, pipeline.saved.tokeniser)
         tagged = pipeline.stream(ready, threshold, overlaps, lambda: piped and _input_is_idle())
         write(tagged, "-", format)
         return

@@ -58,6 +58,8 @@ def run(
 
         device = choose_device(device)
         chosen = choose_engine(engine, device)
+        if device != "cpu" and engine is None and chosen.name == "stock":
+            log.info("%sstock Chainer is slow on a GPU; see --engine fused in docs/gpu.md", prefix)
         with chainer.using_device(chainer_device(device)), chosen.threads(threads):
             trainer = Trainer(job, chosen, device)
             if checkpoint.exists():

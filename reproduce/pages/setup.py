@@ -26,7 +26,8 @@ def deviations(record: Record) -> Bullets:
             "Regularisation. The paper mentions neither dropout nor sampling of non-entities, so "
             "there is none.",
             "Words. A word is looked up as written, then in lower case, and otherwise starts from "
-            "zeros. Vectors are fine-tuned; a word unseen in training keeps its pretrained one.",
+            "zeros. Vectors are fine-tuned; a word unseen in training keeps its pretrained one. "
+            "In JNLPBA, an unknown word with hyphens or slashes starts from the mean of its parts.",
             "Loss. It is summed over a sentence's regions and averaged over a batch's sentences.",
             "Adam. We use Chainer's, as the paper does. It adds epsilon before the correction "
             "for bias, not after.",

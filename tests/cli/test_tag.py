@@ -60,6 +60,14 @@ def test_a_full_disk_is_one_line(command):
     assert (result.returncode, result.stderr) == (1, b"Error: No space left on device\n")
 
 
+def test_appending_to_the_input_is_refused(command, tmp_path):
+    (path := tmp_path / "in.txt").write_text("a Ras\n")
+    with path.open("a") as output:
+        result = subprocess.run([*command, path], stdout=output, stderr=subprocess.PIPE)
+    assert b"would overwrite the input" in result.stderr
+    assert path.read_text() == "a Ras\n"
+
+
 def test_evaluate_counts_what_the_model_cannot_find(cli, toy_model, tmp_path):
     long = from_tokens("long", [(["the"] * 9, [(0, 9, "phrase")])])
     write([*toy.documents(5, 3), long], tmp_path / "gold.jsonl")

@@ -75,7 +75,7 @@ class BiLSTM(_Node):
 
 
 class RegionScores(_Node):
-    """Equation 1, ReLU and the output layer, from (T, 2H) to (R, C), without ever storing R(i, j).
+    """Equation 1, ReLU and the output layer, from (T, 2H) to (R, C).
 
     ReLU and the layer act on each term separately, so boundary terms are scored once a token.
     """

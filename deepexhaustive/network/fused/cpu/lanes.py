@@ -18,7 +18,10 @@ from numba import config, extending, types
 from numba.core import cgutils, codegen
 from numba.extending import models, overload, register_model
 
-LANES = 16 if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features()) else 8
+_FEATURES = getattr(config, "CPU_FEATURES", None)  # set if Numba is told to target another CPU
+LANES = (
+    16 if "+avx512f" in (codegen.get_host_cpu_features() if _FEATURES is None else _FEATURES) else 8
+)
 VECTOR = ir.VectorType(ir.FloatType(), LANES)
 FUSE = ("contract",)
 _INT32 = ir.IntType(32)

@@ -1,0 +1,70 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from deepexhaustive import read, write
+from deepexhaustive.settings import load_recipe
+from experiments import demo
+from tests import toy
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.fixture
+def users_folder(tmp_path, monkeypatch):
+    """The files that the examples name, and a recipe that trains on them in a moment."""
+
+    def quick(*arguments, **changes):
+        recipe = load_recipe(*arguments, **changes)
+        small = {"lstm_units": 16, "epochs": 1, "min_epoch_steps": 5}
+        return replace(recipe, settings=replace(recipe.settings, **small))
+
+    monkeypatch.setattr("deepexhaustive.training.own_corpus.load_recipe", quick)
+    monkeypatch.chdir(tmp_path)
+    for seed, name in enumerate(("train", "dev", "test", "new")):
+        write(toy.documents(20, seed), f"{name}.conll")
+    Path("abstracts.txt").write_text("The IL-2 gene is active in T cells.\n" * 6)
+    return tmp_path
+
+
+def test_the_commands_of_the_guide_run(cli, users_folder):
+    lines = "".join(blocks(ROOT / "docs" / "usage.md", "sh")).splitlines()
+    for line in lines:
+        piped, _, command = line.partition(" > ")[0].rpartition(" | ")
+        text = shlex.split(piped)[1] if piped else None
+        result = cli(*shlex.split(command)[1:], input=text)
+        assert (result.exit_code, bool(result.stdout)) == (0, True), (line, result.stderr)
+    assert (users_folder / "my-model-3" / "model.safetensors").exists()
+
+
+def test_the_python_of_the_guide_runs(users_folder):
+    for page in (ROOT / "README.md", ROOT / "docs" / "usage.md"):
+        for block in blocks(page, "python"):
+            exec(block, {})
+    assert len(read("predicted.jsonl")) == 20
+
+
+def test_the_demo_finds_nested_mentions_in_a_new_sentence(capsys):
+    assert all(demo.NEW_SENTENCE not in document.text for document in demo.read_sample())
+    demo.main()
+    assert "[[STAT4]protein promoter]DNA" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
