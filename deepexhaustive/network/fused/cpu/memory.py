@@ -6,6 +6,10 @@ import numpy as np
 
 CACHE_LINE = 64
 
+# glibc would hand a step's arrays back to the system, and the next step would fault them in again.
+# Once it has seen a block of up to 32 MiB freed, it keeps twice as much: see mallopt(3).
+np.empty(2**25 - 2**13, np.uint8)
+
 
 def aligned(*shape: int, zeroed: bool = False) -> np.ndarray:
     """A contiguous float32 array."""
