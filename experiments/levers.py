@@ -58,7 +58,7 @@ def train(name: str, settings: Settings, vectors: str) -> None:
 
 
 def table() -> str:
-    """The table of `docs/tuned.md`. Its last rows decode the tuned recipe's own run in three ways."""
+    """The table of `docs/tuned.md`. Its last rows decode one run in three ways."""
     paper, tuned = (Record.load(record_paths("genia", name)[SEED]) for name in ("paper", "tuned"))
     runs = {"The paper's recipe": paper}
     runs |= {title: Record.load(record_path(name)) for name, (title, _) in LEVERS.items()}

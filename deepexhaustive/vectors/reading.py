@@ -1,10 +1,8 @@
-"""Open bundled vectors, our own compact files, and word2vec files through gensim."""
+"""Open bundled vectors, our own compact files, and word2vec files."""
 
 import hashlib
 import json
 import logging
-import lzma
-import zlib
 from pathlib import Path
 
 import numpy as np
@@ -45,35 +43,11 @@ def _read_compact(path: Path, name: str, source: str) -> Vectors:
 
 
 def _read_word2vec(path: Path) -> Vectors:
-    from gensim.models import KeyedVectors
-    from gensim.utils import open as open_compressed
+    from deepexhaustive.vectors.word2vec import read_word2vec  # gensim takes long to import
 
-    try:
-        with open_compressed(str(path), "rb") as file:
-            first, second = file.readline(1 << 20).split(), file.readline(1 << 20)
-        has_header = len(first) == 2 and first[1].isdigit()
-        binary = has_header and not _is_text_row(second, int(first[1]))
-        read = KeyedVectors.load_word2vec_format(
-            str(path), binary=binary, no_header=not has_header, unicode_errors="replace"
-        )
-    except MemoryError as error:
-        raise Error(f"{path}: its header announces more vectors than memory holds") from error
-    except (ValueError, TypeError, EOFError, OSError, lzma.LZMAError, zlib.error) as error:
-        raise Error(f"{path}: not a word2vec file, or a damaged one ({error})") from error
-    # gensim leaves an empty row at the end for each word that the file repeats.
-    words = [word for word in read.index_to_key if word is not None]
-    values = read.vectors[: len(words)]
-    if not values.size or not np.isfinite(values.sum(dtype=np.float64)):
-        raise Error(f"{path}: holds no vectors, or values that are not finite")
+    words, values = read_word2vec(path)
     ones = np.ones(len(words), np.float32)
     return Vectors(words, values, ones, _signature(path.name, path), str(path))
-
-
-def _is_text_row(line: bytes, size: int) -> bool:
-    try:
-        return len([float(value) for value in line.split()[1:]]) == size
-    except ValueError:
-        return False
 
 
 def _read_cached(path: Path) -> Vectors:

@@ -20,6 +20,8 @@ FILES = {
     "crlf.txt": (b"3 2\n" + ROWS).replace(b"\n", b"\r\n"),
     "repeats.txt": b"4 2\n" + ROWS + b"cell 9 9\n",
     "headerless.txt": ROWS,
+    "marked.txt": b"\xef\xbb\xbf" + ROWS,
+    "spaced.txt": b"\xef\xbb\xbf3 2\n\n" + ROWS.replace(b" ", b"\t ") + b" \n\n",
     "headerless.txt.gz": gzip.compress(ROWS),
     "binary.vec": b"3 2\n" + b"\n".join(BINARY),
     "binary.bin.xz": lzma.compress(b"3 2\n" + b"".join(BINARY)),
@@ -30,6 +32,8 @@ DAMAGED = {
     "short.bin": b"3 2\n" + b"".join(BINARY)[:-3],
     "short.txt.gz": gzip.compress(ROWS)[:-12],
     "huge.bin": b"99999999999 200\nword " + bytes(800),
+    "cut-in-a-row.txt": ROWS + b"last 1",
+    "cut-after-a-row.txt": b"4 2\n" + ROWS,
     "nan.txt": b"a 1 nan\n",
     "foreign.safetensors": b"\0" * 40,
 }
