@@ -76,5 +76,6 @@ def _f(counts: np.ndarray) -> np.ndarray:
 
 
 def _percentiles(samples: np.ndarray) -> tuple[float, float]:
-    low, high = np.percentile(samples, [50 - CONFIDENCE / 2, 50 + CONFIDENCE / 2])
+    """Counted out of RESAMPLES + 1, as the p-value is."""
+    low, high = np.percentile(samples, [50 - CONFIDENCE / 2, 50 + CONFIDENCE / 2], method="weibull")
     return float(low), float(high)

@@ -1,0 +1,43 @@
+"""The scores in `docs/model-card.md`: `python -m experiments.model_card`."""
+
+from dataclasses import replace
+
+from deepexhaustive import Document, Tagger, read, score
+from deepexhaustive.cli.errors import plain_messages
+from deepexhaustive.corpora.download import fetch
+from deepexhaustive.corpora.splits import GENIA_DEV_SENTENCES, GENIA_TRAIN_SENTENCES
+from deepexhaustive.scoring.counts import Counts
+
+
+def raw_test_sentences() -> list[Document]:
+    """Each of GENIA's test sentences as a document of plain text, with its gold mentions."""
+    sentences = [(d, s) for d in read(fetch("genia"), "genia") for s in d.sentences]
+    return [
+        Document(
+            f"{article.id}:{s.start}",
+            article.text[s.start : s.end],
+            tuple(
+                replace(m, start=m.start - s.start, end=m.end - s.start)
+                for m in article.mentions
+                if s.start <= m.start < s.end
+            ),
+        )
+        for article, s in sentences[GENIA_TRAIN_SENTENCES + GENIA_DEV_SENTENCES :]
+    ]
+
+
+def rows() -> dict[str, Counts]:
+    gold = raw_test_sentences()
+    report = score(gold, Tagger.load(device="cpu").tag_documents(gold))
+    return {"all": report.overall, **report.by_type, **report.by_level}
+
+
+def main() -> None:
+    with plain_messages():
+        print("| Mentions | Gold | P | R | F |\n|---|--:|--:|--:|--:|")
+        for name, c in rows().items():
+            print(f"| {name} | {c.gold:,} | {c.p:.1f} | {c.r:.1f} | {c.f:.1f} |")
+
+
+if __name__ == "__main__":
+    main()

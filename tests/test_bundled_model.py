@@ -1,0 +1,53 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from deepexhaustive import Tagger
+from deepexhaustive.model_file import BUNDLED_MODEL, SavedModel
+from experiments import model_card
+from reproduce.runs.results import Recorded
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="module")
+def tagger():
+    return Tagger.load(device="cpu")
+
+
+def test_it_is_small_and_is_the_recorded_seed_that_is_best_on_dev():
+    runs = Recorded("paper").runs("genia", "tuned")
+    best = max(runs, key=lambda run: run.history[run.best_epoch - 1].f)
+    assert SavedModel.load(BUNDLED_MODEL).about["key"] == best.key
+    assert BUNDLED_MODEL.stat().st_size <= 15_000_000
+
+
+@pytest.mark.parametrize(
+    ("modern", "plain"),
+    [("NF-κB", "NF-kappaB"), ("TNF\u2011α", "TNF-alpha"), ("NF\u2013κ\u00a0B", "NF-kappa B")],
+)
+def test_modern_spellings_are_found_as_genias_are(tagger, modern, plain):
+    found = {name: tagger.tag(f"Here {name} binds to its receptor.") for name in (modern, plain)}
+    assert [m.score for m in found[modern]] == [m.score for m in found[plain]]
+    assert (5, 5 + len(modern), "protein") in [(m.start, m.end, m.type) for m in found[modern]]
+
+
+def test_a_small_input_loads_no_compiler():
+    program = "import sys, deepexhaustive as d; d.Tagger.load(device='cpu').tag('T cells')"
+    check = "sys.exit('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", f"{program}; {check}"]).returncode == 0
+
+
+@pytest.mark.skipif("DEEPEXHAUSTIVE_DATA" not in os.environ, reason="needs GENIA")
+def test_the_card_gives_its_scores_on_raw_sentences():
+    card = (ROOT / "docs" / "model-card.md").read_text(encoding="utf-8")
+    for name, counts in model_card.rows().items():
+        gold, *printed = re.search(rf"^\| {name} \| (.*) \|$", card, re.MULTILINE)[1].split(" | ")
+        assert gold == f"{counts.gold:,}"
+        # Another processor's rounding may move one mention across the threshold.
+        slack = 0.05 + 100 / counts.gold
+        assert list(map(float, printed)) == pytest.approx([counts.p, counts.r, counts.f], abs=slack)
