@@ -39,7 +39,7 @@ class Batch:
         word_rows: (V,) rows of the trained word table, or UNTRAINED.
         fixed_vectors: (V, D), zero for trained words. None if all are trained.
         region_offsets: (T + 1,). Region `region_offsets[t] + k` starts at token t and holds k + 1.
-        dropout: Masks to multiply by, if any: (V, ·) before the first LSTM, (T, 2H) after each.
+        dropout: Masks to multiply by, if any: (V, ·) before the sentence LSTM, (T, 2H) after it.
     """
 
     sentences: Sequences

@@ -33,7 +33,6 @@ class Settings:
     patience: int
 
     min_word_count: int = 1
-    lstm_layers: int = 1
     hidden_units: int = 0
     input_dropout: float = 0.0
     lstm_dropout: float = 0.0

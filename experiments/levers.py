@@ -18,7 +18,7 @@ from deepexhaustive.training.run import run
 from deepexhaustive.vectors.reading import open_vectors
 from reproduce.runs.catalogue import RECORDS, load_corpus, record_paths
 
-SEED, EPOCHS = 1, 12
+SEED, EPOCHS = 1, 8
 # Each lever's record, its title, and the settings that it takes from the tuned recipe.
 LEVERS = {
     "hidden-layer": ("A hidden layer", ["hidden_units"]),

@@ -17,7 +17,6 @@ NAMES = ["Abl", "Myc", "Ras", "Src", "Jun", "kappaB"]
 FILLERS = ["the", "binds", "in", "and", "blocks", "a"]
 TUNED = {
     "hidden_units": 21,
-    "lstm_layers": 2,
     "input_dropout": 0.2,
     "lstm_dropout": 0.2,
     "word_dropout": 0.1,

@@ -26,8 +26,7 @@ class ExhaustiveModel(chainer.Chain):
             if s.characters:
                 self.characters = L.EmbedID(len(vocabulary.characters) + 1, s.character_size, 0)
                 self.character_lstm = _bilstm(s.character_size, s.character_units)
-            inputs = [token_size] + [2 * s.lstm_units] * (s.lstm_layers - 1)
-            self.lstms = chainer.ChainList(*(_bilstm(size, s.lstm_units) for size in inputs))
+            self.lstm = _bilstm(token_size, s.lstm_units)
             if s.hidden_units:
                 self.hidden = L.Linear(2 * s.lstm_units, 3 * s.hidden_units, True, 0)
                 self.widths = L.EmbedID(s.max_region, s.hidden_units, 0)
@@ -55,12 +54,10 @@ class ExhaustiveModel(chainer.Chain):
 
     def encode_sentences(self, x: Variable, batch: Batch) -> Variable:
         """Section 2.2: the (T, 2H) outputs h of the shared BiLSTM."""
-        for layer, lstm in enumerate(self.lstms, start=1):
-            _, _, outputs = lstm(None, None, F.split_axis(x, batch.sentences.offsets[1:-1], axis=0))
-            x = F.concat(outputs, axis=0)
-            if batch.dropout:
-                x *= self.device.send(batch.dropout[layer])
-        return x
+        sentences = F.split_axis(x, batch.sentences.offsets[1:-1], axis=0)
+        _, _, outputs = self.lstm(None, None, sentences)
+        h = F.concat(outputs, axis=0)
+        return h * self.device.send(batch.dropout[1]) if batch.dropout else h
 
     def classify_regions(self, h: Variable) -> Variable:
         """Section 2.3: score region(i, j) of one sentence, for every i ≤ j with j - i < L."""

@@ -83,5 +83,4 @@ def _dropout(
     spelling_size = 2 * settings.character_units * settings.characters
     inputs = mask(words, word_size + spelling_size, settings.input_dropout)
     inputs[random.random(words) < settings.word_dropout, :word_size] = 0
-    layers = range(settings.lstm_layers)
-    return [inputs, *(mask(tokens, 2 * settings.lstm_units, settings.lstm_dropout) for _ in layers)]
+    return [inputs, mask(tokens, 2 * settings.lstm_units, settings.lstm_dropout)]

@@ -63,11 +63,10 @@ def in_floors(work: Callable[[], object], flop: float, repeats: int = 1) -> tupl
 
 
 def tagging_flop(settings: Settings, word_size: int) -> int:
-    """A token's products in the sentence LSTMs and any hidden layer. Training takes three times."""
+    """A token's products in the sentence LSTM and any hidden layer. Training takes three times."""
     units = settings.lstm_units
     inputs = word_size + 2 * settings.character_units * settings.characters
-    inputs += (settings.lstm_layers - 1) * 2 * units
-    lstm = 2 * 4 * units * (inputs + settings.lstm_layers * units)
+    lstm = 2 * 4 * units * (inputs + units)
     return 2 * (lstm + 2 * units * 3 * settings.hidden_units)
 
 

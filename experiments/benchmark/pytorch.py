@@ -34,7 +34,7 @@ class TorchModel(nn.Module):
             self.output.weight.copy_(torch.from_numpy(ours.output.W.array))
             self.output.bias.copy_(torch.from_numpy(ours.output.b.array))
             _copy_lstm(self.character_lstm, ours.character_lstm)
-            _copy_lstm(self.lstm, ours.lstms[0])
+            _copy_lstm(self.lstm, ours.lstm)
 
     def forward(self, batch: Batch) -> Tensor:
         """The (R, C) scores."""

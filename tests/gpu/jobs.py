@@ -25,7 +25,6 @@ TRAIN = [
 DEV = [*TRAIN, Example(("unseen", "β", "here"))]
 TUNED = {
     "hidden_units": 6,
-    "lstm_layers": 2,
     "input_dropout": 0.2,
     "lstm_dropout": 0.2,
     "word_dropout": 0.2,

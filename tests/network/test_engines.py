@@ -64,7 +64,7 @@ def test_stock_computes_section_2():
         *_, forward = lstm(w, "character_lstm/0", letters)
         *_, backward = lstm(w, "character_lstm/1", letters[::-1])
         x.append(np.hstack([w["words/W"][vocabulary.words.index(word)], forward, backward]))
-    h = np.hstack([list(lstm(w, "lstms/0/0", x)), list(lstm(w, "lstms/0/1", x[::-1]))[::-1]])
+    h = np.hstack([list(lstm(w, "lstm/0", x)), list(lstm(w, "lstm/1", x[::-1]))[::-1]])
     regions = [
         np.hstack([h[i], h[i : j + 1].mean(axis=0), h[j]])
         for i in range(len(words))

@@ -18,19 +18,16 @@ def scores(model: chainer.Chain, batch: Batch) -> chainer.Variable:
     if batch.dropout:
         x *= send(batch.dropout[0])
 
-    sentences = batch.sentences
-    for layer, lstm in enumerate(model.lstms, start=1):
-        x = nodes.bilstm(lstm, x, sentences)
-        if batch.dropout:
-            x *= send(batch.dropout[layer])
-        sentences = sentences._replace(items=np.arange(len(x), dtype=np.int32))
+    h = nodes.bilstm(model.lstm, x, batch.sentences)
+    if batch.dropout:
+        h *= send(batch.dropout[1])
 
     output = model.output
     if settings.hidden_units:
         node = nodes.HiddenRegionScores(batch.region_offsets)
-        return node.apply((model.hidden(x), model.widths.W, output.W, output.b))[0]
+        return node.apply((model.hidden(h), model.widths.W, output.W, output.b))[0]
     regions = nodes.RegionScores(batch.region_offsets, settings.representation)
-    return regions.apply((x, output.W, output.b))[0]
+    return regions.apply((h, output.W, output.b))[0]
 
 
 def _last_states(model: chainer.Chain, spellings: Sequences) -> chainer.Variable:
