@@ -3,6 +3,8 @@
 import hashlib
 import json
 import logging
+import os
+import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +16,7 @@ from deepexhaustive.decoding import Overlaps
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.files import remove_drafts, replacing, replacing_folder
-from deepexhaustive.formats import refuse_overwrite, stream, write
+from deepexhaustive.formats import files_of, refuse_overwrite, stream, write
 from deepexhaustive.parallel import attempt, executor, outcomes
 from deepexhaustive.text import tokenise
 
@@ -42,18 +44,24 @@ class Order:
     def output(self, path: Path) -> Path:
         return self.folder / f"{path.name}.{self.format}"
 
-    def receipt(self, path: Path) -> tuple[Path, str]:
+    def receipt(self, path: Path) -> tuple[Path, bytes]:
         """The file that marks an output as finished, and what it says if this order finished it."""
-        status = path.stat()
+        statuses = [file.stat() for file in files_of(path) if file.exists()]
+        stamps = [(status.st_size, status.st_mtime_ns) for status in statuses]
         choices = [self.model_digest, self.source_format, self.threshold, self.overlaps]
-        content = json.dumps([*choices, status.st_size, status.st_mtime_ns])
+        content = os.fsencode(path.resolve()) + b"\0" + json.dumps([choices, stamps]).encode()
         return self.folder / f".{self.output(path).name}.done", content
 
     def finished(self, path: Path) -> bool:
-        if not (path.exists() and self.output(path).exists()):
-            return False
+        """Raises `Error` if the output is that of another input with the same name."""
         receipt, content = self.receipt(path)
-        return receipt.exists() and receipt.read_bytes() == content.encode()
+        if not (receipt.exists() and self.output(path).exists()):
+            return False
+        found = receipt.read_bytes()
+        source = Path(os.fsdecode(found.partition(b"\0")[0]))
+        if found and source.exists() and source != path.resolve():
+            raise Error(f"{self.output(path)} comes from {source}; choose another --out")
+        return found == content
 
 
 def digest(model: Path) -> str:
@@ -74,10 +82,12 @@ def tag_files(
     name, uses = Counter(path.name.casefold() for path in inputs).most_common(1)[0]
     if uses > 1:
         raise Error(f"{uses} inputs are called {name!r}, so their outputs would collide")
-    sources = {path.resolve(): path for path in inputs}
+    sources = {place for path in map(Path.resolve, inputs) for place in (path, *path.parents)}
     for path in inputs:
         output = order.output(path)
-        refuse_overwrite([sources.get(output.resolve(), path), path], output)
+        if output.resolve() in sources:
+            raise Error(f"{output}: writing here would overwrite the input")
+        refuse_overwrite([path], output)
     order.folder.mkdir(parents=True, exist_ok=True)
     left = [path for path in inputs if not order.finished(path)]
     if len(left) < len(inputs):
@@ -109,8 +119,15 @@ def _tag_file(order: Order, path: Path) -> None:
     tagged = pipeline.stream(documents, order.threshold, order.overlaps)
     if order.format == "brat":
         with replacing_folder(output) as draft:
+            if output.is_dir():  # keep what the user has put there, such as annotation.conf
+                shutil.copytree(output, draft, ignore=_brat_pairs, dirs_exist_ok=True)
             write(tagged, draft, order.format)
     else:
         write(tagged, output, order.format)
     with replacing(receipt) as draft:
-        draft.write_text(content, encoding="ascii")
+        draft.write_bytes(content)
+
+
+def _brat_pairs(_: str, names: list[str]) -> set[str]:
+    stems = [name.removesuffix(".ann") for name in names if name.endswith(".ann")]
+    return {stem + suffix for stem in stems for suffix in (".ann", ".txt")}

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from deepexhaustive.errors import Error
+
 Offsets = tuple[int, int]
 
 
@@ -44,6 +46,14 @@ class Document:
         """The text of each token of one of this document's sentences."""
         text = self.text
         return [text[start:end] for start, end in sentence.tokens]
+
+
+def with_valid_offsets(document: Document) -> Document:
+    """The document itself, unless a mention lies outside its text."""
+    for m in document.mentions:
+        if not 0 <= m.start <= m.end <= len(document.text):
+            raise Error(f"document {document.id!r}: {m.start} to {m.end} is not within its text")
+    return document
 
 
 def from_tokens(

@@ -58,7 +58,7 @@ class Tagger:
         """`tag` for each text, lazily, and much faster than one at a time."""
         if isinstance(texts, str):
             raise Error("tag_many takes a list of texts; for one text, call tag")
-        texts, again = tee(texts)
+        texts, again = tee(text if isinstance(text, str) else list(text) for text in texts)
         tagged = self.tag_documents(map(_as_document, texts), threshold=threshold, flat=flat)
         return map(_in_own_offsets, again, tagged)
 

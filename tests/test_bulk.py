@@ -68,7 +68,28 @@ def test_colliding_names_and_overwritten_inputs_are_refused(tag, inputs, tmp_pat
 def test_brat_gets_a_folder_for_each_input(tag, inputs, tmp_path):
     for options in ((), ("--flat",)):
         assert tag(inputs[0], "--out", tmp_path / "out", "--to", "brat", *options).exit_code == 0
-    assert len(read(tmp_path / "out" / "a.txt.gz.brat")) == 30
+        (tmp_path / "out" / "a.txt.gz.brat" / f"mine{len(options)}.conf").touch()
+    folder = tmp_path / "out" / "a.txt.gz.brat"
+    assert [document.id for document in read(folder)] == [str(k) for k in range(1, 31)]
+    assert (folder / "mine0.conf").exists()
+    inside = tag(inputs[0], folder / "1.txt", "--out", tmp_path / "out", "--to", "brat")
+    assert "would overwrite the input" in inside.stderr
+
+
+def test_the_output_of_another_input_is_not_replaced(tag, inputs, tmp_path):
+    tag(inputs[0], "--out", tmp_path / "out")
+    (tmp_path / "other").mkdir()
+    namesake = inputs[1].rename(tmp_path / "other" / inputs[0].name)
+    assert f"comes from {inputs[0]}" in tag(namesake, "--out", tmp_path / "out").stderr
+
+
+def test_a_changed_text_in_a_brat_folder_is_tagged_again(cli, toy_model, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    (folder / "a.ann").touch()
+    for text in ("the Myc", "the Ras gene"):
+        (folder / "a.txt").write_text(text)
+        cli("tag", folder, "--model", toy_model, "--out", tmp_path / "out")
+        assert read(tmp_path / "out" / "in.jsonl")[0].text == text
 
 
 def test_a_worker_killed_while_tagging_loses_and_doubles_nothing(tag, inputs, tmp_path, cluster):

@@ -29,6 +29,7 @@ def test_nested_mentions_have_offsets_into_the_untouched_text(tagger):
 def test_offsets_into_a_list_count_tokens(tagger):
     expected = [(1, 3, "DNA", "Myc gene"), (1, 2, "protein", "Myc")]
     assert spans(tagger.tag(["the", "Myc", "gene"])) == expected
+    assert spans(tagger.tag(iter(["the", "Myc", "gene"]))) == expected
 
 
 def test_a_greek_letter_is_read_as_its_name(tagger):

@@ -89,8 +89,18 @@ def test_given_sentences_and_tokens_are_kept():
         ("基 因", "characters"),
         ("IL - 2 .", "alphanumeric"),
         ("IL-2 .", "hyphenated"),
+        ("de l' usine .", "treebank"),
+        ("it costs $5 , or $6 .", "alphanumeric"),
         ("(IL-2).", "whitespace"),
     ],
 )
 def test_a_corpus_s_tokeniser_is_inferred(sentence, tokeniser):
     assert infer_tokeniser([from_tokens("", [(sentence.split(), ())])]) == tokeniser
+
+
+def test_treebank_tokens():
+    text = "John's don't l’usine, U.S. @a_b #IL2 'dogs' IL-2."
+    assert (
+        " ".join(words(text, "treebank"))
+        == "John 's do n't l’ usine , U.S. @a_b #IL2 ' dogs ' IL-2 ."
+    )

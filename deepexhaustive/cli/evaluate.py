@@ -1,10 +1,13 @@
 """`deepexhaustive evaluate`."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from deepexhaustive.cli import options
+from deepexhaustive.documents import Document
 from deepexhaustive.formats.names import ANNOTATED
 
 
@@ -33,7 +36,8 @@ def evaluate(
 ) -> None:
     """Tag the text of GOLD as `tag` would, and score the result against its mentions.
 
-    Every gold mention counts, also those that the model cannot find.
+    Every gold mention counts, also those that the model cannot find. GOLD's G#DNA is the
+    model's DNA, and so on.
 
     \b
     Example:
@@ -55,6 +59,7 @@ def evaluate(
     documents = read_annotated(gold, format)
     pipeline = Pipeline(locate_model(model), device, engine, threads)
     saved = pipeline.saved
+    documents = [_without_genias_prefix(d, saved.vocabulary.types) for d in documents]
     given = any(sentence.tokens for document in documents for sentence in document.sentences)
     documents = [tokenise(document, saved.tokeniser) for document in documents]
 
@@ -79,3 +84,9 @@ def evaluate(
     }
     fields = "|".join(f"{name}:{value}" for name, value in signature.items())
     print_report(report, as_json=as_json, errors=errors, signature=fields)
+
+
+def _without_genias_prefix(document: Document, types: Collection[str]) -> Document:
+    plain = {f"G#{type_}": type_ for type_ in types if f"G#{type_}" not in types}
+    mentions = (replace(m, type=plain.get(m.type, m.type)) for m in document.mentions)
+    return replace(document, mentions=tuple(mentions))

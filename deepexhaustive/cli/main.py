@@ -30,6 +30,10 @@ class _Commands(click.Group):
             return None
         return getattr(import_module(f"deepexhaustive.cli.{cmd_name}"), cmd_name)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with plain_messages():  # --help and --version print from here
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> object:
         with plain_messages():
             return super().invoke(ctx)

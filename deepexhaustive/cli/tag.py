@@ -83,7 +83,9 @@ def tag(
         if jobs or scheduler or format == "brat":
             raise Error("--jobs, --scheduler and --to brat need --out")
         format = format or ("brackets" if sys.stdout.isatty() else "jsonl")
-        refuse_overwrite(files, "/dev/stdout")
+        refuse_overwrite(files, "-")
+        if missing := [path for path in files if str(path) != "-" and not path.exists()]:
+            raise Error(f"{missing[0]}: No such file or directory")
         documents = chain.from_iterable(stream(path, source_format) for path in files)
         first = list(islice(documents, 1))  # a bad file is refused before the model loads
         pipeline = Pipeline(model, device, engine, threads)

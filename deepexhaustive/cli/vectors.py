@@ -16,7 +16,7 @@ _COUNT = click.IntRange(min=1)
     type=click.Path(dir_okay=False, path_type=Path),
     help="A .safetensors file (8 bits a value), a .bin file (word2vec), or text.",
 )
-@click.option("--keep", multiple=True, type=_FILE, help="More text, whose words all get a vector.")
+@click.option("--keep", multiple=True, type=_FILE, help="More text, whose rare words are kept too.")
 @click.option("--max-words", type=_COUNT, default=56_000, help="The size of the vocabulary.")
 @click.option("--min-count", type=_COUNT, default=5, help="Leave out rarer words.")
 @click.option("--passes", type=_COUNT, default=5, help="Over the text.")

@@ -41,9 +41,15 @@ def prepare_corpus(
     if not any(end - first <= max_region for e in training for first, end, _ in e.spans):
         raise Error(f"{name}: none of its mentions can be learned")
     if dev is None:
-        training, development = hold_out(training)
+        # Some formats give each sentence as a record, with the id of its document.
+        first: dict[str | int, int] = {}
+        whole = [first.setdefault(document.id or k, k) for k, document in enumerate(documents)]
+        training, development = hold_out([replace(e, document=whole[e.document]) for e in training])
     else:
         development = [replace(e, document=e.document + len(documents)) for e in development]
+    learned, scored = ({s[2] for e in split for s in e.spans} for split in (training, development))
+    if only_dev := ", ".join(map(repr, sorted(scored - learned))):
+        log.warning("only the dev data has mentions of %s, so they are not learned", only_dev)
     return Corpus(Path(name).name, tokeniser, training, development, [])
 
 

@@ -4,14 +4,14 @@ A readable format's module has `read(source)`, which yields documents. A writabl
 `render(documents, sink)`, which yields text. `names` lists them.
 """
 
-from deepexhaustive.formats.names import READABLE, SUFFIXES, WRITABLE
+from deepexhaustive.formats.names import READABLE, WRITABLE
 from deepexhaustive.formats.reading import read, read_annotated, stream, stream_corpus
-from deepexhaustive.formats.writing import refuse_overwrite, write
+from deepexhaustive.formats.writing import files_of, refuse_overwrite, write
 
 __all__ = [
     "READABLE",
-    "SUFFIXES",
     "WRITABLE",
+    "files_of",
     "read",
     "read_annotated",
     "refuse_overwrite",

@@ -27,6 +27,7 @@ def read_blocks(source: Source) -> Iterator[Block]:
     head = list(islice(lines, SAMPLE))
     shape = find_shape(head) or Shape("\t")
     source.notes["columns after the tags"] += shape.taken.stop is not None
+    tabs = sum("\t" in line for line in head) > sum(" " in x for x in head if x[:1] != "#")
     block, headings, started = Block([], 0, (0, "")), 0, False
     for number, line in enumerate(chain(head, lines, [""]), 1):
         fields, id_ = shape.split(line), document_marker(line)
@@ -34,12 +35,12 @@ def read_blocks(source: Source) -> Iterator[Block]:
             if block.rows:
                 yield block
             block = Block([], 0, block.document if id_ is None else (number, id_))
+        elif not block.rows and _is_comment(line, fields, tabs):
+            source.notes["comments"] += 1
         elif is_tagged(fields) and len(fields) <= MAX_COLUMNS:
             if not block.rows:
                 block, started = block._replace(line=number), True
             block.rows.append(tuple(map(sys.intern, fields)))
-        elif line.startswith(("#", '"#')) and not block.rows:
-            source.notes["comments"] += 1
         elif not started and headings < _MAX_HEADINGS and _is_heading(head, number, shape):
             headings += 1
             source.notes[f"the heading {quote(line)}"] += 1
@@ -48,13 +49,19 @@ def read_blocks(source: Source) -> Iterator[Block]:
             raise Malformed(f"expected a token and a tag such as O or B-DNA, not {quote(line)}")
 
 
+def _is_comment(line: str, fields: list[str], tabs: bool) -> bool:
+    """`#` is a token too, and a comment may end in what looks like a tag."""
+    as_prose = "\t" not in line and (tabs or " = " in line)
+    return line.startswith(("#", '"#')) and (as_prose or not is_tagged(fields))
+
+
 def _is_heading(head: list[str], number: int, shape: Shape) -> bool:
     return any(is_tagged(shape.split(line)) for line in head[number:])
 
 
-def split_by_number(block: Block) -> Iterator[Block]:
-    """Spreadsheets have no blank lines: the first column numbers either tokens or sentences."""
-    numbers = [row[0] for row in block.rows]
+def split_by_number(block: Block, column: int) -> Iterator[Block]:
+    """Spreadsheets have no blank lines: a column numbers either tokens or sentences."""
+    numbers = [row[min(column, len(row) - 1)] for row in block.rows]
     repeats = sum(b in (a, "") for a, b in pairwise(numbers))
     of_sentences = repeats >= len(numbers) / 2
     starts = [

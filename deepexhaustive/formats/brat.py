@@ -18,11 +18,14 @@ _KINDS = {"R": "relations", "*": "relations", "E": "events", "N": "concept ids",
 
 
 def read_folder(folder: Path, notes: Counter[str]) -> Iterator[Document]:
-    """Every pair in and below a folder, in the order of their names."""
-    files = sorted(path for path in folder.rglob("[!.]*") if path.is_file())
+    """Every pair in and below a folder, in the order of their names, with 2 before 10."""
+    files = sorted((path for path in folder.rglob("[!.]*") if path.is_file()), key=_by_number)
     annotations = [path for path in files if suffix(path) == ".ann"]
     if not annotations:
-        raise Error(f"{visible(str(folder))}: a folder is read as brat, and this has no .ann file")
+        raise Error(
+            f"{visible(str(folder))}: a folder is read as brat, and this has no .ann file; "
+            "for other formats, name the files"
+        )
     texts = {path for path in files if suffix(path) == ".txt"}
     notes["texts without an .ann file"] += len(texts - set(map(_text_path, annotations)))
     for path in annotations:
@@ -47,6 +50,10 @@ def read(source: Source, folder: Path = Path()) -> Iterator[Document]:
     saved = _read_text(path)
     versions = (saved, saved.replace("\r\n", "\n"), "\ufeff" + saved)
     yield Document((folder / _stem(path)).as_posix(), *place(source, versions, rows))
+
+
+def _by_number(path: Path) -> tuple[str, Path]:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)), path
 
 
 def _stem(path: Path) -> str:

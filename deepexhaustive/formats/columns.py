@@ -5,7 +5,7 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby, zip_longest
+from itertools import chain, groupby, pairwise, zip_longest
 
 from deepexhaustive.documents import Document, from_tokens
 from deepexhaustive.formats.blocks import Block, read_blocks, split_by_number
@@ -22,8 +22,8 @@ def read(source: Source) -> Iterator[Document]:
     """Without document markers, each sentence is a document."""
     blocks = list(read_blocks(source))
     word, first_layer = _layout(blocks[:1000], source)
-    if word:
-        blocks = [part for block in blocks for part in split_by_number(block)]
+    for column in range(word):
+        blocks = [part for block in blocks for part in split_by_number(block, column)]
     marked = any(block.document[0] for block in blocks)
     groups = groupby(blocks, lambda block: block.document if marked else (block.line, ""))
     for number, ((_, id_), group) in enumerate(groups, 1):
@@ -39,10 +39,17 @@ def _layout(blocks: list[Block], source: Source) -> tuple[int, int]:
     first_layer = width - 1
     while first_layer > 1 and _holds_mentions(columns[first_layer - 1]):
         first_layer -= 1
-    numbers = sum(_NUMBER.fullmatch(row[0]) is not None for row in rows)
-    numbered = first_layer > 1 and numbers > len(rows) * 0.8
-    source.notes["columns of other annotation"] += first_layer - 1 - numbered
-    return int(numbered), first_layer
+    word = 0
+    while word < first_layer - 1 and _is_index(columns[word]):
+        word += 1
+    source.notes["columns of other annotation"] += first_layer - 1 - word
+    return word, first_layer
+
+
+def _is_index(column: tuple[str, ...]) -> bool:
+    """Whether a column numbers the rows, or names their sentences or documents."""
+    numbers = sum(_NUMBER.fullmatch(field) is not None for field in column)
+    return numbers > len(column) * 0.8 or sum(a == b for a, b in pairwise(column)) > len(column) / 2
 
 
 def _holds_mentions(column: tuple[str, ...]) -> bool:

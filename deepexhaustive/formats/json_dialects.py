@@ -3,6 +3,7 @@
 from typing import Any, Literal, NamedTuple
 
 from deepexhaustive.formats.display import quote
+from deepexhaustive.formats.mentions import whole_number
 from deepexhaustive.formats.source import Malformed, Source
 
 
@@ -37,7 +38,14 @@ DIALECTS = (
 
 def dialect_of(record: dict[str, Any]) -> Dialect:
     """The first dialect whose keys a record has. A record may have text and no mentions."""
-    fitting = [d for d in DIALECTS if _has_text(record, d)]
+    # Label Studio's users choose the key of its mentions.
+    studio = DIALECTS[-1]
+    renamed = [
+        studio._replace(mentions=key)
+        for key, items in record.items()
+        if isinstance(items, list) and items and _has_fields(items[0], studio)
+    ]
+    fitting = [d for d in (*DIALECTS, *renamed) if _has_text(record, d)]
     annotated = [d for d in fitting if isinstance(record.get(d.mentions), list)]
     annotated = [d for d in annotated if record[d.mentions]] or annotated
     for dialect in annotated:
@@ -67,7 +75,6 @@ def _has_fields(item: object, dialect: Dialect) -> bool:
 
 def flatten_label_studio(task: dict[str, Any], source: Source) -> dict[str, Any]:
     """A task of Label Studio's full export, as a record of its short one."""
-    texts = [value for value in task["data"].values() if isinstance(value, str)]
     passes = task.get("annotations") or task.get("completions") or []
     passes = [one for one in passes if not one.get("was_cancelled")]
     results = max(passes, key=lambda one: bool(one.get("ground_truth")))["result"] if passes else []
@@ -75,5 +82,19 @@ def flatten_label_studio(task: dict[str, Any], source: Source) -> dict[str, Any]
     source.notes["further annotators' passes"] += len(passes[1:])
     source.notes["relations and other results"] += len(results) - len(spans)
     source.notes["predictions"] += len(task.get("predictions") or ())
-    text = task["data"].get("text", max(texts, key=len, default=None))
-    return {"id": task.get("id"), "text": text, "label": spans}
+    return {"id": task.get("id"), "text": _annotated_text(task["data"], spans), "label": spans}
+
+
+def _annotated_text(data: dict[str, Any], spans: list[dict[str, Any]]) -> str | None:
+    """The field that the spans quote; failing that `text`, or else the longest."""
+
+    def rank(key: str) -> tuple[int, bool, int]:
+        quoted = (
+            data[key].startswith(span["text"], whole_number(span["start"]))
+            for span in spans
+            if isinstance(span.get("text"), str)
+        )
+        return sum(quoted), key == "text", len(data[key])
+
+    texts = [key for key, value in data.items() if isinstance(value, str)]
+    return data[max(texts, key=rank)] if texts else None

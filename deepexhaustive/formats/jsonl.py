@@ -1,6 +1,7 @@
 """JSON in any dialect of the table. Ours, a document a line, holds everything in a Document."""
 
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -67,6 +68,11 @@ def _mentions(item: Any, text: str, dialect: Dialect, source: Source) -> Iterato
     extra = item if isinstance(item, dict) else {}
     fragments = extra.get("fragments") or [(start, end)]
     score = None if extra.get("score") is None else float(extra["score"])
+    if score is not None and not math.isfinite(score):
+        raise Malformed(f"expected a score, not {score}")
+    if extra.get("answer") == "reject" or types == []:
+        source.notes["spans that were rejected or have no label"] += 1
+        return
     for type_ in types if isinstance(types, list) else [types]:
         yield from mention(source, text, fragments, type_, extra.get("text") or None, score)
 
@@ -96,6 +102,8 @@ def render(documents: Iterable[Document], sink: Sink) -> Iterator[str]:
         ]
         record = {"id": document.id, "text": document.text, "mentions": mentions}
         line = json.dumps(
-            record | ({"sentences": sentences} if sentences else {}), ensure_ascii=False
+            record | ({"sentences": sentences} if sentences else {}),
+            ensure_ascii=False,
+            default=lambda number: number.item(),  # NumPy's
         )
         yield _ESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"

@@ -10,7 +10,7 @@ ANNOTATED = ("columns", "lu-roth", "genia", "brat", "pubtator", "bioc", "jsonl")
 UNANNOTATED = {"text": "plain text", "lines": "plain text", "pubmed": "PubMed XML"}
 READABLE = (*ANNOTATED, *UNANNOTATED)
 
-# The suffix to give each writer's output. What brat writes is a folder.
+# The usual suffix of each writer's output. What brat writes is a folder.
 SUFFIXES = {
     "jsonl": ".jsonl",
     "columns": ".conll",

@@ -56,6 +56,8 @@ def render(documents: Iterable[Document], sink: Sink) -> Iterator[str]:
             if not m.fragments
         ]
         sink.notes["discontinuous mentions"] += sum(bool(m.fragments) for m in document.mentions)
+        sink.notes["spaces and bars in ids"] += bool(document.id) and id_ != document.id
+        sink.notes["tabs"] += document.text.count("\t")
         sink.notes["line breaks"] += document.text.count("\n", cut + 1)
         sink.note_scores_and_tokens(document)
         yield "\n".join(lines) + "\n\n"

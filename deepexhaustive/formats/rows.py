@@ -67,7 +67,8 @@ def looks_like_columns(lines: Sequence[str]) -> bool:
         return False
     lines = [line for line in _content(lines) if is_tagged(shape.split(line))]
     rows = [shape.split(line) for line in lines]
-    outside, typed = sum(row[-1] in "Oo" for row in rows), sum(len(row[-1]) > 2 for row in rows)
+    outside = sum(row[-1] in "Oo" for row in rows)
+    typed = sum(len(row[-1]) > 2 and row[-1].count(" ") < 3 for row in rows)  # not "B-cells are…"
     if shape == _SHAPES[0] and all("\t" in line for line in lines):
         return outside + typed > 0
     widths = [len(row) for row in rows]

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from deepexhaustive.documents import Document
+from deepexhaustive.documents import Document, with_valid_offsets
 from deepexhaustive.errors import Error
 from deepexhaustive.files import replacing
 from deepexhaustive.formats.brat_writing import write_pairs
@@ -32,6 +32,7 @@ def write(
     format = format or ("brat" if os.fspath(path).endswith(os.sep) else _format_of(Path(path)))
     path = Path(path)
     writer, sink = module(format, WRITABLE), Sink()
+    documents = map(with_valid_offsets, documents)
     if format == "brat":
         write_pairs(documents, path, sink)
     elif str(path) == "-":
@@ -49,14 +50,19 @@ def refuse_overwrite(
     inputs: Iterable[str | os.PathLike[str]], output: str | os.PathLike[str]
 ) -> None:
     """Raise `Error` if writing `output` would replace one of the inputs, under any name."""
-    output = Path(output)
-    for path in map(Path, inputs):
-        held = list(path.rglob("*.ann")) if path.is_dir() else []
-        annotations = [file for file in (path, *held) if suffix(file) == ".ann"]
-        parts = [part for file in annotations for part in (file.parent, file.with_suffix(".txt"))]
-        for part in (path, *held, *parts):
-            if "-" not in (str(part), str(output)) and _same(part, output):
-                raise Error(f"{visible(str(output))}: writing here would overwrite the input")
+    output = Path("/dev/stdout" if str(output) == "-" else output)
+    for path in inputs:
+        files = files_of(Path("/dev/stdin" if str(path) == "-" else path))
+        folders = {file.parent for file in files if suffix(file) == ".ann"}
+        if any(_same(part, output) for part in (*files, *folders)):
+            raise Error(f"{visible(str(output))}: writing here would overwrite the input")
+
+
+def files_of(path: Path) -> list[Path]:
+    """An input and, if it is brat, each annotation file and text that is read with it."""
+    held = sorted(path.rglob("*.ann")) if path.is_dir() else []
+    texts = [file.with_suffix(".txt") for file in (path, *held) if suffix(file) == ".ann"]
+    return [path, *held, *texts]
 
 
 def _same(a: Path, b: Path) -> bool:

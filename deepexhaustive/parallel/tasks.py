@@ -16,7 +16,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-# Training draws from NumPy's global generator, so two tasks must not share a process.
+# The limit on BLAS's threads holds for a whole process, so tasks in one take turns.
 _one_task = threading.Lock()
 
 

@@ -5,6 +5,7 @@ Document breaks, sentence breaks and the spacing of tokens then make no differen
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -35,13 +36,15 @@ class Scale:
 
 
 def in_gold_order(gold: Sequence[Document], predicted: Sequence[Document]) -> Sequence[Document]:
-    """The predicted documents, matched by id if need be. Raises `Error` if the texts differ."""
+    """The predicted documents, matched by id or by text. Raises `Error` if the texts differ."""
     wanted = characters(gold)
     if characters(predicted) == wanted:
         return predicted
     by_id = {document.id: document for document in predicted}
     if len(by_id) == len(predicted) and sorted(by_id) == sorted(d.id for d in gold):
         predicted = [by_id[document.id] for document in gold]
+    else:
+        predicted = _by_text(gold, predicted)
     if (found := characters(predicted)) == wanted:
         return predicted
     differences = (i for i, (a, b) in enumerate(zip(wanted, found, strict=False)) if a != b)
@@ -50,6 +53,15 @@ def in_gold_order(gold: Sequence[Document], predicted: Sequence[Document]) -> Se
         f"the texts differ: the gold {_describe(gold, place)}, "
         f"where the prediction {_describe(predicted, place)}"
     )
+
+
+def _by_text(gold: Sequence[Document], predicted: Sequence[Document]) -> Sequence[Document]:
+    """The predicted documents in the gold's order if each text has a partner, or else as given."""
+    waiting = defaultdict(list)
+    for document in reversed(predicted):
+        waiting[characters([document])].append(document)
+    matched = [same.pop() for document in gold if (same := waiting[characters([document])])]
+    return matched if len(matched) == len(gold) == len(predicted) else predicted
 
 
 def characters(documents: Sequence[Document]) -> str:

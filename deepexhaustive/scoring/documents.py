@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from deepexhaustive.documents import Document, Mention, Offsets
+from deepexhaustive.documents import Document, Mention, Offsets, with_valid_offsets
 from deepexhaustive.scoring.alignment import Scale, characters, in_gold_order
 from deepexhaustive.scoring.counts import Counts, Span, count, count_by
 from deepexhaustive.scoring.levels import count_levels
@@ -26,10 +26,10 @@ def score(gold: Iterable[Document], predicted: Iterable[Document]) -> Report:
     The two sides must hold the same text, apart from white space and document breaks; otherwise
     `Error` names the first difference. Every gold mention counts, discontinuous ones too.
     """
-    gold = [tokenise(document) for document in gold]
+    gold = [tokenise(with_valid_offsets(document)) for document in gold]
     shapes: _Shapes = {}
     true = _spans(gold, shapes)
-    guessed = _spans(in_gold_order(gold, list(predicted)), shapes)
+    guessed = _spans(in_gold_order(gold, list(map(with_valid_offsets, predicted))), shapes)
     lengths = _lengths(gold, {*true, *guessed}, shapes)
     by_length = count_by(lambda span: str(lengths[span]), true, guessed)
     errors = []

@@ -77,3 +77,19 @@ def test_records_may_straddle_blocks(save):
 def test_a_bad_record_is_named(found, line, cause):
     with pytest.raises(Error, match=f"input, line 2: .*{cause}"):
         found('{"text": "fine"}\n' + line)
+
+
+SPAN = {"start": 0, "end": 4, "text": "Tbx5", "labels": ["P"]}
+RESULT = {"result": [{"value": SPAN}]}
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"data": {"line": "Tbx5 binds", "source": "a longer field"}, "annotations": [RESULT]},
+        {"text": "Tbx5 binds", "ner": [SPAN]},
+        {"text": "Tbx5 binds", "label": [SPAN, SPAN | {"labels": ["Q"], "answer": "reject"}]},
+    ],
+)
+def test_fields_that_users_name_and_spans_that_they_reject(found, record):
+    assert found(json.dumps(record)) == [("Tbx5", "P")]

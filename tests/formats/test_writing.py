@@ -10,7 +10,8 @@ import pytest
 
 from deepexhaustive.documents import Document, Mention
 from deepexhaustive.errors import Error
-from deepexhaustive.formats import SUFFIXES, read, refuse_overwrite, write
+from deepexhaustive.formats import read, refuse_overwrite, write
+from deepexhaustive.formats.names import SUFFIXES
 
 GAPPED = Document("g", "B and T cells", (Mention(0, 13, "c", "B cells", None, ((0, 1), (8, 13))),))
 

@@ -92,3 +92,14 @@ def test_the_official_scorer_s_figures():
         "left": (8662, 5272, 53.24),
         "right": (8662, 6364, 64.27),
     }
+
+
+def test_documents_with_other_ids_are_matched_by_their_text():
+    gold = [Document("a", "Myc", (Mention(0, 3, "x"),)), Document("b", "Ras gene")]
+    predicted = [Document("1", "Ras gene"), Document("2", "Myc", gold[0].mentions)]
+    assert score(gold, predicted).overall.f == 100
+
+
+def test_a_mention_outside_its_text_is_refused():
+    with pytest.raises(Error, match="0 to 9 is not within"):
+        score([Document("a", "Myc")], [Document("a", "Myc", (Mention(0, 9, "x"),))])

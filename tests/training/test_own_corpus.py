@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from deepexhaustive import Document, Error, Mention, score, train, write
-from deepexhaustive.corpora.own import hold_out
+from deepexhaustive.corpora.own import hold_out, prepare_corpus
 from deepexhaustive.documents import from_tokens
 from tests import toy
 
@@ -72,3 +72,14 @@ def test_a_single_document_gives_up_sentences(caplog):
     training, dev = hold_out([replace(e, document=0) for e in toy.examples(30)])
     assert (len(training), len(dev)) == (27, 3)
     assert "only one document" in caplog.text
+
+
+def test_records_with_one_id_are_held_out_together():
+    records = [replace(d, id=str(k // 4)) for k, d in enumerate(toy.documents(16))]
+    assert len(prepare_corpus(records, None, None, 10, "alphanumeric").dev) == 4
+
+
+def test_a_type_that_only_the_dev_data_has_is_named(caplog):
+    dev = [from_tokens("x", [(["HeLa"], [(0, 1, "cell")])])]
+    prepare_corpus(toy.documents(4), dev, None, 10, "alphanumeric")
+    assert "only the dev data has mentions of 'cell'" in caplog.text
