@@ -9,7 +9,9 @@ from deepexhaustive.formats.xml_elements import elements
 
 def read(source: Source) -> Iterator[Document]:
     """A document's id is its PMID."""
-    for citation in elements(source, "MedlineCitation", "BookDocument"):
+    for citation in elements(source, "MedlineCitation", "BookDocument", "DeleteCitation"):
+        if citation.tag == "DeleteCitation":  # an update file may hold nothing else
+            continue
         titles = citation.findall(".//ArticleTitle") or citation.findall("Book/BookTitle")
         parts = titles[:1] + citation.findall(".//Abstract/AbstractText")
         text = "\n\n".join(filter(None, ("".join(part.itertext()) for part in parts)))

@@ -43,5 +43,5 @@ def test_a_full_disk_leaves_nothing(corpus, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", full)
     result = convert(corpus, corpus.with_name("out.html"))
-    assert result.stderr.endswith("Error: No space left on device\n")
+    assert result.stderr.endswith("out.html: No space left on device\n")
     assert list(corpus.parent.iterdir()) == [corpus]

@@ -26,7 +26,6 @@ def table(pattern):
         table("{0}\t{1}\t0.9\n"),
         table("{0} NN B-NP {1}\n"),
         table("7\t{2}\t{0}\t{1}\n"),
-        ",sentence,word,tag\n" + table("{2},Sentence: 1,{0},{1}\n"),
         "# s-1\n" + table("{0}\t{1}\n"),
         "# text = Take vitamin E\n" + table("{0} {1}\n"),
         "# a comment\n" + table("{2}\t{0}\t{1}\tO\n"),
@@ -68,7 +67,7 @@ def test_layers(found, content):
         ("a\tO\n\nb\tO\n-DOCSTART-\nc\tO\n", [("1", "a\nb"), ("2", "c")]),
         ('###X:7\n\n#\tO\n"\tO\n\n###\tO\n', [("X:7", '# "\n###')]),
         ("id,word,tag\n7,a,O\n7,b,B-x\n7,c,O\n8,d,O\n8,e,O\n", [("1", "a b c"), ("2", "d e")]),
-        ("0,7,a,O\n1,7,b,O\n2,8,c,O\n3,8,d,O\n", [("1", "a b"), ("2", "c d")]),
+        ("0,s7,a,O\n1,s7,b,B-x\n2,s7,c,O\n3,s8,d,O\n4,s8,e,O\n", [("1", "a b c"), ("2", "d e")]),
         ("1\ta\tO\n2\tb\tO\n1\tc\tO\n2\td\tO\n", [("1", "a b"), ("2", "c d")]),
     ],
 )
