@@ -28,7 +28,7 @@ LEVERS = {
     ),
     "dropout": ("Dropout and word dropout", ["input_dropout", "lstm_dropout", "word_dropout"]),
     "averaging": ("Averaged weights", ["averaged_steps"]),
-    "smoothing": ("Boundary smoothing", ["boundary_smoothing"]),
+    "smoothing": ("Boundary smoothing and a lower threshold", ["boundary_smoothing"]),
     "rare-words": ("Fixed vectors for rare words", ["min_word_count"]),
     "subwords": ("Subword vectors", ["vectors"]),
 }
@@ -58,14 +58,16 @@ def train(name: str, settings: Settings, vectors: str) -> None:
 
 
 def table() -> str:
-    """The table of `docs/tuned.md`. Its last rows decode one run in three ways."""
+    """The table of `docs/tuned.md`. The threshold and the rule on crossing need no new run."""
     paper, tuned = (Record.load(record_paths("genia", name)[SEED]) for name in ("paper", "tuned"))
-    runs = {"The paper's recipe": paper}
-    runs |= {title: Record.load(record_path(name)) for name, (title, _) in LEVERS.items()}
-    runs["A larger network, trained longer"] = tuned
-    found = {title: record.predictions["dev"].mentions() for title, record in runs.items()}
-    dev, threshold = tuned.predictions["dev"], tuned.settings.threshold
-    found[f"A threshold of {threshold}"] = dev.mentions(threshold)
+    found, threshold = {"The paper's recipe": paper.predictions["dev"].mentions()}, None
+    for name, (title, _) in LEVERS.items():
+        dev = Record.load(record_path(name)).predictions["dev"]
+        if name == "smoothing":  # it lowers every probability, so it comes with the threshold
+            threshold = tuned.settings.threshold
+        found[title] = dev.mentions(threshold)
+    dev = tuned.predictions["dev"]
+    found["A larger network, trained longer"] = dev.mentions(threshold)
     found["No crossing mentions"] = dev.mentions(threshold, tuned.settings.overlaps)
 
     lines, before = ["| Lever added | P | R | F | Gain |", "|---|--:|--:|--:|--:|"], None
