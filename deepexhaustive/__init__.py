@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from deepexhaustive.formats import read, write
     from deepexhaustive.scoring.documents import score
     from deepexhaustive.tagger import Tagger
-    from deepexhaustive.training.own_corpus import train
+    from deepexhaustive.training.train import train
 
 __version__ = "1.0.0"
 __all__ = ["Document", "Error", "Mention", "Sentence", "Tagger", "read", "score", "train", "write"]
@@ -25,7 +25,7 @@ _HOMES = {
     "Tagger": "tagger",
     "read": "formats",
     "score": "scoring.documents",
-    "train": "training.own_corpus",
+    "train": "training.train",
     "write": "formats",
 }
 

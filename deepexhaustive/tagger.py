@@ -8,8 +8,8 @@ from typing import Self
 
 from deepexhaustive.documents import Document, Mention, from_tokens
 from deepexhaustive.errors import Error
-from deepexhaustive.model_file import locate_model
-from deepexhaustive.network.pipeline import Pipeline
+from deepexhaustive.inference.pipeline import Pipeline
+from deepexhaustive.model.file import locate_model
 
 
 class Tagger:

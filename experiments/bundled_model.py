@@ -6,7 +6,7 @@ The folders are the runs of `python -m reproduce.table2 --recipe tuned --seeds 3
 import sys
 from pathlib import Path
 
-from deepexhaustive.model_file import BUNDLED_MODEL, SavedModel, locate_model
+from deepexhaustive.model.file import BUNDLED_MODEL, SavedModel, locate_model
 
 
 def main(*folders: str) -> None:

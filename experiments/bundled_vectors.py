@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from deepexhaustive.corpora.download import fetch
-from deepexhaustive.corpora.splits import GENIA_TRAIN_SENTENCES, load_genia, load_jnlpba
+from deepexhaustive.corpora.genia import GENIA_TRAIN_SENTENCES, load_genia
+from deepexhaustive.corpora.jnlpba import load_jnlpba
 from deepexhaustive.formats import read
-from deepexhaustive.text import TOKENISERS
+from deepexhaustive.text.tokens import TOKENISERS
 from deepexhaustive.vectors.training import read_lines, train_vectors
 from deepexhaustive.vectors.writing import write_vectors
 

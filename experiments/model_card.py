@@ -5,7 +5,7 @@ from dataclasses import replace
 from deepexhaustive import Document, Tagger, read, score
 from deepexhaustive.cli.errors import plain_messages
 from deepexhaustive.corpora.download import fetch
-from deepexhaustive.corpora.splits import GENIA_DEV_SENTENCES, GENIA_TRAIN_SENTENCES
+from deepexhaustive.corpora.genia import GENIA_DEV_SENTENCES, GENIA_TRAIN_SENTENCES
 from deepexhaustive.scoring.counts import Counts
 
 

@@ -6,8 +6,8 @@ import click
 
 from reproduce.cli.command import RENDERERS, format_options
 from reproduce.cli.source import HELP, Source, source_options
-from reproduce.output.data import to_json
 from reproduce.pages.report import Report
+from reproduce.render.data import to_json
 from reproduce.runs.results import signature
 from reproduce.tables import EXPERIMENTS, NAMED_ROWS
 

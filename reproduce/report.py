@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from reproduce.cli.source import HELP, Source, source_options
-from reproduce.output import html
 from reproduce.pages import docs
 from reproduce.pages.report import Report
+from reproduce.render import html
 from reproduce.tables import EXPERIMENTS
 
 TITLE = "Reproducing the deep exhaustive model"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive import Tagger
-from deepexhaustive.model_file import BUNDLED_MODEL, SavedModel
+from deepexhaustive.model.file import BUNDLED_MODEL, SavedModel
 from experiments import model_card
 from reproduce.runs.results import Recorded
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from deepexhaustive.corpora.splits import Corpus
+from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.documents import from_tokens
-from deepexhaustive.examples import Example
 from deepexhaustive.settings import load_recipe
+from deepexhaustive.text.examples import Example
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.run import run
 from deepexhaustive.vectors.table import Vectors

@@ -12,7 +12,7 @@ def doctor() -> None:
     Prints the fix for whatever is missing, and fails if something is broken. Having no GPU, or no
     corpus yet, is not a failure.
     """
-    from deepexhaustive.diagnosis import examine
+    from deepexhaustive.runtime.doctor import examine
 
     sections = examine()
     everything = [finding for findings in sections.values() for finding in findings]

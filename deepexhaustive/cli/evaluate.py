@@ -47,13 +47,13 @@ def evaluate(
     from collections import Counter
 
     from deepexhaustive.cli.reports import print_report
-    from deepexhaustive.decoding import Overlaps
-    from deepexhaustive.examples import count_too_long, to_examples, warn_about
     from deepexhaustive.formats import read_annotated
-    from deepexhaustive.model_file import locate_model
-    from deepexhaustive.network.pipeline import Pipeline
+    from deepexhaustive.inference.decoding import Overlaps
+    from deepexhaustive.inference.pipeline import Pipeline
+    from deepexhaustive.model.file import locate_model
     from deepexhaustive.scoring.documents import score
-    from deepexhaustive.text import tokenise
+    from deepexhaustive.text.examples import count_too_long, to_examples, warn_about
+    from deepexhaustive.text.tokens import tokenise
 
     log = logging.getLogger(__name__)
     documents = read_annotated(gold, format)
@@ -63,10 +63,10 @@ def evaluate(
     given = any(sentence.tokens for document in documents for sentence in document.sentences)
     documents = [tokenise(document, saved.tokeniser) for document in documents]
 
-    troubles: Counter[str] = Counter()
-    examples = to_examples(documents, saved.tokeniser, troubles)
-    count_too_long(examples, saved.settings.max_region, troubles)
-    warn_about(troubles, "counted as missed")
+    skipped_mentions: Counter[str] = Counter()
+    examples = to_examples(documents, saved.tokeniser, skipped_mentions)
+    count_too_long(examples, saved.settings.max_region, skipped_mentions)
+    warn_about(skipped_mentions, "counted as missed")
     unknown = {m.type for d in documents for m in d.mentions}.difference(saved.vocabulary.types)
     if unknown:
         log.warning("the model does not know the types %s", ", ".join(map(repr, sorted(unknown))))

@@ -19,8 +19,8 @@ def info(model: Path | None, as_json: bool) -> None:
     Example:
       deepexhaustive info my-model
     """
-    from deepexhaustive.formats.display import visible
-    from deepexhaustive.model_file import SavedModel, locate_model
+    from deepexhaustive.formats.common.display import visible
+    from deepexhaustive.model.file import SavedModel, locate_model
 
     path = locate_model(model)
     saved = SavedModel.load(path)

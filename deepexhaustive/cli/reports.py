@@ -9,7 +9,7 @@ import click
 from deepexhaustive import __version__
 from deepexhaustive.cli.tables import print_table
 from deepexhaustive.documents import Mention
-from deepexhaustive.formats.display import visible
+from deepexhaustive.formats.common.display import visible
 from deepexhaustive.scoring.counts import Counts
 from deepexhaustive.scoring.report import Report
 

@@ -24,7 +24,7 @@ def score(gold: str, predicted: str, format: str | None, errors: bool, as_json: 
     from deepexhaustive.cli.reports import print_report
     from deepexhaustive.formats import read_annotated
     from deepexhaustive.scoring import documents
-    from deepexhaustive.text import DEFAULT_TOKENISER
+    from deepexhaustive.text.tokens import DEFAULT_TOKENISER
 
     wanted = read_annotated(gold, format)
     report = documents.score(wanted, read_annotated(predicted, format))

@@ -25,12 +25,12 @@ def stats(file: str, format: str | None, as_json: bool) -> None:
     Example:
       deepexhaustive stats train.conll
     """
-    from deepexhaustive.examples import warn_about
     from deepexhaustive.scoring.corpus import describe_corpus
+    from deepexhaustive.text.examples import warn_about
 
-    troubles: Counter[str] = Counter()
-    counts = describe_corpus(list(formats.stream_corpus(file, format)), troubles)
-    warn_about(troubles)
+    skipped_mentions: Counter[str] = Counter()
+    counts = describe_corpus(list(formats.stream_corpus(file, format)), skipped_mentions)
+    warn_about(skipped_mentions)
     if as_json:
         click.echo(json.dumps(counts, indent=2))
     else:

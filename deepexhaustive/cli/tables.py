@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from deepexhaustive.formats.display import visible
+from deepexhaustive.formats.common.display import visible
 
 
 def print_table(headings: Sequence[str], *sections: Iterable[Sequence[object]]) -> None:

@@ -65,11 +65,12 @@ def tag(
       deepexhaustive tag paper.txt --model my-model --to html > paper.html
       deepexhaustive tag pubmed*.xml.gz --out tagged --jobs 8
     """
-    from deepexhaustive import bulk
-    from deepexhaustive.decoding import Overlaps
-    from deepexhaustive.devices import available_cores, choose_device
     from deepexhaustive.formats import refuse_overwrite, stream, write
-    from deepexhaustive.model_file import SavedModel, locate_model
+    from deepexhaustive.inference import many_files
+    from deepexhaustive.inference.decoding import Overlaps
+    from deepexhaustive.model.file import SavedModel, locate_model
+    from deepexhaustive.runtime.devices import available_cores, choose_device
+    from deepexhaustive.runtime.files import file_digest
 
     if lines and source_format not in (None, "lines", "text"):
         raise Error(f"--lines reads plain text, not {source_format}")
@@ -78,7 +79,7 @@ def tag(
     model, piped = locate_model(model), Path("-") in files
 
     if out is None:
-        from deepexhaustive.network.pipeline import Pipeline
+        from deepexhaustive.inference.pipeline import Pipeline
 
         if jobs or scheduler or format == "brat":
             raise Error("--jobs, --scheduler and --to brat need --out")
@@ -89,7 +90,7 @@ def tag(
         documents = chain.from_iterable(stream(path, source_format) for path in files)
         first = list(islice(documents, 1))  # a bad file is refused before the model loads
         pipeline = Pipeline(model, device, engine, threads)
-        ready = bulk.prepared(chain(first, documents), format, pipeline.saved.tokeniser)
+        ready = many_files.prepared(chain(first, documents), format, pipeline.saved.tokeniser)
         tagged = pipeline.stream(ready, threshold, overlaps, lambda: piped and _input_is_idle())
         write(tagged, "-", format)
         return
@@ -99,12 +100,12 @@ def tag(
     SavedModel.load(model)  # a bad model is one error, not one for each file
     device = device if scheduler else choose_device(device)
     jobs = jobs or (available_cores() if device == "cpu" else 1)
-    order = bulk.Order(
-        *(model.absolute(), bulk.digest(model), out.absolute(), source_format, format or "jsonl"),
+    order = many_files.Order(
+        *(model.absolute(), file_digest(model), out.absolute(), source_format, format or "jsonl"),
         *(threshold, overlaps, device, engine, threads or 1),
     )
     failed = 0
-    for path, error in bulk.tag_files(order, files, jobs, scheduler):
+    for path, error in many_files.tag_files(order, files, jobs, scheduler):
         if error:
             failed += 1
             named = str(error) if path.name in str(error) else f"{path}: {error}"

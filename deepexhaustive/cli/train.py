@@ -40,8 +40,8 @@ def train(**arguments: Any) -> None:
     Example:
       deepexhaustive train train.conll --dev dev.conll --out my-model
     """
-    from deepexhaustive.model_file import MODEL_NAME
-    from deepexhaustive.training import own_corpus
+    from deepexhaustive.model.file import MODEL_NAME
+    from deepexhaustive.training import train as training
 
-    own_corpus.train(**arguments)
+    training.train(**arguments)
     click.echo(arguments["out"] / MODEL_NAME)

@@ -1,6 +1,5 @@
 """Find a corpus file or download it. Either way it is checked by SHA-256."""
 
-import hashlib
 import logging
 import shutil
 import tarfile
@@ -9,8 +8,8 @@ from urllib.parse import urlsplit
 
 from deepexhaustive.corpora.archives import ARCHIVES, Archive
 from deepexhaustive.errors import Error
-from deepexhaustive.files import replacing
-from deepexhaustive.folders import DATA_VARIABLE, cache_folder, data_folder
+from deepexhaustive.runtime.files import file_digest, replacing
+from deepexhaustive.runtime.folders import DATA_VARIABLE, cache_folder, data_folder
 
 log = logging.getLogger(__name__)
 
@@ -56,10 +55,7 @@ def download_folder() -> Path:
 
 
 def _holds(path: Path, sha256: str) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() == sha256
+    return path.is_file() and file_digest(path) == sha256
 
 
 def _download(archive: Archive) -> Path:

@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from deepexhaustive.corpora.splits import Corpus
+from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
-from deepexhaustive.examples import Example, count_too_long, to_examples, warn_about
 from deepexhaustive.formats import read_annotated
-from deepexhaustive.text import infer_tokeniser
+from deepexhaustive.text.examples import Example, count_too_long, to_examples, warn_about
+from deepexhaustive.text.tokens import infer_tokeniser
 
 log = logging.getLogger(__name__)
 
@@ -32,12 +32,12 @@ def prepare_corpus(
     name, documents = _read(data, format, "the training data")
     if any(sentence.tokens for document in documents for sentence in document.sentences):
         tokeniser = infer_tokeniser(documents)
-    troubles: Counter[str] = Counter()
-    training = to_examples(documents, tokeniser, troubles)
+    skipped_mentions: Counter[str] = Counter()
+    training = to_examples(documents, tokeniser, skipped_mentions)
     held_out = [] if dev is None else _read(dev, format, "the dev data")[1]
-    development = to_examples(held_out, tokeniser, troubles)
-    count_too_long(training + development, max_region, troubles)
-    warn_about(troubles)
+    development = to_examples(held_out, tokeniser, skipped_mentions)
+    count_too_long(training + development, max_region, skipped_mentions)
+    warn_about(skipped_mentions)
     if not any(end - first <= max_region for e in training for first, end, _ in e.spans):
         raise Error(f"{name}: none of its mentions can be learned")
     if dev is None:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from deepexhaustive.documents import Document, Mention, Offsets, Sentence
-from deepexhaustive.formats.display import quote
-from deepexhaustive.formats.mentions import mention, whole_number
-from deepexhaustive.formats.source import Malformed, Source
+from deepexhaustive.formats.common.display import quote
+from deepexhaustive.formats.common.mentions import mention, whole_number
+from deepexhaustive.formats.common.source import Malformed, Source
+from deepexhaustive.formats.common.xml_elements import elements
 from deepexhaustive.formats.tags import UNTYPED
-from deepexhaustive.formats.xml_elements import elements
 
 _MAX_GAP = 1_000
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
-from deepexhaustive.formats.display import quote
+from deepexhaustive.formats.common.display import quote
+from deepexhaustive.formats.common.source import Malformed, Source
 from deepexhaustive.formats.rows import SAMPLE, Shape, document_marker, find_shape, is_tagged
-from deepexhaustive.formats.source import Malformed, Source
 
 MAX_COLUMNS = 100
 _MAX_HEADINGS = 3

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 import click
 
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.display import harmless, visible
-from deepexhaustive.formats.nesting import Palette, nest
-from deepexhaustive.formats.sink import Sink
+from deepexhaustive.formats.common.display import harmless, visible
+from deepexhaustive.formats.common.nesting import Palette, nest
+from deepexhaustive.formats.common.sink import Sink
 
 _COLOURS = ("cyan", "green", "yellow", "magenta", "blue", "red")
 

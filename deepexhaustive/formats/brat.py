@@ -7,10 +7,10 @@ from pathlib import Path
 
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.display import quote, visible
-from deepexhaustive.formats.mentions import Quoted, place, whole_number
+from deepexhaustive.formats.common.display import quote, visible
+from deepexhaustive.formats.common.mentions import Quoted, place, whole_number
+from deepexhaustive.formats.common.source import MAX_RECORD, Malformed, Source, opened
 from deepexhaustive.formats.recognition import suffix
-from deepexhaustive.formats.source import MAX_RECORD, Malformed, Source, opened
 
 _MENTION = re.compile(r"T\S*+\s++([^\t]+?) (\d++ \d++(?:; ?\d++ \d++)*+) *+(?:\t(.*))?")
 _OTHER = re.compile(r"([RE*AMN#])\S*+\s")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.display import one_line, visible
-from deepexhaustive.formats.sink import Sink, pieces_of, text_of
+from deepexhaustive.formats.common.display import one_line, visible
+from deepexhaustive.formats.common.sink import Sink, pieces_of, text_of
 
 
 def write_pairs(documents: Iterable[Document], path: Path, sink: Sink) -> None:

@@ -9,9 +9,9 @@ from itertools import chain, groupby, pairwise, zip_longest
 
 from deepexhaustive.documents import Document, from_tokens
 from deepexhaustive.formats.blocks import Block, read_blocks, split_by_number
-from deepexhaustive.formats.display import one_line, quote
-from deepexhaustive.formats.sink import Sink
-from deepexhaustive.formats.source import Malformed, Source
+from deepexhaustive.formats.common.display import one_line, quote
+from deepexhaustive.formats.common.sink import Sink
+from deepexhaustive.formats.common.source import Malformed, Source
 from deepexhaustive.formats.tags import MAX_LAYERS, is_tag, to_layers, to_spans
 
 _NUMBER = re.compile(r"(?:\d[\d.E+-]*)?")
@@ -76,16 +76,16 @@ def _sentence(
 
 def render(documents: Iterable[Document], sink: Sink) -> Iterator[str]:
     """IOB2, innermost layer first. Rows wait on disk until the number of layers is known."""
-    from deepexhaustive.examples import SECOND_TYPE, to_examples, warn_about
+    from deepexhaustive.text.examples import SECOND_TYPE, to_examples, warn_about
 
     width = 1
-    troubles: Counter[str] = Counter()
+    skipped_mentions: Counter[str] = Counter()
     with tempfile.TemporaryFile("w+") as waiting:
         for document in documents:
             sink.notes["document ids"] += 1
             sink.notes["scores"] += sum(m.score is not None for m in document.mentions)
             print(json.dumps([["-DOCSTART-"], [[]]]), file=waiting)
-            for example in to_examples([document], troubles=troubles):
+            for example in to_examples([document], skipped_mentions=skipped_mentions):
                 tags, left_out = to_layers(len(example.words), example.spans)
                 sink.notes[f"mentions nested over {MAX_LAYERS} deep"] += left_out
                 width = max(width, *map(len, tags))
@@ -94,5 +94,5 @@ def render(documents: Iterable[Document], sink: Sink) -> Iterator[str]:
         for words, tags in map(json.loads, waiting):
             rows = ([w, *t, *"O" * (width - len(t))] for w, t in zip(words, tags, strict=True))
             yield "".join("\t".join(map(one_line, row)) + "\n" for row in rows) + "\n"
-    del troubles[SECOND_TYPE]  # layers hold both
-    warn_about(troubles)
+    del skipped_mentions[SECOND_TYPE]  # layers hold both
+    warn_about(skipped_mentions)

@@ -6,9 +6,9 @@ from typing import IO
 from xml.etree.ElementTree import Element
 
 from deepexhaustive.documents import Document, Mention, Offsets, Sentence
-from deepexhaustive.formats.source import Source
-from deepexhaustive.formats.xml_elements import elements
-from deepexhaustive.text import split_tokens
+from deepexhaustive.formats.common.source import Source
+from deepexhaustive.formats.common.xml_elements import elements
+from deepexhaustive.text.tokens import split_tokens
 
 _TYPE = re.compile(r"G#(DNA|RNA|protein|cell_line|cell_type)?")
 # A part of a coordination is a prefix ("T*") or a suffix ("*cells"), by where its star stands.

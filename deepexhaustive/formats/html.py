@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from html import escape
 
 from deepexhaustive.documents import Document, Mention
-from deepexhaustive.formats.display import harmless, visible
-from deepexhaustive.formats.nesting import Palette, nest
-from deepexhaustive.formats.sink import Sink
+from deepexhaustive.formats.common.display import harmless, visible
+from deepexhaustive.formats.common.nesting import Palette, nest
+from deepexhaustive.formats.common.sink import Sink
 
 _HUES = (210, 130, 45, 320, 265, 5, 175, 80, 25, 290)
 _HEAD = """<!DOCTYPE html>

@@ -2,9 +2,9 @@
 
 from typing import Any, Literal, NamedTuple
 
-from deepexhaustive.formats.display import quote
-from deepexhaustive.formats.mentions import whole_number
-from deepexhaustive.formats.source import Malformed, Source
+from deepexhaustive.formats.common.display import quote
+from deepexhaustive.formats.common.mentions import whole_number
+from deepexhaustive.formats.common.source import Malformed, Source
 
 
 class Dialect(NamedTuple):

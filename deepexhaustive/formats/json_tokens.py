@@ -6,9 +6,9 @@ from itertools import groupby
 from typing import Any
 
 from deepexhaustive.documents import Document, Mention, Offsets, Sentence, from_tokens
+from deepexhaustive.formats.common.mentions import checked, mention, whole_number
+from deepexhaustive.formats.common.source import Malformed, Source
 from deepexhaustive.formats.json_dialects import Dialect
-from deepexhaustive.formats.mentions import checked, mention, whole_number
-from deepexhaustive.formats.source import Malformed, Source
 
 
 def document(id_: str, record: dict[str, Any], dialect: Dialect, source: Source) -> Document:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from deepexhaustive.formats.source import MAX_RECORD, Malformed, Source
+from deepexhaustive.formats.common.source import MAX_RECORD, Malformed, Source
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 

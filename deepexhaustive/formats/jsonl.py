@@ -8,12 +8,12 @@ from typing import Any
 
 from deepexhaustive.documents import Document, Mention, Sentence
 from deepexhaustive.formats import json_tokens
-from deepexhaustive.formats.display import quote
+from deepexhaustive.formats.common.display import quote
+from deepexhaustive.formats.common.mentions import checked, mention
+from deepexhaustive.formats.common.sink import Sink, text_of
+from deepexhaustive.formats.common.source import Malformed, Source
 from deepexhaustive.formats.json_dialects import Dialect, dialect_of, flatten_label_studio
 from deepexhaustive.formats.json_values import records
-from deepexhaustive.formats.mentions import checked, mention
-from deepexhaustive.formats.sink import Sink, text_of
-from deepexhaustive.formats.source import Malformed, Source
 
 _IDS = ("doc_id", "doc_key", "id", "orig_id", "org_id")
 # Valid in JSON as they are, but not in UTF-8, in a terminal, or to `str.splitlines`.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from deepexhaustive.documents import Document, Sentence
-from deepexhaustive.formats.source import Source
+from deepexhaustive.formats.common.source import Source
 
 
 def read(source: Source) -> Iterator[Document]:

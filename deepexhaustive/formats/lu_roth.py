@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import groupby, islice
 
 from deepexhaustive.documents import Document, from_tokens
-from deepexhaustive.formats.display import quote
-from deepexhaustive.formats.mentions import checked, mention
-from deepexhaustive.formats.source import Malformed, Source
+from deepexhaustive.formats.common.display import quote
+from deepexhaustive.formats.common.mentions import checked, mention
+from deepexhaustive.formats.common.source import Malformed, Source
 
 _MENTION = re.compile(r"[ \t]*+(\d++),(\d++)(,\d++,\d++)?[ \t]++([^\s|]++)[ \t]*+")
 _MENTIONS = re.compile(rf"(?:{_MENTION.pattern}(?:\||$))++")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.source import Source
-from deepexhaustive.formats.xml_elements import elements
+from deepexhaustive.formats.common.source import Source
+from deepexhaustive.formats.common.xml_elements import elements
 
 
 def read(source: Source) -> Iterator[Document]:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.display import one_line, quote
-from deepexhaustive.formats.mentions import Quoted, place, whole_number
-from deepexhaustive.formats.sink import Sink
-from deepexhaustive.formats.source import Malformed, Source
+from deepexhaustive.formats.common.display import one_line, quote
+from deepexhaustive.formats.common.mentions import Quoted, place, whole_number
+from deepexhaustive.formats.common.sink import Sink
+from deepexhaustive.formats.common.source import Malformed, Source
 
 _TEXT = re.compile(r"([^|\t]*+)\|([taTA])\|(.*)")
 _TITLE_END = re.compile(r"\n|(?<=[.?!]) (?![a-z])|\Z")

@@ -10,11 +10,11 @@ from typing import Literal
 
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.display import tally
-from deepexhaustive.formats.mentions import MISQUOTED
+from deepexhaustive.formats.common.display import tally
+from deepexhaustive.formats.common.mentions import MISQUOTED
+from deepexhaustive.formats.common.source import BLOCK, label, opened
 from deepexhaustive.formats.names import READABLE, UNANNOTATED, module
 from deepexhaustive.formats.recognition import recognise
-from deepexhaustive.formats.source import BLOCK, label, opened
 
 log = logging.getLogger(__name__)
 

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
+from deepexhaustive.formats.common.source import Malformed
 from deepexhaustive.formats.lu_roth import looks_like_lu_roth
 from deepexhaustive.formats.names import BY_SUFFIX
 from deepexhaustive.formats.rows import looks_like_columns
-from deepexhaustive.formats.source import Malformed
 
 _XML_PROLOGUE = r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>)*+"
 _XML_ROOTS = {

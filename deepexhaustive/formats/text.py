@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.source import Source
+from deepexhaustive.formats.common.source import Source
 
 MAX_PART = 1_000_000
 # Where to cut, best first: after a paragraph, a line, a sentence, a word.

@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterable, Iterator
 
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.display import visible
-from deepexhaustive.formats.sink import Sink, text_of
+from deepexhaustive.formats.common.display import visible
+from deepexhaustive.formats.common.sink import Sink, text_of
 
 
 def render(documents: Iterable[Document], sink: Sink) -> Iterator[str]:

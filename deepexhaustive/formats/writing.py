@@ -11,12 +11,12 @@ from typing import Any
 
 from deepexhaustive.documents import Document, with_valid_offsets
 from deepexhaustive.errors import Error
-from deepexhaustive.files import replacing
 from deepexhaustive.formats.brat_writing import write_pairs
-from deepexhaustive.formats.display import harmless, tally, visible
+from deepexhaustive.formats.common.display import harmless, tally, visible
+from deepexhaustive.formats.common.sink import Sink
 from deepexhaustive.formats.names import BY_SUFFIX, WRITABLE, module
 from deepexhaustive.formats.recognition import suffix
-from deepexhaustive.formats.sink import Sink
+from deepexhaustive.runtime.files import replacing
 
 log = logging.getLogger(__name__)
 

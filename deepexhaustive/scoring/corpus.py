@@ -6,22 +6,24 @@ from itertools import accumulate
 from typing import Any
 
 from deepexhaustive.documents import Document
-from deepexhaustive.examples import to_examples
 from deepexhaustive.scoring.counts import Span
 from deepexhaustive.scoring.levels import inner
 from deepexhaustive.scoring.statistics import describe
+from deepexhaustive.text.examples import to_examples
 
 
-def describe_corpus(documents: Sequence[Document], troubles: Counter[str]) -> dict[str, Any]:
+def describe_corpus(
+    documents: Sequence[Document], skipped_mentions: Counter[str]
+) -> dict[str, Any]:
     """Counts, as JSON.
 
     `sentences` are the file's own, if it marks any. `levels`, `depth` and `lengths` are of the
-    mentions that fit tokens and sentences; the others are counted in `troubles`. `coverage[k]` is
+    mentions that fit tokens and sentences; `skipped_mentions` counts the rest. `coverage[k]` is
     the percentage of all distinct mentions that regions of up to k + 1 tokens can hold.
     """
     mentions = [(unit, m) for unit, document in enumerate(documents) for m in document.mentions]
     distinct = {(Span(unit, m.start, m.end, m.type), m.fragments) for unit, m in mentions}
-    fitted = describe(to_examples(documents, troubles=troubles))
+    fitted = describe(to_examples(documents, skipped_mentions=skipped_mentions))
     return fitted | {
         "documents": len(documents),
         "sentences": sum(len(d.sentences) for d in documents) or fitted["sentences"],

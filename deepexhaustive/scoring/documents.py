@@ -13,7 +13,7 @@ from deepexhaustive.scoring.counts import Counts, Span, count, count_by
 from deepexhaustive.scoring.levels import count_levels
 from deepexhaustive.scoring.mistakes import classify
 from deepexhaustive.scoring.report import Mistake, Report
-from deepexhaustive.text import tokenise
+from deepexhaustive.text.tokens import tokenise
 
 # The fragments of each discontinuous mention, numbered from 1. The number is its span's unit, so
 # that it matches only a mention with the same gaps.

@@ -55,19 +55,26 @@ def by_level(
     return dict(zip(LEVELS, members, strict=True))
 
 
-def count_levels(
+def compared_by_level(
     gold: Iterable[Span],
     predicted: Iterable[Span],
     tokens: Callable[[Span], int] = lambda s: s.end - s.start,
-) -> dict[str, Counts]:
-    """Counts for each level.
+) -> dict[str, tuple[set[Span], set[Span]]]:
+    """The gold and the predicted spans that each level's score compares.
 
     A correct prediction has the level of its gold mention. A wrong one has the level that it
     holds among the predictions.
     """
     gold, predicted = set(gold), set(predicted)
     true, guessed = by_level(gold, tokens), by_level(predicted, tokens)
-    return {
-        level: count(true[level], (true[level] & predicted) | (guessed[level] - gold))
-        for level in LEVELS
-    }
+    return {k: (true[k], (true[k] & predicted) | (guessed[k] - gold)) for k in LEVELS}
+
+
+def count_levels(
+    gold: Iterable[Span],
+    predicted: Iterable[Span],
+    tokens: Callable[[Span], int] = lambda s: s.end - s.start,
+) -> dict[str, Counts]:
+    """Counts for each level."""
+    compared = compared_by_level(gold, predicted, tokens)
+    return {level: count(*sides) for level, sides in compared.items()}

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from deepexhaustive.examples import Example
 from deepexhaustive.scoring.counts import Span
 from deepexhaustive.scoring.levels import by_level, depth
+from deepexhaustive.text.examples import Example
 
 
 def gold_spans(examples: Sequence[Example]) -> list[Span]:

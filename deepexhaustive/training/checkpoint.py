@@ -3,8 +3,14 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from deepexhaustive.network.weights import get_weights, set_weights, to_host
-from deepexhaustive.tensors import Arrays, open_tensors, save_tensors, under_prefix, with_prefix
+from deepexhaustive.model.weights import get_weights, set_weights, to_host
+from deepexhaustive.runtime.tensors import (
+    Arrays,
+    open_tensors,
+    save_tensors,
+    under_prefix,
+    with_prefix,
+)
 from deepexhaustive.training.record import Epoch
 from deepexhaustive.training.trainer import Trainer
 

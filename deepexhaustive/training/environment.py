@@ -6,8 +6,8 @@ from importlib.metadata import version
 from threadpoolctl import threadpool_info
 
 from deepexhaustive import __version__
-from deepexhaustive.devices import gpu_names
 from deepexhaustive.framework import chainer
+from deepexhaustive.runtime.devices import gpu_names
 
 
 def describe_environment(engine: str, device: str) -> dict[str, str]:

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from deepexhaustive.batches import Batch
-from deepexhaustive.examples import Example
-from deepexhaustive.network.inference import Classifier
+from deepexhaustive.inference.classifier import Classifier
+from deepexhaustive.model.batches import Batch
+from deepexhaustive.model.vocabulary import NO_ENTITY
 from deepexhaustive.settings import Settings
-from deepexhaustive.vocabulary import NO_ENTITY
+from deepexhaustive.text.examples import Example
 
 _ONE_BOUNDARY_MOVED = np.array([[0, -1, 0], [0, 1, 0], [0, 0, -1], [0, 0, 1]])
 

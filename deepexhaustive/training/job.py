@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from deepexhaustive.corpora.splits import Corpus
+from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.errors import Error
-from deepexhaustive.examples import Example
-from deepexhaustive.model_file import SavedModel
+from deepexhaustive.model.file import SavedModel
 from deepexhaustive.settings import Settings
+from deepexhaustive.text.examples import Example
 from deepexhaustive.training.record import Record
 from deepexhaustive.vectors.table import Vectors
 

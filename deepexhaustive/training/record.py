@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from deepexhaustive.errors import Error
-from deepexhaustive.files import replacing
-from deepexhaustive.scoring.predictions import Predictions
+from deepexhaustive.inference.predictions import Predictions
+from deepexhaustive.runtime.files import replacing
 from deepexhaustive.settings import Settings
 
 FORMAT_VERSION = 1

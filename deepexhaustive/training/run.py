@@ -10,15 +10,15 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from deepexhaustive import __version__
-from deepexhaustive.devices import choose_device
 from deepexhaustive.errors import Error
-from deepexhaustive.files import remove_drafts
 from deepexhaustive.framework import chainer
-from deepexhaustive.model_file import MODEL_NAME, SavedModel
-from deepexhaustive.network.engines import chainer_device, choose_engine
-from deepexhaustive.network.weights import set_weights
+from deepexhaustive.model.engines import chainer_device, choose_engine
+from deepexhaustive.model.file import MODEL_NAME, SavedModel
+from deepexhaustive.model.weights import set_weights
+from deepexhaustive.runtime.devices import choose_device
+from deepexhaustive.runtime.files import remove_drafts
+from deepexhaustive.runtime.tensors import open_tensors
 from deepexhaustive.scoring.statistics import describe_splits
-from deepexhaustive.tensors import open_tensors
 from deepexhaustive.training.checkpoint import restore_checkpoint, save_checkpoint
 from deepexhaustive.training.environment import describe_environment
 from deepexhaustive.training.feeding import count_steps

@@ -7,18 +7,18 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from deepexhaustive.batches import Batch
 from deepexhaustive.errors import Error
-from deepexhaustive.network.engines import Engine, chainer_device
-from deepexhaustive.network.inference import Classifier
-from deepexhaustive.network.model import ExhaustiveModel
-from deepexhaustive.network.weights import draw_weights, get_weights, parameters, set_weights
+from deepexhaustive.inference.classifier import Classifier
+from deepexhaustive.model.batches import Batch
+from deepexhaustive.model.engines import Engine, chainer_device
+from deepexhaustive.model.network import ExhaustiveModel
+from deepexhaustive.model.vocabulary import Vocabulary
+from deepexhaustive.model.weights import draw_weights, get_weights, parameters, set_weights
+from deepexhaustive.runtime.tensors import Arrays
 from deepexhaustive.scoring.counts import count
-from deepexhaustive.tensors import Arrays
 from deepexhaustive.training.feeding import feed
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.record import Epoch
-from deepexhaustive.vocabulary import Vocabulary
 
 AVERAGE_EVERY = 8  # steps
 

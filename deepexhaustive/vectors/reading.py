@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from deepexhaustive.errors import Error
-from deepexhaustive.files import replacing
-from deepexhaustive.folders import cache_folder
+from deepexhaustive.runtime.files import file_digest, replacing
+from deepexhaustive.runtime.folders import cache_folder
+from deepexhaustive.runtime.tensors import open_tensors
 from deepexhaustive.settings import ASSETS
-from deepexhaustive.tensors import open_tensors
 from deepexhaustive.vectors.table import Vectors
 
 log = logging.getLogger(__name__)
@@ -33,8 +33,7 @@ def open_vectors(source: str | Path) -> Vectors:
 
 
 def _signature(name: str, path: Path) -> str:
-    with path.open("rb") as file:
-        return f"{name}#{hashlib.file_digest(file, 'sha256').hexdigest()[:12]}"
+    return f"{name}#{file_digest(path)[:12]}"
 
 
 def _read_compact(path: Path, name: str, source: str) -> Vectors:

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from deepexhaustive.tensors import Arrays, pack_words, unpack_words
+from deepexhaustive.runtime.tensors import Arrays, pack_words, unpack_words
 
 _JOINT = re.compile("[-/]")
 _MOST_PARTS = 20

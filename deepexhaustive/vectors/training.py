@@ -12,7 +12,7 @@ from gensim.models import FastText, KeyedVectors, Word2Vec
 from gensim.utils import open as open_compressed
 
 from deepexhaustive.errors import Error
-from deepexhaustive.text import TOKENISERS
+from deepexhaustive.text.tokens import TOKENISERS
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from gensim.models import KeyedVectors
 
-from deepexhaustive.files import replacing
-from deepexhaustive.tensors import pack_words, quantise, save_tensors
+from deepexhaustive.runtime.files import replacing
+from deepexhaustive.runtime.tensors import pack_words, quantise, save_tensors
 
 
 def write_vectors(vectors: KeyedVectors, path: Path) -> None:

@@ -9,9 +9,9 @@ from deepexhaustive import read
 from deepexhaustive.cli.errors import plain_messages
 from deepexhaustive.cli.tables import print_table
 from deepexhaustive.corpora.download import fetch
-from deepexhaustive.corpora.splits import load_genia
-from deepexhaustive.devices import choose_device
-from deepexhaustive.model_file import MODEL_NAME
+from deepexhaustive.corpora.genia import load_genia
+from deepexhaustive.model.file import MODEL_NAME
+from deepexhaustive.runtime.devices import choose_device
 from deepexhaustive.settings import load_recipe
 from deepexhaustive.training.environment import describe_environment
 from deepexhaustive.training.job import Job

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
-from deepexhaustive.batches import Batch, Sequences
+from deepexhaustive.model.batches import Batch, Sequences
 from deepexhaustive.training.feeding import feed
 from deepexhaustive.training.trainer import Trainer
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from deepexhaustive import Document, Tagger, write
 from deepexhaustive.documents import from_tokens
-from deepexhaustive.model_file import SavedModel, locate_model
-from deepexhaustive.text import tokenise
+from deepexhaustive.model.file import SavedModel, locate_model
+from deepexhaustive.text.tokens import tokenise
 from experiments.benchmark.measuring import (
     Figure,
     command,

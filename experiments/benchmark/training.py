@@ -10,9 +10,9 @@ from itertools import islice
 
 from threadpoolctl import threadpool_limits
 
-from deepexhaustive.examples import Example
 from deepexhaustive.framework import chainer
-from deepexhaustive.network.engines import choose_engine
+from deepexhaustive.model.engines import choose_engine
+from deepexhaustive.text.examples import Example
 from deepexhaustive.training.feeding import feed
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.trainer import Trainer

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from deepexhaustive.decoding import Overlaps
+from deepexhaustive.inference.decoding import Overlaps
 from deepexhaustive.scoring.counts import Counts, Span, count, count_by
-from deepexhaustive.scoring.levels import by_level
+from deepexhaustive.scoring.levels import compared_by_level
 from deepexhaustive.scoring.uncertainty import tally
 from deepexhaustive.training.record import Record
 from reproduce.analysis.protocols import STANDARD, Output, Protocol, Sides
@@ -95,10 +95,7 @@ def _selected(select: Callable[[Output], Sides], output: Output) -> Sides:
 
 @lru_cache(maxsize=64)
 def _levels(select: Callable[[Output], Sides], output: Output) -> dict[str, Sides]:
-    """The spans that `scoring.levels.count_levels` counts."""
-    gold, predicted = _selected(select, output)
-    true, guessed = by_level(gold), by_level(predicted)
-    return {k: (true[k], (true[k] & predicted) | (guessed[k] - gold)) for k in true}
+    return compared_by_level(*_selected(select, output))
 
 
 def _count_tokens(*sides: set[Span]) -> Counts:

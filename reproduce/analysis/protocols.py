@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from deepexhaustive.decoding import Overlaps, decode
+from deepexhaustive.inference.decoding import Overlaps, decode
+from deepexhaustive.inference.predictions import Predictions
 from deepexhaustive.scoring.counts import Span
-from deepexhaustive.scoring.predictions import Predictions
 from deepexhaustive.settings import Settings
 
 Sides = tuple[set[Span], set[Span]]  # gold, predicted

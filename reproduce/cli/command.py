@@ -10,9 +10,9 @@ from deepexhaustive.settings import RECIPES
 from reproduce.analysis.comparison import Comparison
 from reproduce.analysis.table import Table
 from reproduce.cli.source import HELP, Source, source_options
-from reproduce.output import data, latex, markdown, terminal
-from reproduce.output.blocks import Block
 from reproduce.pages.tables import tables_page
+from reproduce.render import data, latex, markdown, terminal
+from reproduce.render.blocks import Block
 
 RENDERERS: dict[str, Callable[[list[Block]], str]] = {
     "text": terminal.render,

@@ -2,9 +2,9 @@
 
 from reproduce.analysis import arithmetic
 from reproduce.analysis.measures import coverage
-from reproduce.output.blocks import Block, Grid, Heading, Paragraph, under
 from reproduce.pages.grids import signed
 from reproduce.published import TABLE1, TABLE2, TABLE5, Figures
+from reproduce.render.blocks import Block, Grid, Heading, Paragraph, under
 from reproduce.runs.results import Results
 from reproduce.tables import NAMED_ROWS
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from reproduce.analysis.protocols import PROTOCOLS, STANDARD
 from reproduce.analysis.ranking import Fit, fit_of
-from reproduce.output.blocks import Block, Bullets, Code, Grid, Heading, Paragraph, under
 from reproduce.pages.arithmetic import HEADLINE, arithmetic_blocks, triple
+from reproduce.render.blocks import Block, Bullets, Code, Grid, Heading, Paragraph, under
 from reproduce.runs.results import Results, signature
 from reproduce.table2 import OURS
 from reproduce.tables import EXPERIMENTS, NAMED_ROWS

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from reproduce.analysis.measures import SCORE_NAMES
 from reproduce.analysis.protocols import RAISED_THRESHOLD, STANDARD
 from reproduce.analysis.ranking import Fit, fit_of
-from reproduce.output.blocks import Block, Paragraph
 from reproduce.pages.arithmetic import HEADLINE, triple
 from reproduce.published import Figures
+from reproduce.render.blocks import Block, Paragraph
 from reproduce.table2 import OURS
 
 TIE = 0.25  # points of mean distance

@@ -15,13 +15,13 @@ from deepexhaustive.errors import Error
 from deepexhaustive.settings import RECIPES
 from reproduce.analysis.measures import SCORES, Measure
 from reproduce.analysis.protocols import PROTOCOLS
-from reproduce.output import markdown
-from reproduce.output.blocks import Block, Paragraph, Plot
 from reproduce.pages import audit
 from reproduce.pages.conclusion import conclusion
 from reproduce.pages.grids import comparison_grid
 from reproduce.pages.report import Report
 from reproduce.pages.tables import seed_notes
+from reproduce.render import markdown
+from reproduce.render.blocks import Block, Paragraph, Plot
 
 COMMAND = "python -m reproduce.report --docs"
 _MARKED = re.compile(r"(<!-- ([\w.-]+) -->).*?(<!-- /\2 -->)", re.DOTALL)

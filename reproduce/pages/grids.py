@@ -6,7 +6,7 @@ from dataclasses import replace
 from deepexhaustive.scoring.uncertainty import CONFIDENCE
 from reproduce.analysis.claims import Finding
 from reproduce.analysis.comparison import Comparison, Row
-from reproduce.output.blocks import Grid, under
+from reproduce.render.blocks import Grid, under
 
 INTERVAL = f"{CONFIDENCE}% interval"
 _LABELS = {

@@ -6,14 +6,16 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from deepexhaustive.inference.predictions import KEPT_ABOVE
 from deepexhaustive.scoring.counts import count
-from deepexhaustive.scoring.predictions import KEPT_ABOVE
 from reproduce import table5
 from reproduce.analysis.measures import SCORE_NAMES, SCORES, Measure, coverage
 from reproduce.analysis.protocols import STANDARD
 from reproduce.analysis.ranking import Fit, fit_of
-from reproduce.output.blocks import Plot
-from reproduce.output.drawing import (
+from reproduce.pages.arithmetic import HEADLINE
+from reproduce.published import TABLE5, Figures
+from reproduce.render.blocks import Plot
+from reproduce.render.drawing import (
     DIAGNOSTIC_STYLE,
     OUR_STYLE,
     PAPER_STYLE,
@@ -21,8 +23,6 @@ from reproduce.output.drawing import (
     as_plot,
     house_style,
 )
-from reproduce.pages.arithmetic import HEADLINE
-from reproduce.published import TABLE5, Figures
 from reproduce.runs.results import Results
 from reproduce.table2 import OURS
 from reproduce.tables import EXPERIMENTS, NAMED_ROWS

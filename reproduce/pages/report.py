@@ -7,11 +7,11 @@ from functools import cached_property
 from deepexhaustive.errors import Error
 from reproduce.analysis.comparison import Comparison
 from reproduce.analysis.ranking import Fit, rank
-from reproduce.output.blocks import Block, Grid, Heading, Paragraph
 from reproduce.pages import audit, setup
 from reproduce.pages.conclusion import conclusion
 from reproduce.pages.grids import findings_grid
 from reproduce.pages.tables import SCORING, VERDICTS, table_blocks
+from reproduce.render.blocks import Block, Grid, Heading, Paragraph
 from reproduce.runs.results import Results
 from reproduce.table2 import OURS
 from reproduce.tables import NAMED_ROWS, TABLES

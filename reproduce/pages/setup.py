@@ -3,8 +3,8 @@
 from deepexhaustive.settings import RECIPES
 from deepexhaustive.training.record import Record
 from reproduce.analysis.measures import Measure
-from reproduce.output.blocks import Block, Bullets, Grid, Paragraph, under
 from reproduce.published import TABLE1
+from reproduce.render.blocks import Block, Bullets, Grid, Paragraph, under
 from reproduce.runs.results import Results
 from reproduce.tables import EXPERIMENTS
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from deepexhaustive.scoring.uncertainty import CONFIDENCE, RESAMPLES
 from reproduce.analysis.claims import MARGIN
 from reproduce.analysis.comparison import Comparison
-from reproduce.output.blocks import Block, Bullets, Code, Heading, Paragraph
 from reproduce.pages.grids import comparison_grid, findings_grid
+from reproduce.render.blocks import Block, Bullets, Code, Heading, Paragraph
 
 SCORING = (
     "Scores are percentages: exact span and type, micro-averaged, with every prediction and every "

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from deepexhaustive.corpora import splits
+from deepexhaustive.corpora.corpus import Corpus
+from deepexhaustive.corpora.genia import load_genia
+from deepexhaustive.corpora.jnlpba import load_jnlpba
 from deepexhaustive.settings import Recipe, load_recipe
 
 _INSTALLED = Path(__file__).parents[1] / "experiments"
@@ -27,8 +29,8 @@ def load_experiment(name: str, recipe: str, epochs: int | None = None) -> Experi
 
 
 @cache
-def load_corpus(name: str) -> splits.Corpus:
-    return {"genia": splits.load_genia, "jnlpba": splits.load_jnlpba}[name]()
+def load_corpus(name: str) -> Corpus:
+    return {"genia": load_genia, "jnlpba": load_jnlpba}[name]()
 
 
 def record_paths(experiment: str, recipe: str) -> dict[int, Path]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from deepexhaustive.corpora.splits import Corpus
+from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.settings import Settings
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.record import Record

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from deepexhaustive.devices import available_cores, choose_device
 from deepexhaustive.errors import Error
-from deepexhaustive.parallel import attempt, executor, outcomes
+from deepexhaustive.runtime.devices import available_cores, choose_device
+from deepexhaustive.runtime.workers import attempt, executor, outcomes
 from deepexhaustive.training.job import Job, finished_record
 from deepexhaustive.training.record import Record
 from reproduce.runs.forecast import expected_seconds, in_words, wall_seconds

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from deepexhaustive import diagnosis
 from deepexhaustive.cli.main import main
 from deepexhaustive.corpora import download
+from deepexhaustive.runtime import doctor as checks
 
 
 @pytest.fixture(autouse=True)
 def bare_machine(tmp_path, monkeypatch):
     monkeypatch.delenv("DEEPEXHAUSTIVE_DATA", raising=False)
-    monkeypatch.setattr(diagnosis.devices, "gpu_problem", lambda: "CuPy is not installed")
-    for module in (diagnosis, download):
+    monkeypatch.setattr(checks.devices, "gpu_problem", lambda: "CuPy is not installed")
+    for module in (checks, download):
         monkeypatch.setattr(module, "cache_folder", lambda: tmp_path / "cache")
 
 

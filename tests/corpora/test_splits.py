@@ -5,7 +5,8 @@ import os
 import pytest
 
 from deepexhaustive.corpora.download import find
-from deepexhaustive.corpora.splits import load_genia, load_jnlpba
+from deepexhaustive.corpora.genia import load_genia
+from deepexhaustive.corpora.jnlpba import load_jnlpba
 from deepexhaustive.scoring.statistics import describe
 
 pytestmark = pytest.mark.skipif(

@@ -10,7 +10,8 @@ import pytest
 
 from deepexhaustive.documents import Document, Sentence
 from deepexhaustive.errors import Error
-from deepexhaustive.formats import read, read_annotated, source, stream, text
+from deepexhaustive.formats import read, read_annotated, stream, text
+from deepexhaustive.formats.common import source
 
 PROSE = [
     "One paragraph.\r\n\r\nAnother.\r\n",

@@ -9,10 +9,10 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from deepexhaustive.devices import gpu_problem
+from deepexhaustive.runtime.devices import gpu_problem
 from tests.gpu import host_cupy
 
-PACKAGE = "deepexhaustive.network.fused.gpu"
+PACKAGE = "deepexhaustive.model.fused.gpu"
 
 
 class Sent:
@@ -59,7 +59,7 @@ def card():
 def on_host():
     if not shutil.which("g++"):
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("needs g++")
-    import_module("deepexhaustive.batches")  # what is imported below is forgotten afterwards
+    import_module("deepexhaustive.model.batches")  # what is imported below is forgotten afterwards
     with mock.patch.dict(sys.modules, cupy=host_cupy):
         for name in [name for name in sys.modules if name.startswith(PACKAGE)]:
             del sys.modules[name]

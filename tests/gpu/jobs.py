@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from deepexhaustive.corpora.splits import Corpus
-from deepexhaustive.examples import Example
+from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.framework import chainer
-from deepexhaustive.network.engines import chainer_device, choose_engine
-from deepexhaustive.network.weights import get_weights, set_weights, to_host
+from deepexhaustive.model.engines import chainer_device, choose_engine
+from deepexhaustive.model.weights import get_weights, set_weights, to_host
 from deepexhaustive.settings import load_recipe
+from deepexhaustive.text.examples import Example
 from deepexhaustive.training.feeding import feed
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.trainer import Trainer

@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 import deepexhaustive
-from deepexhaustive.corpora.splits import load_genia
-from deepexhaustive.network.engines import choose_engine
-from deepexhaustive.network.weights import get_weights, to_host
+from deepexhaustive.corpora.genia import load_genia
+from deepexhaustive.model.engines import choose_engine
+from deepexhaustive.model.weights import get_weights, to_host
 from deepexhaustive.settings import load_recipe
 from deepexhaustive.training.checkpoint import restore_checkpoint, save_checkpoint
 from deepexhaustive.training.job import Job

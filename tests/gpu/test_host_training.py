@@ -5,8 +5,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from deepexhaustive.network.fused import adam, nodes
-from deepexhaustive.network.weights import get_weights
+from deepexhaustive.model.fused import adam, nodes
+from deepexhaustive.model.weights import get_weights
 from tests.gpu.jobs import TUNED, assert_same, each_variant, first_step, start, tiny_job
 
 

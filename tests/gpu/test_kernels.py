@@ -6,8 +6,8 @@ from copy import deepcopy
 import numpy as np
 import pytest
 
-from deepexhaustive.batches import Sequences
-from deepexhaustive.network.fused import cpu
+from deepexhaustive.model.batches import Sequences
+from deepexhaustive.model.fused import cpu
 
 
 @pytest.fixture

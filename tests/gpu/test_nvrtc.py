@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from deepexhaustive.network import fused
+from deepexhaustive.model import fused
 
 FOLDER = Path(fused.__file__).with_name("gpu")
 

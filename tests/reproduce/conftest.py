@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from deepexhaustive.examples import Example
-from deepexhaustive.scoring.predictions import Predictions
+from deepexhaustive.inference.predictions import Predictions
 from deepexhaustive.scoring.statistics import describe_splits, gold_spans
+from deepexhaustive.text.examples import Example
 from deepexhaustive.training.record import Epoch, Record
 from reproduce.__main__ import main
 from reproduce.runs import catalogue

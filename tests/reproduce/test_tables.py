@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from reproduce import published, table5
-from reproduce.output import terminal
 from reproduce.pages.tables import tables_page
+from reproduce.render import terminal
 from reproduce.runs import catalogue
 from reproduce.runs.results import Recorded
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from deepexhaustive.corpora.splits import Corpus
-from deepexhaustive.examples import Example
+from deepexhaustive.corpora.corpus import Corpus
+from deepexhaustive.text.examples import Example
 from deepexhaustive.training.record import Record
 from reproduce.runs import catalogue, forecast
 from reproduce.runs.plan import plan

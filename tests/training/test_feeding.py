@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from deepexhaustive.examples import Example
-from deepexhaustive.network.engines import choose_engine
+from deepexhaustive.model.engines import choose_engine
+from deepexhaustive.text.examples import Example
 from deepexhaustive.training.feeding import count_steps, feed, make_targets
 from deepexhaustive.training.trainer import Trainer
 from tests import toy

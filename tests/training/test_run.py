@@ -9,7 +9,7 @@ import pytest
 from filelock import FileLock
 
 from deepexhaustive.errors import Error
-from deepexhaustive.model_file import MODEL_NAME, SavedModel
+from deepexhaustive.model.file import MODEL_NAME, SavedModel
 from deepexhaustive.training.job import CHECKPOINT_NAME, RECORD_NAME
 from deepexhaustive.training.record import Epoch, Record
 from deepexhaustive.training.trainer import Trainer

@@ -1,0 +1,1 @@
+"""The network of the paper, its input, its weights and its file."""

@@ -1,0 +1,133 @@
+"""The paper's region classifier. The inside term is a running sum over a token's regions."""
+
+import numpy as np
+
+from deepexhaustive.model.fused.cpu.compiling import ONE, ZERO, inlined, kernel
+from deepexhaustive.model.fused.cpu.lanes import LANES, fill, load, store
+from deepexhaustive.model.fused.cpu.memory import aligned
+from deepexhaustive.model.fused.cpu.output import halves, pad_labels, score, score_backward
+from deepexhaustive.model.fused.threads import both
+
+
+def region_scores(
+    h: np.ndarray, w: np.ndarray, offsets: np.ndarray, boundary: bool, inside: bool, b: np.ndarray
+) -> np.ndarray:
+    """(R, C) scores, from h (T, F), w (C, F × terms) and b (C,)."""
+    scores = np.empty((offsets[-1], len(w)), np.float32)
+    (w_edges, w_inside), cuts = _split(w, boundary, inside), halves(offsets)
+
+    def run(half: int) -> None:
+        first, after = cuts[half : half + 2]
+        sums = aligned(np.diff(offsets).max(), h.shape[1])
+        _forward(h[first:after], offsets[first : after + 1], w_edges, w_inside, b, sums, scores)
+
+    both(run)
+    return scores
+
+
+def region_scores_backward(
+    h: np.ndarray, w: np.ndarray, offsets: np.ndarray, boundary: bool, inside: bool, g: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """The gradients of h, w and b."""
+    gh, weights, cuts = aligned(*h.shape), _split(w, boundary, inside), halves(offsets)
+
+    def run(half: int) -> tuple[np.ndarray, ...]:
+        first, after = cuts[half : half + 2]
+        sums, g_sums = aligned(2, np.diff(offsets).max(), h.shape[1])
+        gw = tuple(aligned(*part.shape, zeroed=True) for part in weights)
+        gb = np.zeros(len(w), np.float32)
+        own = offsets[first : after + 1]
+        _backward(h[first:after], own, *weights, g, sums, g_sums, gh[first:after], *gw, gb)
+        return (*gw, gb)
+
+    gw_edges, gw_inside, gb = map(np.add, *both(run))
+    labels = len(w)
+    terms = gw_edges[:labels], gw_inside[:labels], gw_edges[labels : 2 * labels]
+    return gh, np.hstack([term for term in terms if len(term)]), gb
+
+
+def _split(w: np.ndarray, boundary: bool, inside: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The (2C, F) start and end weights and the (C, F) inside ones, padded; no rows if unused."""
+    terms = w.reshape(len(w), 2 * boundary + inside, -1).swapaxes(0, 1)
+    edges, middle, unused = np.vstack([terms[0], terms[-1]]), terms[len(terms) // 2], terms[0, :0]
+    return pad_labels(edges if boundary else unused), pad_labels(middle if inside else unused)
+
+
+@inlined
+def _running_sums(h: np.ndarray, i: int, widest: int, sums: np.ndarray) -> None:
+    for k in range(0, h.shape[1], LANES):
+        running = fill(ZERO)
+        for extra in range(widest):
+            running += load(h, (i + extra, k))
+            store(sums, (extra, k), running)
+
+
+@kernel
+def _forward(
+    h: np.ndarray,
+    offsets: np.ndarray,
+    w_edges: np.ndarray,
+    w_inside: np.ndarray,
+    b: np.ndarray,
+    sums: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    labels = len(b)
+    edges = np.zeros((len(h), max(len(w_edges), 2 * labels)), np.float32)
+    inside = np.zeros((len(sums), max(len(w_inside), labels)), np.float32)
+    score(h, w_edges, edges)
+    for i in range(len(h)):
+        widest = offsets[i + 1] - offsets[i]
+        if len(w_inside):
+            _running_sums(h, i, widest, sums)
+            score(sums[:widest], w_inside, inside)
+        for extra in range(widest):
+            share = ONE / np.float32(extra + 1)
+            for c in range(labels):
+                terms = edges[i, c] + share * inside[extra, c] + edges[i + extra, labels + c]
+                scores[offsets[i] + extra, c] = b[c] + terms
+
+
+@kernel
+def _backward(
+    h: np.ndarray,
+    offsets: np.ndarray,
+    w_edges: np.ndarray,
+    w_inside: np.ndarray,
+    g: np.ndarray,
+    sums: np.ndarray,
+    g_sums: np.ndarray,
+    gh: np.ndarray,
+    gw_edges: np.ndarray,
+    gw_inside: np.ndarray,
+    gb: np.ndarray,
+) -> None:
+    labels = len(gb)
+    g_edges = np.zeros((len(h), max(len(w_edges), 2 * labels)), np.float32)
+    g_inside = np.zeros((len(sums), max(len(w_inside), labels)), np.float32)
+    gh[:] = ZERO
+    for i in range(len(h)):
+        widest = offsets[i + 1] - offsets[i]
+        for extra in range(widest):
+            share = ONE / np.float32(extra + 1)
+            for c in range(labels):
+                slope = g[offsets[i] + extra, c]
+                g_edges[i, c] += slope
+                g_edges[i + extra, labels + c] += slope
+                g_inside[extra, c] = share * slope
+        for c in range(labels):
+            gb[c] += g_edges[i, c]
+        if len(w_inside):
+            _running_sums(h, i, widest, sums)
+            score_backward(sums[:widest], w_inside, g_inside, g_sums, gw_inside)
+            for k in range(0, h.shape[1], LANES):
+                wider = fill(ZERO)  # a token is in the region that it ends and in every wider one
+                for extra in range(widest - 1, -1, -1):
+                    wider += load(g_sums, (extra, k))
+                    store(gh, (i + extra, k), load(gh, (i + extra, k)) + wider)
+    for first in range(0, len(h) if len(w_edges) else 0, len(sums)):
+        rows = slice(first, first + len(sums))
+        score_backward(h[rows], w_edges, g_edges[rows], g_sums, gw_edges)
+        for row in range(len(h[rows])):
+            for k in range(0, h.shape[1], LANES):
+                store(gh, (first + row, k), load(gh, (first + row, k)) + load(g_sums, (row, k)))

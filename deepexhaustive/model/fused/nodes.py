@@ -1,0 +1,141 @@
+"""Chainer functions whose forward and backward passes are a few kernel calls each."""
+
+from typing import Any
+
+import numpy as np
+
+from deepexhaustive.framework import chainer
+from deepexhaustive.model.batches import Sequences
+from deepexhaustive.model.fused.backends import kernels_for
+
+Arrays = tuple[np.ndarray, ...]
+
+
+class _Node(chainer.FunctionNode):
+    """A node with one output, whose `gradients` works on arrays. It has no second derivative."""
+
+    def gradients(self, g: np.ndarray) -> Arrays:
+        raise NotImplementedError
+
+    def backward(self, indexes: tuple[int, ...], outputs: Any) -> list[chainer.Variable]:
+        g = outputs[0].array
+        gradients = self.gradients(g if g.flags.c_contiguous else g.copy())
+        return [chainer.Variable(gradients[index]) for index in indexes]
+
+
+class Rows(_Node):
+    """`table[rows]`, with zeros for row -1."""
+
+    def __init__(self, rows: np.ndarray) -> None:
+        self.rows = rows
+
+    def forward(self, inputs: Arrays) -> Arrays:
+        (table,) = inputs
+        self.count = len(table)
+        return (kernels_for(table).gather_rows(table, self.rows),)
+
+    def gradients(self, g: np.ndarray) -> Arrays:
+        return (kernels_for(g).scatter_rows(g, self.rows, self.count),)
+
+
+class BiLSTM(_Node):
+    """One layer of `NStepBiLSTM` over sequences of rows of x, to (T, 2H).
+
+    The inputs are x, then Chainer's 16 matrices, then its 16 biases: by direction, then for the
+    input and the state, then for the gates i, f, a and o.
+    """
+
+    def __init__(self, sequences: Sequences) -> None:
+        self.sequences = sequences
+
+    def forward(self, inputs: Arrays) -> Arrays:
+        x, w, xp = inputs[0], inputs[1:17], chainer.backend.get_array_module(inputs[0])
+        gates = 4 * len(w[0])
+        w_input = xp.concatenate(w[0:4] + w[8:12]).reshape(2, gates, -1)
+        w_state = xp.concatenate(w[4:8] + w[12:16]).reshape(2, gates, -1)
+        bias = xp.concatenate(inputs[17:]).reshape(2, 2, gates).sum(axis=1)
+        h, self.memory = kernels_for(x).bilstm(
+            x, self.sequences, w_input, w_state, bias, chainer.config.enable_backprop
+        )
+        return (h,)
+
+    def gradients(self, g: np.ndarray) -> Arrays:
+        gx, gw_input, gw_state, g_bias = kernels_for(g).bilstm_backward(self.memory, g)
+        del self.memory  # the kernel has overwritten it
+        units = g.shape[1] // 2
+        gates = [slice(k * units, (k + 1) * units) for k in range(4)]
+
+        def by_gate(of_input: Any, of_state: Any) -> list[np.ndarray]:
+            return [
+                side[d][gate] for d in (0, 1) for side in (of_input, of_state) for gate in gates
+            ]
+
+        # Both biases of a gate have one gradient, but clipping scales each in place.
+        return (gx, *by_gate(gw_input, gw_state), *by_gate(g_bias, g_bias.copy()))
+
+
+class RegionScores(_Node):
+    """Equation 1, ReLU and the output layer, from (T, 2H) to (R, C).
+
+    ReLU and the layer act on each term separately, so boundary terms are scored once a token.
+    """
+
+    def __init__(self, region_offsets: np.ndarray, representation: str) -> None:
+        self.region_offsets = region_offsets
+        self.boundary, self.inside = representation != "inside", representation != "boundary"
+
+    def forward(self, inputs: Arrays) -> Arrays:
+        h, w, b = inputs
+        self.arguments = (h, w, self.region_offsets, self.boundary, self.inside)
+        return (kernels_for(h).region_scores(*self.arguments, b),)
+
+    def gradients(self, g: np.ndarray) -> Arrays:
+        return kernels_for(g).region_scores_backward(*self.arguments, g)
+
+
+class HiddenRegionScores(_Node):
+    """The tuned recipe's hidden layer of U units and the output layer, to (R, C).
+
+    The inputs are each token's (T, 3U) start, inside and end terms, the (L, U) width embedding,
+    and the output layer's matrix and bias.
+    """
+
+    def __init__(self, region_offsets: np.ndarray) -> None:
+        self.region_offsets = region_offsets
+
+    def forward(self, inputs: Arrays) -> Arrays:
+        terms, widths, w, b = inputs
+        self.arguments = (terms, widths, w, self.region_offsets)
+        return (kernels_for(terms).hidden_scores(*self.arguments, b),)
+
+    def gradients(self, g: np.ndarray) -> Arrays:
+        return kernels_for(g).hidden_scores_backward(*self.arguments, g)
+
+
+class CrossEntropy(_Node):
+    """The softmax cross-entropy with (R, C) target probabilities, summed and scaled."""
+
+    def __init__(self, targets: np.ndarray, scale: float) -> None:
+        self.targets, self.scale = targets, scale
+
+    def forward(self, inputs: Arrays) -> Arrays:
+        (scores,) = inputs
+        loss, self.slope = kernels_for(scores).cross_entropy(scores, self.targets, self.scale)
+        return (loss,)
+
+    def gradients(self, g: np.ndarray) -> Arrays:
+        return (self.slope * g,)
+
+
+def rows(table: chainer.Variable, rows: np.ndarray) -> chainer.Variable:
+    return Rows(rows).apply((table,))[0]
+
+
+def bilstm(link: chainer.Link, x: chainer.Variable, sequences: Sequences) -> chainer.Variable:
+    return BiLSTM(sequences).apply((x, *link.ws[0], *link.ws[1], *link.bs[0], *link.bs[1]))[0]
+
+
+def cross_entropy(
+    scores: chainer.Variable, targets: np.ndarray, sentences: int
+) -> chainer.Variable:
+    return CrossEntropy(targets, 1 / sentences).apply((scores,))[0]

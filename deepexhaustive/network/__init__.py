@@ -1,1 +1,0 @@
-"""The model of the paper, and the two engines that run it."""

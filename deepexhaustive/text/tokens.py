@@ -1,0 +1,81 @@
+"""Split text into sentences and tokens, with character offsets into the untouched text."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import regex
+
+from deepexhaustive.documents import Document, Offsets, Sentence
+from deepexhaustive.text.sentences import sentence_ends
+
+# Scripts that are written without spaces get one token a character.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = rf"(?:[A-Za-z0-9]++|[[\p{{L}}\p{{N}}\p{{M}}]--[\x00-\x7f{_UNSPACED}]])++"
+_INVISIBLE = r"\s\u200b\ufeff"
+_CHARACTER = rf"[^{_INVISIBLE}]\p{{M}}*+"
+_COMPOUND = rf"{_WORD}(?:(?:[\-\u2010\u2011/+]++|\.|(?<=\d)[,:](?=\d)){_WORD})*+[\-+]*+"
+_ENDING = r"(?i:n['’]t|['’](?:s|re|ve|ll|d|m))\b"
+_TREEBANK = (
+    _ENDING,
+    rf"\p{{L}}{{1,20}}(?={_ENDING})",
+    r"\p{L}{1,6}['’](?=\p{L}|$)",  # l', qu', dell'
+    r"(?:\p{L}\.){2,}",  # U.S.
+    rf"[@#]{_WORD}(?:_++{_WORD})*+",
+)
+
+# From fine to coarse. Model files name these, so a pattern never changes once it is released.
+TOKENISERS = {
+    "characters": regex.compile(_CHARACTER, regex.V1),
+    "alphanumeric": regex.compile(rf"{_WORD}|{_CHARACTER}", regex.V1),
+    "hyphenated": regex.compile(rf"{_COMPOUND}|{_CHARACTER}", regex.V1),
+    "treebank": regex.compile("|".join([*_TREEBANK, _COMPOUND, _CHARACTER]), regex.V1),
+    "whitespace": regex.compile(rf"[^{_INVISIBLE}]++", regex.V1),
+}
+DEFAULT_TOKENISER = "alphanumeric"
+
+# The share of a corpus's tokens that a tokeniser may miss and still count as that corpus's own.
+_TOLERANCE = 0.005
+
+
+def split_tokens(text: str, tokeniser: str, start: int, end: int) -> tuple[Offsets, ...]:
+    """The offsets of the tokens of `text[start:end]`."""
+    return tuple([match.span() for match in TOKENISERS[tokeniser].finditer(text, start, end)])
+
+
+def split_sentences(text: str) -> Iterator[Sentence]:
+    """The sentences of a text, without their tokens or the white space around them."""
+    start = 0
+    for end in sentence_ends(text):
+        piece = text[start:end]
+        if piece.strip():
+            yield Sentence(end - len(piece.lstrip()), start + len(piece.rstrip()))
+        start = end
+
+
+def tokenise(document: Document, tokeniser: str = DEFAULT_TOKENISER) -> Document:
+    """Give a document the sentences and tokens that it lacks. Those that it has are kept."""
+    sentences = (
+        sentence
+        if sentence.tokens
+        else Sentence(
+            sentence.start,
+            sentence.end,
+            split_tokens(document.text, tokeniser, sentence.start, sentence.end),
+        )
+        for sentence in document.sentences or split_sentences(document.text)
+    )
+    return replace(document, sentences=tuple(s for s in sentences if s.tokens))
+
+
+def infer_tokeniser(documents: Iterable[Document]) -> str:
+    """The finest tokeniser that gives the documents' own tokens, or else the nearest one."""
+    counts = Counter(word for d in documents for s in d.sentences for word in d.words(s))
+    if not counts:
+        return DEFAULT_TOKENISER
+    wrong = {
+        name: sum(n for word, n in counts.items() if not pattern.fullmatch(word))
+        for name, pattern in TOKENISERS.items()
+    }
+    wrong["whitespace"] += sum(counts[mark] for mark in ".,;:!?()")  # it would join these to words
+    return min(wrong, key=lambda name: max(wrong[name], _TOLERANCE * counts.total()))
