@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from deepexhaustive.documents import Document
+from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 from deepexhaustive.text.tokens import DEFAULT_TOKENISER, tokenise
 
 log = logging.getLogger(__name__)
@@ -35,13 +36,17 @@ def to_examples(
     documents: Iterable[Document],
     tokeniser: str = DEFAULT_TOKENISER,
     skipped_mentions: Counter[str] | None = None,
+    *,
+    language: str = DEFAULT_LANGUAGE,
 ) -> list[Example]:
     """One example per sentence. `skipped_mentions` counts those that do not fit, by cause."""
     skipped_mentions = Counter() if skipped_mentions is None else skipped_mentions
     return [
         example
         for number, document in enumerate(documents)
-        for example in _align(tokenise(document, tokeniser), number, skipped_mentions)
+        for example in _align(
+            tokenise(document, tokeniser, language=language), number, skipped_mentions
+        )
     ]
 
 

@@ -14,11 +14,11 @@ _WINDOW, _CONTEXT = 3000, 100
 _HIDDEN = re.compile(r"[^\S ]|[\ud800-\udfff]")
 
 
-def sentence_ends(text: str) -> Iterator[int]:
+def sentence_ends(text: str, language: str) -> Iterator[int]:
     """The offset after each sentence, in rising order. The last is the length of the text."""
     start = 0
     for end in _passage_ends(text):
-        yield from _ends_within(text, start, end)
+        yield from _ends_within(text, start, end, language)
         yield end
         start = end
 
@@ -43,13 +43,13 @@ def _runs_on(line: str, following: str) -> bool:
     return width in _WRAPPING_WIDTHS and needed >= 0.75 * width
 
 
-def _ends_within(text: str, start: int, end: int) -> Iterator[int]:
+def _ends_within(text: str, start: int, end: int, language: str) -> Iterator[int]:
     while start < end:
         stop = min(start + _WINDOW, end)
         settled = stop if stop == end else stop - _CONTEXT
         window = _HIDDEN.sub(" ", text[start:stop])
         position, found = 0, []
-        for piece in sentencex.segment("en", window)[:-1]:
+        for piece in sentencex.segment(language, window)[:-1]:
             position = window.index(piece, position) + len(piece)
             found += [start + position] * (0 < position <= settled - start)
         yield from found

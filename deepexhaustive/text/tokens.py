@@ -7,9 +7,10 @@ from dataclasses import replace
 import regex
 
 from deepexhaustive.documents import Document, Offsets, Sentence
+from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 from deepexhaustive.text.sentences import sentence_ends
 
-# Scripts that are written without spaces get one token a character.
+# Scripts that are written without spaces get one token per character.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = rf"(?:[A-Za-z0-9]++|[[\p{{L}}\p{{N}}\p{{M}}]--[\x00-\x7f{_UNSPACED}]])++"
 _INVISIBLE = r"\s\u200b\ufeff"
@@ -43,17 +44,19 @@ def split_tokens(text: str, tokeniser: str, start: int, end: int) -> tuple[Offse
     return tuple([match.span() for match in TOKENISERS[tokeniser].finditer(text, start, end)])
 
 
-def split_sentences(text: str) -> Iterator[Sentence]:
+def split_sentences(text: str, language: str = DEFAULT_LANGUAGE) -> Iterator[Sentence]:
     """The sentences of a text, without their tokens or the white space around them."""
     start = 0
-    for end in sentence_ends(text):
+    for end in sentence_ends(text, language):
         piece = text[start:end]
         if piece.strip():
             yield Sentence(end - len(piece.lstrip()), start + len(piece.rstrip()))
         start = end
 
 
-def tokenise(document: Document, tokeniser: str = DEFAULT_TOKENISER) -> Document:
+def tokenise(
+    document: Document, tokeniser: str = DEFAULT_TOKENISER, *, language: str = DEFAULT_LANGUAGE
+) -> Document:
     """Give a document the sentences and tokens that it lacks. Those that it has are kept."""
     sentences = (
         sentence
@@ -63,7 +66,7 @@ def tokenise(document: Document, tokeniser: str = DEFAULT_TOKENISER) -> Document
             sentence.end,
             split_tokens(document.text, tokeniser, sentence.start, sentence.end),
         )
-        for sentence in document.sentences or split_sentences(document.text)
+        for sentence in document.sentences or split_sentences(document.text, language)
     )
     return replace(document, sentences=tuple(s for s in sentences if s.tokens))
 
