@@ -9,7 +9,7 @@ from reproduce.cli.source import HELP, Source, source_options
 from reproduce.pages.report import Report
 from reproduce.render.data import to_json
 from reproduce.runs.results import signature
-from reproduce.tables import EXPERIMENTS, NAMED_ROWS
+from reproduce.tables import EXPERIMENTS, PAPER
 
 
 @click.command(
@@ -20,7 +20,7 @@ from reproduce.tables import EXPERIMENTS, NAMED_ROWS
 def main(format_: str, as_json: bool, **options: Any) -> None:
     """Check the paper's arithmetic, and rank ways of scoring by their fit to its tables."""
     with Source(**options).results(EXPERIMENTS) as results:
-        report = Report(results)
+        report = Report(PAPER, results)
         if as_json or format_ == "json":
             click.echo(to_json(_as_dict(report)), nl=False)
         else:
@@ -35,9 +35,8 @@ def _as_dict(report: Report) -> dict[str, Any]:
             "description": fit.protocol.description,
             "distance": fit.distance,
             "rows": [
-                {"name": name, "published": printed, "reproduced": fit.scores[measure]}
-                for measure, (name, printed) in NAMED_ROWS.items()
-                if measure in fit.scores
+                {"name": PAPER.names[row], "published": PAPER.published[row], "reproduced": ours}
+                for row, ours in fit.scores.items()
             ],
         }
         for fit in report.fits

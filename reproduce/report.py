@@ -9,7 +9,7 @@ from reproduce.cli.source import HELP, Source, source_options
 from reproduce.pages import docs
 from reproduce.pages.report import Report
 from reproduce.render import html
-from reproduce.tables import EXPERIMENTS
+from reproduce.tables import EXPERIMENTS, PAPER
 
 TITLE = "Reproducing the deep exhaustive model"
 
@@ -29,7 +29,7 @@ def main(page: Path, refresh_docs: bool, **options: Any) -> None:
     """Write the whole reproduction as one self-contained HTML page, by default report.html."""
     options["recorded"] |= refresh_docs
     with Source(**options).results(EXPERIMENTS) as results:
-        report = Report(results)
+        report = Report(PAPER, results)
         if refresh_docs:
             files = docs.generate(report, Path())
         else:

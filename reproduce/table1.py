@@ -3,12 +3,13 @@
 from typing import Any
 
 from deepexhaustive.errors import Error
+from deepexhaustive.scoring.signature import Signature
 from deepexhaustive.scoring.statistics import describe_splits
 from reproduce.analysis.comparison import Comparison, Row
 from reproduce.analysis.table import Table
 from reproduce.cli.command import table_command
 from reproduce.published import TABLE1, TABLE4
-from reproduce.runs.results import Recorded, Results, sign
+from reproduce.runs.results import Recorded, Results
 
 DECIMALS = {"entity avg. length": 2}
 
@@ -32,14 +33,14 @@ def _column(split: dict[str, Any], all_sentences: int) -> dict[str, float]:
 def _genia(results: Results) -> tuple[dict[str, dict[str, Any]], str]:
     """The statistics of each split, and their signature."""
     if runs := results.runs("genia"):
-        return runs[0].statistics, sign(data=runs[0].data, tokens=runs[0].tokeniser)
+        return runs[0].statistics, str(Signature(data=runs[0].data, tokens=runs[0].tokeniser))
     if isinstance(results, Recorded):
         raise Error(f"Table 1 has no recorded run of the {results.recipe} recipe")
     from reproduce.runs.plan import plan  # --recorded has no need of this import
 
     (job,) = plan(["genia"], "paper").values()
-    signature = sign(data=f"{job.corpus.name}#{job.data_digest}", tokens=job.corpus.tokeniser)
-    return describe_splits(job.splits), signature
+    signature = Signature(data=f"{job.corpus.name}#{job.data_digest}", tokens=job.corpus.tokeniser)
+    return describe_splits(job.splits), str(signature)
 
 
 class Statistics(Table):

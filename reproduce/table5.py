@@ -4,18 +4,11 @@ from dataclasses import dataclass
 
 from deepexhaustive.training.record import Record
 from reproduce.analysis.claims import MARGIN, Claim, Finding, verdict
-from reproduce.analysis.measures import Measure, coverage
+from reproduce.analysis.measures import REGION_SIZES, coverage
 from reproduce.analysis.table import Line, Table
 from reproduce.cli.command import table_command
 from reproduce.published import TABLE5, Figures
 from reproduce.runs.results import Results
-
-ROWS = {
-    3: Measure("region-3", "dev"),
-    6: Measure("region-6", "dev"),
-    8: Measure("region-8", "dev"),
-    10: Measure("genia", "dev"),
-}
 
 
 def _coverage(record: Record) -> Figures:
@@ -31,7 +24,7 @@ class Covers:
     def test(self, results: Results) -> Finding:
         printed = TABLE5[self.size]["coverage"]
         text = f"Size {self.size} reaches a coverage of {printed}%"
-        if not (runs := ROWS[self.size].runs(results)):
+        if not (runs := REGION_SIZES[self.size].runs(results)):
             return Finding(text, "cannot tell")
         gap = _coverage(runs[0])["coverage"] - printed
         return Finding(text, verdict(gap, gap, MARGIN), gap)
@@ -41,11 +34,13 @@ TABLE = Table(
     5,
     "Maximum region sizes on the GENIA dev set",
     "Region",
-    lines=[Line(f"size = {size}", TABLE5[size], row, _coverage) for size, row in ROWS.items()],
+    lines=[
+        Line(f"size = {size}", TABLE5[size], row, _coverage) for size, row in REGION_SIZES.items()
+    ],
     claims=[
         Covers(6),
         *(
-            Claim(f"Size 10 is no worse than size {n}", ROWS[10], ROWS[n], MARGIN)
+            Claim(f"Size 10 is no worse than size {n}", REGION_SIZES[10], REGION_SIZES[n], MARGIN)
             for n in (3, 6, 8)
         ),
     ],

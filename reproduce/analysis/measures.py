@@ -79,6 +79,15 @@ class Measure:
         return gold, predicted
 
 
+HEADLINE_ROW = Measure("genia", "test")
+REGION_SIZES = {
+    3: Measure("region-3", "dev"),
+    6: Measure("region-6", "dev"),
+    8: Measure("region-8", "dev"),
+    10: Measure("genia", "dev"),
+}
+
+
 def averaged(seeds: Sequence[Figures], how: Callable[[list[float]], float] = fmean) -> Figures:
     return {name: how([figures[name] for figures in seeds]) for name in seeds[0]}
 

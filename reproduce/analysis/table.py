@@ -59,7 +59,7 @@ class Table:
 
     @property
     def experiments(self) -> list[str]:
-        return list(dict.fromkeys(measure.experiment for measure in self.published))
+        return list(dict.fromkeys(x.measure.experiment for x in self.lines if x.measure))
 
     @property
     def published(self) -> dict[Measure, Figures]:
@@ -80,9 +80,9 @@ class Table:
             signature(runs, results.recipe),
             [claim.test(results) for claim in self.claims if faithful],
         )
-        if not (diagnostic and runs):
+        if not (diagnostic and (fits := rank(self.published, results))):
             return comparison
-        best = rank(self.published, results)[0]
+        best = fits[0]
         rows = [
             replace(row, diagnostic=best.scores.get(line.measure) if line.measure else None)
             for line, row in zip(lines, rows, strict=True)

@@ -10,9 +10,11 @@ from deepexhaustive.settings import RECIPES
 from reproduce.analysis.comparison import Comparison
 from reproduce.analysis.table import Table
 from reproduce.cli.source import HELP, Source, source_options
+from reproduce.pages import data
 from reproduce.pages.tables import tables_page
-from reproduce.render import data, latex, markdown, terminal
+from reproduce.render import latex, markdown, terminal
 from reproduce.render.blocks import Block
+from reproduce.render.data import to_json
 
 RENDERERS: dict[str, Callable[[list[Block]], str]] = {
     "text": terminal.render,
@@ -79,5 +81,5 @@ def table_command(*tables: Table) -> click.Command:
 def _write(tables: Sequence[Comparison], format_: str) -> str:
     if format_ == "json":
         found = [data.as_dict(table) for table in tables]
-        return data.to_json(found[0] if len(found) == 1 else {"tables": found})
+        return to_json(found[0] if len(found) == 1 else {"tables": found})
     return data.to_csv(tables) if format_ == "csv" else RENDERERS[format_](tables_page(tables))

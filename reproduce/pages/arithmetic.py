@@ -2,19 +2,19 @@
 
 from reproduce.analysis import arithmetic
 from reproduce.analysis.measures import coverage
+from reproduce.analysis.paper import Paper
 from reproduce.pages.grids import signed
 from reproduce.published import TABLE1, TABLE2, TABLE5, Figures
 from reproduce.render.blocks import Block, Grid, Heading, Paragraph, under
 from reproduce.runs.results import Results
-from reproduce.tables import NAMED_ROWS
 
 HEADLINE = TABLE2["Exhaustive Model"]
 
 
-def arithmetic_blocks(results: Results, level: int) -> list[Block]:
+def arithmetic_blocks(paper: Paper, results: Results, level: int) -> list[Block]:
     return [
         Heading("The paper's own arithmetic", level),
-        *_harmonic_means(),
+        *_harmonic_means(paper),
         *_weighted_means(),
         *_coverage(results),
     ]
@@ -24,18 +24,20 @@ def triple(scores: Figures, decimals: int = 1) -> list[str]:
     return [f"{scores[name]:.{decimals}f}" for name in "prf"]
 
 
-def _harmonic_means() -> list[Block]:
+def _harmonic_means(paper: Paper) -> list[Block]:
     rows, above = [], 0
-    for name, row in NAMED_ROWS.values():
+    for measure, row in paper.published.items():
         if not arithmetic.f_follows(row):
             mean = arithmetic.harmonic_mean(row["p"], row["r"])
-            rows.append([name, *triple(row), f"{mean:.2f}", signed(row["f"] - mean, 2)])
+            rows.append(
+                [paper.names[measure], *triple(row), f"{mean:.2f}", signed(row["f"] - mean, 2)]
+            )
             above += row["f"] > mean
     text = (
         f"A micro-averaged F is the harmonic mean of P and R. In {len(rows)} of the "
-        f"{len(NAMED_ROWS)} distinct rows for the paper's model, the printed F differs from that "
-        "mean by more than rounding allows. Averaging P, R and F over types or over runs would "
-        f"explain an F below it, but not the {above} that are above."
+        f"{len(paper.published)} distinct rows for the paper's model, the printed F differs "
+        "from that mean by more than rounding allows. Averaging P, R and F over types or over runs "
+        f"would explain an F below it, but not the {above} that are above."
     )
     headers = [("", "Row"), *under("Paper", "P", "R", "F"), *under("", "2PR/(P+R)", "Diff.")]
     return [Paragraph(text), Grid(headers, rows)]

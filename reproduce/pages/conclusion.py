@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from reproduce.analysis.measures import SCORE_NAMES
+from reproduce.analysis.measures import HEADLINE_ROW, SCORE_NAMES
 from reproduce.analysis.protocols import RAISED_THRESHOLD, STANDARD
 from reproduce.analysis.ranking import Fit, fit_of
 from reproduce.pages.arithmetic import HEADLINE, triple
 from reproduce.published import Figures
 from reproduce.render.blocks import Block, Paragraph
-from reproduce.table2 import OURS
 
 TIE = 0.25  # points of mean distance
 NOT_KNOWN = (
@@ -26,21 +25,22 @@ def conclusion(fits: Sequence[Fit]) -> list[Block]:
 
 def _measured(fits: Sequence[Fit]) -> str:
     best, standard = fits[0], fit_of(STANDARD, fits)
-    ours = standard.scores[OURS]
+    ours = standard.scores[HEADLINE_ROW]
     text = (
         f"Measured: on GENIA's test set the paper gives P / R / F of {_slashed(HEADLINE)}, and "
         f"under standard scoring we get {_slashed(ours)}."
     )
     if ours["r"] > HEADLINE["r"]:
-        raised = fit_of(RAISED_THRESHOLD, fits).scores[OURS]
+        raised = fit_of(RAISED_THRESHOLD, fits).scores[HEADLINE_ROW]
         text += f" With the threshold raised to the paper's recall, our P is {raised['p']:.1f}."
     text += f" Of {len(fits)} ways to score the same predictions, the nearest to the paper is"
     if best is standard:
         return f"{text} the standard one."
     text = (
         f'{text} "{best.protocol.name}". {best.protocol.description} That gives '
-        f"{_slashed(best.scores[OURS])}. Over {len(best.scores)} published rows, it takes the mean "
-        f"distance from {_slashed(standard.distances)} points to {_slashed(best.distances)}."
+        f"{_slashed(best.scores[HEADLINE_ROW])}. Over {len(best.scores)} published rows, it "
+        f"takes the mean distance from {_slashed(standard.distances)} points to "
+        f"{_slashed(best.distances)}."
     )
     if fits[1].distance - best.distance < TIE:
         text += f' "{fits[1].protocol.name.capitalize()}" fits about as well.'

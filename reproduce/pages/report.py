@@ -6,6 +6,8 @@ from functools import cached_property
 
 from deepexhaustive.errors import Error
 from reproduce.analysis.comparison import Comparison
+from reproduce.analysis.measures import HEADLINE_ROW
+from reproduce.analysis.paper import Paper
 from reproduce.analysis.ranking import Fit, rank
 from reproduce.pages import audit, setup
 from reproduce.pages.conclusion import conclusion
@@ -13,36 +15,35 @@ from reproduce.pages.grids import findings_grid
 from reproduce.pages.tables import SCORING, VERDICTS, table_blocks
 from reproduce.render.blocks import Block, Grid, Heading, Paragraph
 from reproduce.runs.results import Results
-from reproduce.table2 import OURS
-from reproduce.tables import NAMED_ROWS, TABLES
 
-PAPER = '"Deep Exhaustive Model for Nested Named Entity Recognition" (Sohrab and Miwa, 2018)'
+CITATION = '"Deep Exhaustive Model for Nested Named Entity Recognition" (Sohrab and Miwa, 2018)'
 
 
 @dataclass
 class Report:
     """Each analysis is computed once, when a page first needs it."""
 
+    paper: Paper
     results: Results
 
     def __post_init__(self) -> None:
-        if not OURS.runs(self.results):
+        if not HEADLINE_ROW.runs(self.results):
             raise Error("there is no finished run of the full model on GENIA to report on")
 
     @cached_property
     def fits(self) -> list[Fit]:
-        return rank({row: figures for row, (_, figures) in NAMED_ROWS.items()}, self.results)
+        return rank(self.paper.published, self.results)
 
     @cached_property
     def tables(self) -> list[Comparison]:
-        return [table.fill(self.results) for table in TABLES]
+        return [table.fill(self.results) for table in self.paper.tables]
 
     @cached_property
     def claims(self) -> Grid:
         return findings_grid([finding for table in self.tables for finding in table.findings])
 
     def audit_page(self) -> list[Block]:
-        evidence = audit.evidence(self.fits, self.results, 2)
+        evidence = audit.evidence(self.paper, self.fits, self.results, 2)
         return [Heading(audit.TITLE, 1), *conclusion(self.fits), *evidence]
 
     def page(self, title: str, with_audit: bool) -> list[Block]:
@@ -51,7 +52,7 @@ class Report:
         verdicts = Counter(f.verdict for table in self.tables for f in table.findings)
         return [
             Heading(title, 1),
-            Paragraph(f"The experiments of {PAPER}, run again. {SCORING}"),
+            Paragraph(f"The experiments of {CITATION}, run again. {SCORING}"),
             *conclusion(self.fits),
             Heading("The paper's claims"),
             Paragraph(
@@ -64,14 +65,14 @@ class Report:
             Heading("Tables"),
             *(block for table in self.tables for block in table_blocks(table, 3, findings=False)),
             Heading("Plots"),
-            *plots(self.fits, self.results),
+            *plots(self.paper, self.fits, self.results),
             *(
-                [Heading("Audit"), *audit.evidence(self.fits, self.results, 3)]
+                [Heading("Audit"), *audit.evidence(self.paper, self.fits, self.results, 3)]
                 if with_audit
                 else []
             ),
             Heading("How our set-up differs"),
-            setup.deviations(OURS.runs(self.results)[0]),
+            setup.deviations(HEADLINE_ROW.runs(self.results)[0]),
             Heading("Runs"),
-            *setup.runs_blocks(self.results),
+            *setup.runs_blocks(self.paper, self.results),
         ]

@@ -3,10 +3,10 @@
 from deepexhaustive.settings import RECIPES
 from deepexhaustive.training.record import Record
 from reproduce.analysis.measures import Measure
+from reproduce.analysis.paper import Paper
 from reproduce.published import TABLE1
 from reproduce.render.blocks import Block, Bullets, Grid, Paragraph, under
 from reproduce.runs.results import Results
-from reproduce.tables import EXPERIMENTS
 
 
 def deviations(record: Record) -> Bullets:
@@ -29,8 +29,8 @@ def deviations(record: Record) -> Bullets:
             "zeros. Vectors are fine-tuned; a word unseen in training keeps its pretrained one. "
             "In JNLPBA, an unknown word with hyphens or slashes starts from the mean of its parts.",
             "Loss. It is summed over a sentence's regions and averaged over a batch's sentences.",
-            "Adam. We use Chainer's, as the paper does. It adds epsilon before the correction "
-            "for bias, not after.",
+            "Adam. We follow Chainer's rule, which adds epsilon before the correction for bias, "
+            "not after. The recorded runs computed it with our own kernel, on the fused engine.",
             "Stopping. The paper gives no rule. We keep the epoch with the best dev F, and stop "
             f"after {settings.patience} epochs without a better one, or at {settings.epochs}. "
             "Tables 5 and 6 are scored on that same dev set, which flatters them a little.",
@@ -41,11 +41,11 @@ def deviations(record: Record) -> Bullets:
     )
 
 
-def runs_blocks(results: Results) -> list[Block]:
+def runs_blocks(paper: Paper, results: Results) -> list[Block]:
     runs = [
         (name if recipe == "paper" else f"{name}, {recipe}", Measure(name, "dev"), record)
         for recipe in RECIPES
-        for name in EXPERIMENTS
+        for name in paper.experiments
         for record in results.runs(name, recipe)
     ]
     rows = [

@@ -11,7 +11,7 @@ from reproduce.pages.report import Report
 from reproduce.runs import catalogue
 from reproduce.runs.plan import plan
 from reproduce.runs.results import Recorded
-from reproduce.tables import EXPERIMENTS
+from reproduce.tables import EXPERIMENTS, PAPER
 
 ROOT = Path(__file__).parents[2]
 RESULTS = Recorded("paper")
@@ -22,7 +22,7 @@ def test_the_readme_and_the_docs_agree_with_the_records():
     # A plot's bytes depend on matplotlib's version, so it only has to be there.
     stale = [
         str(path.relative_to(ROOT))
-        for path, text in docs.generate(Report(RESULTS), ROOT).items()
+        for path, text in docs.generate(Report(PAPER, RESULTS), ROOT).items()
         if not path.exists() or (path.suffix == ".md" and path.read_text("utf-8") != text)
     ]
     assert not stale, f"run: {docs.COMMAND}"
