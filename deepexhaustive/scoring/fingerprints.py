@@ -1,0 +1,52 @@
+"""Recognise the sentences that a model was trained on, without keeping their text.
+
+A fingerprint is a sorted array with one 32-bit hash for each distinct sentence. The text cannot
+be read back from it, but someone who has a sentence can check whether it is there.
+"""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from deepexhaustive.settings import ASSETS
+
+# The fingerprints of the built-in corpora's training splits, each under its `about["data"]`.
+BUNDLED_FINGERPRINTS = ASSETS / "training-sentences.safetensors"
+
+
+def fingerprint(
+    sentences: Iterable[Sequence[str]], inherited: np.ndarray | None = None
+) -> np.ndarray:
+    """(N,) uint32, from each sentence's words. A fine-tuned model inherits its parent's."""
+    hashes = _hashes(map(_letters, sentences))
+    return np.unique(hashes) if inherited is None else np.union1d(hashes, inherited)
+
+
+def training_fingerprint(stored: np.ndarray | None, about: Mapping[str, Any]) -> np.ndarray | None:
+    """The fingerprint that a model holds, or else that of the built-in corpus that it names."""
+    if stored is not None:
+        return stored
+    return load_file(BUNDLED_FINGERPRINTS).get(str(about.get("data")))
+
+
+def share_seen(sentences: Iterable[Sequence[str]], known: np.ndarray) -> float:
+    """The share of the text, from 0 to 1, that lies in sentences of the fingerprint `known`.
+
+    Sentences weigh by their length, since short ones such as "Results" recur in any corpus.
+    """
+    texts = list(map(_letters, sentences))
+    lengths = np.array([len(text) for text in texts], dtype=np.int64)
+    return float(lengths[np.isin(_hashes(texts), known)].sum() / max(lengths.sum(), 1))
+
+
+def _letters(words: Sequence[str]) -> str:
+    """Letters and digits only, so that other tokens, quotation marks or case still match."""
+    return "".join(filter(str.isalnum, "".join(words))).casefold()
+
+
+def _hashes(texts: Iterable[str]) -> np.ndarray:
+    digests = (hashlib.blake2s(text.encode(), digest_size=4).digest() for text in texts)
+    return np.frombuffer(b"".join(digests), dtype="<u4")
