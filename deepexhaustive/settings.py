@@ -1,7 +1,10 @@
 """What a model is and how it is trained. A recipe is a named set of settings."""
 
 import tomllib
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from difflib import get_close_matches
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,74 +12,174 @@ from deepexhaustive.errors import Error
 
 ASSETS = Path(__file__).parent / "assets"
 RECIPES = ("paper", "tuned")
-REPRESENTATIONS = ("both", "boundary", "inside")
 MAX_REGION = 100
+MAX_UNITS = 4096
+MAX_COUNT = 1_000_000_000
+
+
+@dataclass(frozen=True)
+class Allowed:
+    """The values that a setting may take: numbers from `low` to `high`, or one of `choices`."""
+
+    kind: type
+    low: float = 0
+    high: float = MAX_COUNT
+    choices: tuple[str, ...] = ()
+    optional: bool = False
+
+    def __str__(self) -> str:
+        if self.kind is bool:
+            return "true or false"
+        if self.kind is str:
+            return f"one of {', '.join(self.choices)}" if self.choices else "a name"
+        number = "a whole number" if self.kind is int else "a number"
+        return f"{number} from {self.low:,} to {self.high:,}" + ", or none" * self.optional
+
+    def check(self, name: str, value: Any) -> Any:
+        """The value as this setting's own type, so that 1 and 1.0 give the same key."""
+        if self.optional and (value is None or value == "none"):
+            return None
+        if self.kind in (int, float):
+            numeric = isinstance(value, Integral if self.kind is int else Real)
+            fits = numeric and not isinstance(value, bool) and self.low <= value <= self.high
+        else:
+            fits = isinstance(value, self.kind) and value in (self.choices or [value])
+        if not fits:
+            raise Error(f"{name} must be {self}, not {value!r:.60}")
+        return self.kind(value)
+
+
+def setting(default: Any, low: float = 0, high: float = MAX_COUNT, **more: Any) -> Any:
+    """A field of `Settings`. It has the type of its default, or is a number if that is None."""
+    kind = float if default is None else type(default)
+    allowed = Allowed(kind, low, high, optional=default is None, **more)
+    return field(default=default, metadata={"allowed": allowed})
 
 
 @dataclass(frozen=True)
 class Settings:
-    """`assets/paper.toml` explains the first group and `assets/tuned.toml` the second.
+    """docs/settings.md explains each setting.
 
-    A new setting needs a default that switches it off, so that older files and keys still hold.
+    A run's key holds the settings that differ from these defaults, and older files leave out
+    newer settings. So a default never changes, and that of a new setting switches it off.
     """
 
-    characters: bool
-    character_size: int
-    character_units: int
-    lstm_units: int
-    max_region: int
-    representation: Literal["both", "boundary", "inside"]
-    batch_size: int
-    learning_rate: float
-    gradient_clip: float
-    epochs: int
-    patience: int
+    characters: bool = setting(True)
+    character_size: int = setting(25, 1, MAX_UNITS)
+    character_units: int = setting(25, 1, MAX_UNITS)
+    lstm_units: int = setting(200, 1, MAX_UNITS)
+    max_region: int = setting(10, 1, MAX_REGION)
+    representation: Literal["both", "boundary", "inside"] = setting(
+        "both", choices=("both", "boundary", "inside")
+    )
+    batch_size: int = setting(100, 1)
+    learning_rate: float = setting(0.001, 0, 10)
+    gradient_clip: float = setting(5.0, 0.001)
+    epochs: int = setting(60, 1)
+    patience: int = setting(3, 1)
 
-    min_word_count: int = 1
-    hidden_units: int = 0
-    input_dropout: float = 0.0
-    lstm_dropout: float = 0.0
-    word_dropout: float = 0.0
-    boundary_smoothing: float = 0.0
-    learning_rate_decay: float = 1.0
-    averaged_steps: int = 0
-    min_epoch_steps: int = 0
-    threshold: float | None = None
-    overlaps: Literal["any", "nested", "none"] = "any"
+    min_word_count: int = setting(1, 1)
+    head: str = setting("auto")
+    hidden_units: int = setting(0, 0, MAX_UNITS)
+    input_dropout: float = setting(0.0, 0, 0.99)
+    lstm_dropout: float = setting(0.0, 0, 0.99)
+    word_dropout: float = setting(0.0, 0, 0.99)
+    boundary_smoothing: float = setting(0.0, 0, 0.99)
+    learning_rate_decay: float = setting(1.0, 0.01, 1)
+    averaged_steps: int = setting(0)
+    min_epoch_steps: int = setting(0)
+    threshold: float | None = setting(None, 0.05, 1)  # a record keeps no less probable region
+    overlaps: Literal["any", "nested", "none"] = setting("any", choices=("any", "nested", "none"))
 
     def __post_init__(self) -> None:
-        if self.representation not in REPRESENTATIONS:
-            raise Error(f"representation must be one of {', '.join(REPRESENTATIONS)}")
-        if self.hidden_units and self.representation != "both":
-            raise Error("a hidden layer needs both the boundary and the inside terms")
-        for name in ("max_region", "batch_size", "epochs", "patience", "lstm_units"):
-            if getattr(self, name) < 1:
-                raise Error(f"{name} must be at least 1")
-        if self.max_region > MAX_REGION:
-            raise Error(f"max_region must be at most {MAX_REGION}")
+        for name, allowed in ALLOWED.items():
+            object.__setattr__(self, name, allowed.check(name, getattr(self, name)))
+        if self.head_name == "hidden" and not self.hidden_units:
+            raise Error("the hidden head needs hidden_units above 0")
+        if self.head_name == "hidden" and self.representation != "both":
+            raise Error("the hidden head needs representation=both; hidden_units=0 turns it off")
+        if self.head_name == "paper" and self.hidden_units:
+            raise Error("the paper's head has no hidden layer, so hidden_units must be 0")
 
-    def differences(self) -> dict[str, Any]:
-        """The settings that differ from the paper's."""
-        paper = asdict(load_recipe("paper").settings)
-        return {name: value for name, value in asdict(self).items() if value != paper[name]}
+    @property
+    def head_name(self) -> str:
+        """The head that `head` means: "auto" is the paper's unless there are `hidden_units`."""
+        return self.head if self.head != "auto" else "hidden" if self.hidden_units else "paper"
+
+    def differences(self, other: "Settings | None" = None) -> dict[str, Any]:
+        """The settings that differ from `other`, by default from the paper's."""
+        base = vars(other or Settings())
+        own = vars(self) | {"head": "auto"} if self.head in ("paper", "hidden") else vars(self)
+        return {name: value for name, value in own.items() if value != base[name]}
+
+    def changed(self, changes: Mapping[str, Any]) -> "Settings":
+        """A copy with some settings changed. Raises `Error` for a wrong name or value."""
+        for name in changes:
+            check_name(name)
+        return replace(self, **changes)
+
+
+ALLOWED: dict[str, Allowed] = {each.name: each.metadata["allowed"] for each in fields(Settings)}
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Settings, with the name of the bundled vectors that go with them."""
+    """Settings, with the name or the path of the vectors that go with them."""
 
     settings: Settings
     vectors: str
 
 
-def load_recipe(name: str, **changes: Any) -> Recipe:
-    """A recipe, with some settings changed. A change to None is no change."""
-    if name not in RECIPES:
-        raise Error(f"no recipe is called {name!r}; choose from {', '.join(RECIPES)}")
-    unknown = changes.keys() - {field.name for field in fields(Settings)}
-    if unknown:
-        raise Error(f"no setting is called {min(unknown)!r}")
-    values = tomllib.loads((ASSETS / f"{name}.toml").read_text(encoding="utf-8"))
-    vectors = values.pop("vectors")
-    values |= {key: value for key, value in changes.items() if value is not None}
-    return Recipe(Settings(**values), vectors)
+def check_name(name: str) -> None:
+    """Refuse a name that no setting has, and offer the nearest."""
+    if name not in ALLOWED:
+        nearest = get_close_matches(str(name).lower().replace("-", "_"), ALLOWED, 1, 0.5)
+        advice = f"did you mean {nearest[0]!r}?" if nearest else f"there are {', '.join(ALLOWED)}"
+        raise Error(f"no setting is called {name!r}; {advice}")
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """The checked settings that a command line gives as KEY=VALUE."""
+    settings = {}
+    for assignment in assignments:
+        name, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise Error(f"a setting reads KEY=VALUE, as in lstm_units=300, not {assignment!r}")
+        check_name(name)
+        try:
+            value = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:  # a word without quotes
+            value = {"true": True, "false": False, "none": "none"}.get(text.lower(), text)
+        ALLOWED[name].check(name, value)
+        settings[name] = value
+    return settings
+
+
+def load_recipe(name: str | Path, /, **changes: Any) -> Recipe:
+    """A bundled recipe or a TOML file, with some settings changed.
+
+    A change to None is no change, so a threshold is removed by "none".
+    """
+    if name not in RECIPES and Path(name).suffix.lower() != ".toml":
+        raise Error(f"no recipe is called {name!r}; choose {', '.join(RECIPES)} or a .toml file")
+    recipe = _read_recipe(ASSETS / f"{name}.toml" if name in RECIPES else Path(name).expanduser())
+    given = {key: value for key, value in changes.items() if value is not None}
+    return replace(recipe, settings=recipe.settings.changed(given))
+
+
+def _read_recipe(path: Path) -> Recipe:
+    """The file's `recipe` names the bundled recipe that it changes. Without it, all is default."""
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        base = Recipe(Settings(), "medline")
+        if "recipe" in values:
+            name = Allowed(str, choices=RECIPES).check("recipe", values.pop("recipe"))
+            base = load_recipe(name)
+        vectors = Allowed(str).check("vectors", values.pop("vectors", base.vectors))
+        if Path(vectors).suffix or (path.parent / vectors).is_file():
+            vectors = str(path.parent.absolute() / Path(vectors).expanduser())
+        return Recipe(base.settings.changed(values), vectors)
+    except OSError as error:
+        raise Error(f"{path}: {error.strerror}") from error
+    except (Error, ValueError) as error:
+        raise Error(f"{path}: {error}") from error

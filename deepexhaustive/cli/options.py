@@ -4,13 +4,24 @@ from pathlib import Path
 
 import click
 
+from deepexhaustive.errors import Error
+from deepexhaustive.settings import parse_assignments
+
+
+def _parse_settings(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> object:
+    try:
+        return parse_assignments(given)
+    except Error as error:
+        raise click.ClickException(str(error)) from error
+
+
 device_option = click.option(
     "--device", default="auto", show_default=True, metavar="auto|cpu|gpu[:N]", help="Where to run."
 )
 engine_option = click.option(
     "--engine",
     type=click.Choice(["fused", "stock"]),
-    help="Our kernels, or plain Chainer.  [default: fused on a CPU, stock on a GPU]",
+    help="Our kernels, or plain Chainer.  [default: fused]",
 )
 threads_option = click.option(
     "--threads", type=click.IntRange(min=1), help="CPU threads; the fused engine uses one or two."
@@ -29,3 +40,14 @@ threshold_option = click.option(
     help="The confidence that a mention needs.  [default: the model's own]",
 )
 flat_option = click.option("--flat", is_flag=True, help="Allow no overlaps, not even nesting.")
+set_option = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=_parse_settings,
+    help="Change a setting of the recipe, as in lstm_units=300. Repeat it for more.",
+)
+retrain_option = click.option(
+    "--retrain", is_flag=True, help="Train afresh, in place of a finished or interrupted run."
+)

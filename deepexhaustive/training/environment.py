@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_info
 from deepexhaustive import __version__
 from deepexhaustive.framework import chainer
 from deepexhaustive.runtime.devices import gpu_names
+from deepexhaustive.training.model_code import model_code_digest
 
 
 def describe_environment(engine: str, device: str) -> dict[str, str]:
@@ -16,6 +17,7 @@ def describe_environment(engine: str, device: str) -> dict[str, str]:
     )
     described = {
         "deepexhaustive": __version__,
+        "model_code": model_code_digest(),
         "python": platform.python_version(),
         "chainer": chainer.__version__,
         "numpy": version("numpy"),

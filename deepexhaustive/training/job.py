@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,8 +12,11 @@ from deepexhaustive.errors import Error
 from deepexhaustive.model.file import SavedModel
 from deepexhaustive.settings import Settings
 from deepexhaustive.text.examples import Example
+from deepexhaustive.training.model_code import model_code_digest
 from deepexhaustive.training.record import Record
 from deepexhaustive.vectors.table import Vectors
+
+log = logging.getLogger(__name__)
 
 RECORD_NAME = "record.json.xz"
 CHECKPOINT_NAME = "checkpoint.safetensors"
@@ -53,7 +57,7 @@ class Job:
         if key != self.key:
             raise Error(
                 f"{path} comes from other data, vectors, settings or another seed; "
-                "choose another --out, or delete that folder"
+                "choose another --out, or replace it with --retrain"
             )
 
 
@@ -65,6 +69,17 @@ def finished_record(job: Job, folder: Path) -> Record | None:
     record = Record.load(path)
     job.check_key(record.key, path)
     return record if record.converged or len(record.history) >= job.settings.epochs else None
+
+
+def warn_if_stale(record: Record, label: str, settings: Settings | None = None) -> None:
+    """Say so if a run that is reused is not what today's code, or the cap in `settings`, gives."""
+    if record.environment.get("model_code") != model_code_digest():
+        cause = "by other model code than this"
+    elif settings and len(record.history) > settings.epochs:
+        cause = f"for {len(record.history)} epochs, beyond the cap of {settings.epochs}"
+    else:
+        return
+    log.warning("%s was trained %s; --retrain trains it afresh", label, cause)
 
 
 def _digest(value: object) -> str:

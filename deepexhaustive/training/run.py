@@ -22,7 +22,13 @@ from deepexhaustive.scoring.statistics import describe_splits
 from deepexhaustive.training.checkpoint import restore_checkpoint, save_checkpoint
 from deepexhaustive.training.environment import describe_environment
 from deepexhaustive.training.feeding import count_steps
-from deepexhaustive.training.job import CHECKPOINT_NAME, RECORD_NAME, Job, finished_record
+from deepexhaustive.training.job import (
+    CHECKPOINT_NAME,
+    RECORD_NAME,
+    Job,
+    finished_record,
+    warn_if_stale,
+)
 from deepexhaustive.training.record import Record
 from deepexhaustive.training.trainer import Trainer
 
@@ -39,6 +45,7 @@ def run(
     progress: bool = True,
     label: str = "",
     embed_vectors: bool = False,
+    retrain: bool = False,
 ) -> Record:
     """Train, resume or reuse a run. Killed at any moment, it ends the same when it is run again.
 
@@ -48,9 +55,13 @@ def run(
     prefix = f"{label}: " if label else ""
     model_path, checkpoint = folder / MODEL_NAME, folder / CHECKPOINT_NAME
     with _sole_writer(folder):
+        if retrain:
+            for name in (RECORD_NAME, MODEL_NAME, CHECKPOINT_NAME):
+                (folder / name).unlink(missing_ok=True)
         record = finished_record(job, folder)
         if record and model_path.exists():
             log.info("%sreusing the finished run in %s", prefix, folder)
+            warn_if_stale(record, label or str(folder), job.settings)
             return record
         if model_path.exists():
             with open_tensors(model_path, "model") as (header, _):

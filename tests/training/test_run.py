@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from deepexhaustive.errors import Error
 from deepexhaustive.model.file import MODEL_NAME, SavedModel
+from deepexhaustive.settings import ALLOWED, Allowed
 from deepexhaustive.training.job import CHECKPOINT_NAME, RECORD_NAME
 from deepexhaustive.training.record import Epoch, Record
 from deepexhaustive.training.trainer import Trainer
@@ -122,7 +123,8 @@ def test_two_writers_cannot_share_a_run(tmp_path):
 
 
 @pytest.mark.parametrize("engine", ["fused", "stock"])
-def test_a_loss_that_is_not_finite_keeps_the_last_checkpoint(tmp_path, engine):
+def test_a_loss_that_is_not_finite_keeps_the_last_checkpoint(tmp_path, engine, monkeypatch):
+    monkeypatch.setitem(ALLOWED, "learning_rate_decay", Allowed(float, high=1e45))
     job = toy.job(learning_rate_decay=1e45, epochs=1)
     toy.train(job, tmp_path, engine=engine)
     good = (tmp_path / CHECKPOINT_NAME).read_bytes()
