@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 import sentencex
 
+from deepexhaustive.text.abbreviations import corrected_ends
+
 _LINE = re.compile(r"[^\r\n\f\u2029]*+(?:\r\n?|[\n\f\u2029]|\Z)")
 _WRAPPING_WIDTHS = range(25, 133)
 # sentencex never ends a sentence inside quotes or brackets. Short windows limit the harm that a
@@ -18,7 +20,8 @@ def sentence_ends(text: str, language: str) -> Iterator[int]:
     """The offset after each sentence, in rising order. The last is the length of the text."""
     start = 0
     for end in _passage_ends(text):
-        yield from _ends_within(text, start, end, language)
+        ends = _ends_within(text, start, end, language)
+        yield from corrected_ends(text, ends, start, end) if language == "en" else ends
         yield end
         start = end
 

@@ -1,9 +1,13 @@
 import random
 import textwrap
+from itertools import accumulate
 
 import pytest
 
+from deepexhaustive import read
+from deepexhaustive.corpora.download import fetch
 from deepexhaustive.documents import Document, Sentence, from_tokens
+from deepexhaustive.runtime.folders import data_folder
 from deepexhaustive.text.tokens import (
     TOKENISERS,
     infer_tokeniser,
@@ -49,6 +53,35 @@ def test_tokens(tokeniser, expected):
 )
 def test_sentences(text, expected):
     assert sentences(text) == expected
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        "Leaves were soaked in Xanthomonas campestris pv. vesicatoria overnight.|"
+        "The drug blocks protein kinase A.|Cells then stop dividing.",
+        "It peaks at 24 h.|IL-5 follows within 3 min.|Both need NF-kappa B.|Thus we stop.",
+        "We grew Synechocystis sp. PCC 6803 at 30 °C.|Wheat cv. Bobwhite got anti-E. coli serum.",
+        "The TF.VIIa complex was found in Candida spp.|It was given i.p. or by mouth.",
+        "It was shown by A. Smith and Martin J. Jones.|p53 was not.",
+    ],
+    ids=range(5),
+)
+def test_biomedical_abbreviations(expected):
+    assert sentences(expected.replace("|", " ")) == expected.split("|")
+
+
+@pytest.mark.skipif(not data_folder(), reason="needs GENIA")
+def test_sentences_of_genia_are_found_again():
+    """The figures in docs/tagging.md: each abstract's sentences are joined by spaces and split."""
+    wanted, found = set(), set()
+    for number, document in enumerate(read(fetch("genia"))):
+        own = [document.text[s.start : s.end].strip() for s in document.sentences]
+        wanted |= {(number, end - 1) for end in accumulate(len(s) + 1 for s in own[:-1])}
+        found |= {(number, s.end) for s in list(split_sentences(" ".join(own)))[:-1]}
+    assert len(wanted) == 16_546
+    assert len(wanted - found) <= 124
+    assert len(found - wanted) <= 83
 
 
 @pytest.mark.parametrize("width", [30, 60, 72, 80, 120])
