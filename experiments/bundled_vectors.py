@@ -5,9 +5,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from deepexhaustive import corpora
 from deepexhaustive.corpora.download import fetch
-from deepexhaustive.corpora.genia import GENIA_TRAIN_SENTENCES, load_genia
-from deepexhaustive.corpora.jnlpba import load_jnlpba
+from deepexhaustive.corpora.genia import ARCHIVE, GENIA_TRAIN_SENTENCES
 from deepexhaustive.formats import read
 from deepexhaustive.text.tokens import TOKENISERS
 from deepexhaustive.vectors.training import read_lines, train_vectors
@@ -26,9 +26,9 @@ def without_held_out_text(lines: Iterable[str]) -> Iterator[str]:
     def plain(text: str) -> list[str]:
         return re.findall("[a-z0-9]+", text.lower())
 
-    genia = load_genia()
+    genia = corpora.load("genia")
     by_opening: dict[tuple[str, ...], list[list[str]]] = {}
-    for example in genia.dev + genia.test + load_jnlpba().test:
+    for example in genia.dev + genia.test + corpora.load("jnlpba").test:
         words = plain(" ".join(example.words))
         if len(words) >= SHORTEST:
             by_opening.setdefault(tuple(words[:SHORTEST]), []).append(words)
@@ -43,7 +43,7 @@ def without_held_out_text(lines: Iterable[str]) -> Iterator[str]:
 
 
 def main(name: str, out: str, *texts: str) -> None:
-    articles = read(fetch("genia"), "genia")
+    articles = read(fetch(ARCHIVE), "genia")
     sentences = [d.text[s.start : s.end] for d in articles for s in d.sentences]
     lines, subwords = read_lines(map(Path, texts)), name == "medline-subwords"
     if subwords:  # text that is already cut at hyphens is read once, not twice

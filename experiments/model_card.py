@@ -5,13 +5,13 @@ from dataclasses import replace
 from deepexhaustive import Document, Tagger, read, score
 from deepexhaustive.cli.errors import plain_messages
 from deepexhaustive.corpora.download import fetch
-from deepexhaustive.corpora.genia import GENIA_DEV_SENTENCES, GENIA_TRAIN_SENTENCES
+from deepexhaustive.corpora.genia import ARCHIVE, GENIA_DEV_SENTENCES, GENIA_TRAIN_SENTENCES
 from deepexhaustive.scoring.counts import Counts
 
 
 def raw_test_sentences() -> list[Document]:
     """Each of GENIA's test sentences as a document of plain text, with its gold mentions."""
-    sentences = [(d, s) for d in read(fetch("genia"), "genia") for s in d.sentences]
+    sentences = [(d, s) for d in read(fetch(ARCHIVE), "genia") for s in d.sentences]
     return [
         Document(
             f"{article.id}:{s.start}",

@@ -3,10 +3,10 @@
 import logging
 import shutil
 import tarfile
-from pathlib import Path
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-from deepexhaustive.corpora.archives import ARCHIVES, Archive
 from deepexhaustive.errors import Error
 from deepexhaustive.runtime.files import file_digest, replacing
 from deepexhaustive.runtime.folders import DATA_VARIABLE, cache_folder, data_folder
@@ -16,20 +16,42 @@ log = logging.getLogger(__name__)
 TIMEOUT_SECONDS = 20
 
 
-def fetch(name: str) -> Path:
-    """The unpacked file of "genia", "jnlpba-train" or "jnlpba-test"."""
-    archive = ARCHIVES[name]
-    found = find(name) or _download(archive)
+@dataclass(frozen=True)
+class Archive:
+    """A gzipped tar file, its addresses in the order to try them, and the member that we read."""
+
+    name: str
+    sha256: str
+    member: str
+    member_sha256: str
+    addresses: tuple[str, ...]
+
+    @property
+    def member_name(self) -> str:
+        """The member's name without its folder."""
+        return PurePosixPath(self.member).name
+
+
+def _named(archive: Archive | str) -> Archive:
+    from deepexhaustive.corpora.archives import ARCHIVES
+
+    return ARCHIVES[archive] if isinstance(archive, str) else archive
+
+
+def fetch(archive: Archive | str) -> Path:
+    """The archive's unpacked member, downloaded if this machine lacks it."""
+    archive = _named(archive) if isinstance(archive, str) else archive
+    found = find(archive) or _download(archive)
     return _unpack(archive, found) if found.name == archive.name else found
 
 
-def find(name: str) -> Path | None:
+def find(archive: Archive | str) -> Path | None:
     """The file or its archive, if either is on this machine.
 
     A wrong file in the user's own folder is an error. In the cache it is passed over, to be
     replaced.
     """
-    archive = ARCHIVES[name]
+    archive = _named(archive) if isinstance(archive, str) else archive
     hashes = {
         archive.member_name: archive.member_sha256,
         archive.member: archive.member_sha256,
@@ -47,6 +69,12 @@ def find(name: str) -> Path | None:
                     f"remove it, or replace it from {archive.addresses[0]}"
                 )
     return None
+
+
+def whereabouts(archive: Archive) -> str:
+    """The path of the file or its archive, or else how to get it. Nothing is downloaded."""
+    folder = data_folder() or download_folder()
+    return str(find(archive) or f"downloaded when needed; offline, put {archive.name} in {folder}")
 
 
 def download_folder() -> Path:

@@ -1,16 +1,38 @@
-"""JNLPBA 2004, cut into training, dev and test sentences."""
+"""The JNLPBA 2004 shared task. Its training set is the whole of GENIA, without nesting."""
+
+from pathlib import Path
 
 from deepexhaustive import formats
 from deepexhaustive.corpora.corpus import Corpus
-from deepexhaustive.corpora.download import fetch
+from deepexhaustive.corpora.download import Archive
+from deepexhaustive.corpora.public import PublicCorpus
 from deepexhaustive.text.examples import to_examples
 
+_OFFICIAL = "http://www.nactem.ac.uk/GENIA/current/Shared-tasks/JNLPBA"
+_MIRROR = (
+    "https://raw.githubusercontent.com/wolfe-pack/wolfe"
+    "/84fa659cb49374c99b8a7488af8adb17d5edd856"
+    "/wolfe-examples/src/main/resources/ml/wolfe/datasets/genia"
+)
+TRAIN_ARCHIVE = Archive(
+    name="Genia4ERtraining.tar.gz",
+    sha256="425689a68128b4ebc4f6a968eb0d3123f54481945de14ff139265beee65119e9",
+    member="Genia4ERtask2.iob2",
+    member_sha256="ba0d64663077e5d15313e7a653744ed9bda8d0b1437da47e2908e85c0980e0c9",
+    addresses=(f"{_OFFICIAL}/Train/Genia4ERtraining.tar.gz", f"{_MIRROR}/Genia4ERtraining.tar.gz"),
+)
+TEST_ARCHIVE = Archive(
+    name="Genia4ERtest.tar.gz",
+    sha256="f85c3dad6890300ff312fab5e66253767cb2040bd780959b3bb830f03a4b6a12",
+    member="Genia4EReval2.iob2",
+    member_sha256="4334602737eef0aa3a91c8d5b5122f23447baa85c276c27385f921cb228a1e7c",
+    addresses=(f"{_OFFICIAL}/Evaluation/Genia4ERtest.tar.gz", f"{_MIRROR}/Genia4ERtest.tar.gz"),
+)
 
-def load_jnlpba() -> Corpus:
-    """JNLPBA 2004. It has no dev set, so the last tenth of the training abstracts is held out."""
-    given, test = (
-        list(formats.read(fetch(name), "columns")) for name in ("jnlpba-train", "jnlpba-test")
-    )
+
+def split(train_file: Path, test_file: Path) -> Corpus:
+    """JNLPBA has no dev set, so the last tenth of the training abstracts is held out."""
+    given, test = (formats.read(file, "columns") for file in (train_file, test_file))
     examples = to_examples([*given, *test], "hyphenated")
     first_dev, first_test = len(given) - len(given) // 10, len(given)
     return Corpus(
@@ -20,3 +42,8 @@ def load_jnlpba() -> Corpus:
         dev=[e for e in examples if first_dev <= e.document < first_test],
         test=[e for e in examples if first_test <= e.document],
     )
+
+
+CORPUS = PublicCorpus(
+    {"jnlpba-train": TRAIN_ARCHIVE, "jnlpba-test": TEST_ARCHIVE}, split, flat=True
+)

@@ -4,9 +4,11 @@ import logging
 import os
 import random
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.documents import Document
@@ -17,49 +19,84 @@ from deepexhaustive.text.tokens import infer_tokeniser
 
 log = logging.getLogger(__name__)
 
-Source = str | os.PathLike[str] | Iterable[Document]
+# A file or folder, several of them, or documents.
+CorpusData = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | Iterable[Document]
+Source = CorpusData
 HELD_OUT = 0.1
 
 
+@dataclass(frozen=True)
+class _Split:
+    """`groups` is equal for documents that are parts of one text, and so are held out together."""
+
+    name: str
+    documents: list[Document]
+    groups: list[int]
+
+
 def prepare_corpus(
-    data: Source,
-    dev: Source | None,
+    data: CorpusData,
+    dev: CorpusData | None,
     format: str | None,
     max_region: int,
     tokeniser: str,
+    *,
+    test: CorpusData | None = None,
+    **reading_options: Any,
 ) -> Corpus:
-    """`tokeniser` splits raw text. Documents that come with tokens show their own way."""
-    name, documents = _read(data, format, "the training data")
-    if any(sentence.tokens for document in documents for sentence in document.sentences):
-        tokeniser = infer_tokeniser(documents)
+    """Read and tokenise a user's data. Without `dev`, a tenth of `data` is held out.
+
+    `tokeniser` splits raw text; if documents come with tokens, the one nearest to them is used.
+    `format` and `reading_options` go to `formats.read_annotated` with every file.
+    """
+    read = partial(read_annotated, format=format, **reading_options)
+    given = _read(data, read, "the training data")
+    if any(sentence.tokens for document in given.documents for sentence in document.sentences):
+        tokeniser = infer_tokeniser(given.documents)
     skipped_mentions: Counter[str] = Counter()
-    training = to_examples(documents, tokeniser, skipped_mentions)
-    held_out = [] if dev is None else _read(dev, format, "the dev data")[1]
-    development = to_examples(held_out, tokeniser, skipped_mentions)
-    count_too_long(training + development, max_region, skipped_mentions)
+    splits, documents_before = [], 0
+    for documents in (
+        given.documents,
+        [] if dev is None else _read(dev, read, "the dev data").documents,
+        [] if test is None else _read(test, read, "the test data").documents,
+    ):
+        examples = to_examples(documents, tokeniser, skipped_mentions)
+        count_too_long(examples, max_region, skipped_mentions)
+        splits.append([replace(e, document=e.document + documents_before) for e in examples])
+        documents_before += len(documents)
     warn_about(skipped_mentions)
+
+    training, development, testing = splits
     if not any(end - first <= max_region for e in training for first, end, _ in e.spans):
-        raise Error(f"{name}: none of its mentions can be learned")
+        raise Error(f"{given.name}: none of its mentions can be learned")
     if dev is None:
-        # Some formats give each sentence as a record, with the id of its document.
-        first: dict[str | int, int] = {}
-        whole = [first.setdefault(document.id or k, k) for k, document in enumerate(documents)]
-        training, development = hold_out([replace(e, document=whole[e.document]) for e in training])
-    else:
-        development = [replace(e, document=e.document + len(documents)) for e in development]
+        grouped = [replace(e, document=given.groups[e.document]) for e in training]
+        training, development = hold_out(grouped)
     learned, scored = ({s[2] for e in split for s in e.spans} for split in (training, development))
     if only_dev := ", ".join(map(repr, sorted(scored - learned))):
         log.warning("only the dev data has mentions of %s, so they are not learned", only_dev)
-    return Corpus(Path(name).name, tokeniser, training, development, [])
+    return Corpus(Path(given.name).name, tokeniser, training, development, testing)
 
 
-def _read(source: Source, format: str | None, name: str) -> tuple[str, list[Document]]:
-    if isinstance(source, str | os.PathLike):
-        name, source = os.fspath(source), read_annotated(source, format)
-    documents = list(source)
+def _read(
+    data: CorpusData, read: Callable[[str | os.PathLike[str]], list[Document]], name: str
+) -> _Split:
+    items = [data] if isinstance(data, str | os.PathLike) else list(data)
+    paths = [os.fspath(item) for item in items if not isinstance(item, Document)]
+    if paths:
+        name = paths[0] if len(paths) == 1 else f"{paths[0]}+{len(paths) - 1}"
+    if twice := [path for path, n in Counter(map(os.path.realpath, paths)).items() if n > 1]:
+        raise Error(f"{twice[0]}: is given twice")
+    documents: list[Document] = []
+    groups: list[int] = []
+    for file in ([item for item in items if isinstance(item, Document)], *map(read, paths)):
+        # Some formats give each sentence as a record, with the id of its document.
+        first: dict[str | int, int] = {}
+        groups += [first.setdefault(d.id or k, k) for k, d in enumerate(file, len(documents))]
+        documents += file
     if not any(document.mentions for document in documents):
-        raise Error(f"{name}: holds no mentions")
-    return name, documents
+        raise Error(f"{', '.join(paths) or name}: holds no mentions")
+    return _Split(name, documents, groups)
 
 
 def hold_out(examples: list[Example]) -> tuple[list[Example], list[Example]]:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from deepexhaustive import corpora
 from deepexhaustive.corpora.corpus import Corpus
-from deepexhaustive.corpora.genia import load_genia
-from deepexhaustive.corpora.jnlpba import load_jnlpba
 from deepexhaustive.settings import Recipe, load_recipe
 
 _INSTALLED = Path(__file__).parents[1] / "experiments"
@@ -30,7 +29,7 @@ def load_experiment(name: str, recipe: str, epochs: int | None = None) -> Experi
 
 @cache
 def load_corpus(name: str) -> Corpus:
-    return {"genia": load_genia, "jnlpba": load_jnlpba}[name]()
+    return corpora.load(name)
 
 
 def record_paths(experiment: str, recipe: str) -> dict[int, Path]:

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from deepexhaustive.corpora import download
-from deepexhaustive.corpora.archives import ARCHIVES, Archive
+from deepexhaustive.corpora.download import Archive
 from deepexhaustive.errors import Error
 
 CORPUS = b"<set>a small corpus</set>\n"
@@ -31,6 +31,11 @@ def sha256(data):
 
 PACKED = pack("small/small.xml", CORPUS)
 SMALL = Archive("small.tgz", sha256(PACKED), "small/small.xml", sha256(CORPUS), addresses=())
+ARCHIVES = {}  # "small", as each test publishes it
+
+
+def fetch():
+    return download.fetch(ARCHIVES["small"])
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -95,8 +100,8 @@ def publish(monkeypatch):
 
 def test_downloads_once_from_the_first_address(publish, cache, tmp_path):
     asked = publish("good", "mirror")
-    assert download.fetch("small").read_bytes() == CORPUS
-    assert download.fetch("small").read_bytes() == CORPUS
+    assert fetch().read_bytes() == CORPUS
+    assert fetch().read_bytes() == CORPUS
     assert asked == ["good"]
     written = {path for path in tmp_path.rglob("*") if path.is_file()}
     assert written == {cache / "small.tgz", cache / "small.xml"}
@@ -105,7 +110,7 @@ def test_downloads_once_from_the_first_address(publish, cache, tmp_path):
 @pytest.mark.parametrize("failure", ["down", "silent", "missing", "short", "wrong"])
 def test_the_mirror_stands_in(publish, failure):
     asked = publish(failure, "mirror")
-    assert download.fetch("small").read_bytes() == CORPUS
+    assert fetch().read_bytes() == CORPUS
     assert asked[-1] == "mirror"
 
 
@@ -116,7 +121,7 @@ def test_the_mirror_stands_in(publish, failure):
 def test_failure_says_why_what_to_get_and_where_to_put_it(publish, cache, failure, cause):
     publish(failure, "down")
     with pytest.raises(Error) as raised:
-        download.fetch("small")
+        fetch()
     message = str(raised.value)
     assert "\n" not in message
     for part in (cause, "small.tgz", *ARCHIVES["small"].addresses, f"put it in {cache}"):
@@ -124,13 +129,13 @@ def test_failure_says_why_what_to_get_and_where_to_put_it(publish, cache, failur
     assert list(cache.iterdir()) == []
 
     (cache / "small.tgz").write_bytes(PACKED)
-    assert download.fetch("small").read_bytes() == CORPUS
+    assert fetch().read_bytes() == CORPUS
 
 
 def test_failure_names_the_users_own_folder(publish, own, caplog):
     publish("down")
     with pytest.raises(Error) as raised:
-        download.fetch("small")
+        fetch()
     assert str(raised.value).endswith(f"put it in {own}")
     assert f"{own} holds neither" in caplog.text
 
@@ -139,7 +144,7 @@ def test_failure_names_the_users_own_folder(publish, own, caplog):
 def test_an_unpacked_file_is_read_in_place(publish, own, cache, name):
     asked = publish("good")
     (own / name).write_bytes(CORPUS)
-    assert download.fetch("small") == own / name
+    assert fetch() == own / name
     assert not asked
     assert not cache.exists()
 
@@ -147,7 +152,7 @@ def test_an_unpacked_file_is_read_in_place(publish, own, cache, name):
 def test_the_users_archive_is_unpacked_into_the_cache(publish, own, cache):
     asked = publish("good")
     (own / "small.tgz").write_bytes(PACKED)
-    assert download.fetch("small") == cache / "small.xml"
+    assert fetch() == cache / "small.xml"
     assert (cache / "small.xml").read_bytes() == CORPUS
     assert not asked
 
@@ -157,7 +162,7 @@ def test_the_users_wrong_file_is_refused_and_kept(publish, own, name):
     publish("good")
     (own / name).write_bytes(b"edited")
     with pytest.raises(Error, match=f"{name} is not the published file"):
-        download.fetch("small")
+        fetch()
     assert (own / name).read_bytes() == b"edited"
 
 
@@ -166,10 +171,10 @@ def test_the_users_wrong_file_is_refused_and_kept(publish, own, name):
 )
 def test_a_damaged_cache_is_mended(publish, cache, damaged, downloads):
     asked = publish("good")
-    download.fetch("small")
+    fetch()
     for name in damaged:
         (cache / name).write_bytes(b"damaged")
-    assert download.fetch("small").read_bytes() == CORPUS
+    assert fetch().read_bytes() == CORPUS
     assert len(asked) == downloads
 
 
@@ -180,5 +185,5 @@ def test_the_member_is_checked_too(own, cache, monkeypatch, packed):
     monkeypatch.setitem(ARCHIVES, "small", replace(SMALL, sha256=sha256(packed)))
     (own / "small.tgz").write_bytes(packed)
     with pytest.raises(Error, match="does not hold"):
-        download.fetch("small")
+        fetch()
     assert list(cache.iterdir()) == []

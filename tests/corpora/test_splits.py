@@ -1,13 +1,18 @@
 """The real corpora's counts. Table 1 of the paper differs from GENIA's by ten mentions at most."""
 
+import json
+import lzma
 import os
+from pathlib import Path
 
 import pytest
 
+from deepexhaustive import corpora
 from deepexhaustive.corpora.download import find
-from deepexhaustive.corpora.genia import load_genia
-from deepexhaustive.corpora.jnlpba import load_jnlpba
 from deepexhaustive.scoring.statistics import describe
+from deepexhaustive.training.job import Job
+from deepexhaustive.training.record import Record
+from reproduce.runs.catalogue import record_paths
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("DEEPEXHAUSTIVE_DATA"), reason="DEEPEXHAUSTIVE_DATA is not set"
@@ -32,15 +37,15 @@ def splits(corpus):
     return corpus.train, corpus.dev, corpus.test
 
 
-def require(*names):
-    for name in names:
-        assert find(name), f"DEEPEXHAUSTIVE_DATA lacks {name}, and tests download nothing"
+def load(name):
+    for archive in corpora.definition(name).archives.values():
+        assert find(archive), f"DEEPEXHAUSTIVE_DATA lacks {name}, and tests download nothing"
+    return corpora.load(name)
 
 
 @pytest.fixture(scope="module")
 def genia():
-    require("genia")
-    return load_genia()
+    return load("genia")
 
 
 @pytest.fixture(scope="module")
@@ -50,8 +55,7 @@ def genia_counts(genia):
 
 @pytest.fixture(scope="module")
 def jnlpba():
-    require("jnlpba-train", "jnlpba-test")
-    return load_jnlpba()
+    return load("jnlpba")
 
 
 @pytest.mark.parametrize("what", GENIA)
@@ -101,3 +105,76 @@ def test_jnlpba_holds_out_the_last_tenth_of_its_abstracts(jnlpba):
 def test_only_jnlpba_keeps_its_hyphens(genia, jnlpba):
     assert genia.train[0].words[:3] == ("IL", "-", "2")
     assert jnlpba.train[0].words[0] == "IL-2"
+
+
+@pytest.mark.parametrize("name", ["genia", "jnlpba"])
+def test_the_data_is_that_of_the_committed_records(name):
+    corpus = load(name)
+    digest = Job(corpus, None, 1, None).data_digest
+    assert Record.load(record_paths(name, "paper")[1]).data == f"{corpus.name}#{digest}"
+
+
+@pytest.fixture(scope="module")
+def lu_roth():
+    return load("genia-lu-roth")
+
+
+@pytest.fixture(scope="module")
+def shen():
+    return load("genia-shen")
+
+
+def public_file(name):
+    path = Path(os.environ["DEEPEXHAUSTIVE_DATA"], "genia-versions", f"{name}.xz")
+    if not path.exists():
+        pytest.skip(f"{path} is absent; docs/literature.md says where it is published")
+    return lzma.decompress(path.read_bytes()).decode()
+
+
+def sizes(corpus):
+    return [(len(split), sum(len(e.spans) for e in split)) for split in splits(corpus)]
+
+
+def test_lu_roth_counts(lu_roth, genia):
+    assert sizes(lu_roth) == [(15_022, 47_006), (1_669, 4_461), (1_855, 5_596)]
+    assert [e.words for e in lu_roth.dev + lu_roth.test] == [
+        e.words for e in genia.dev + genia.test
+    ]
+    assert any(len({span[:2] for span in e.spans}) < len(e.spans) for e in lu_roth.test)
+
+
+def test_lu_roth_against_the_public_test_file(lu_roth):
+    def in_characters(words, spans):
+        return {(len("".join(words[:a])), len("".join(words[:b])), type_) for a, b, type_ in spans}
+
+    lines = public_file("lu-roth-test.data").split("\n")
+    public = agreed = other_tokens = 0
+    for example, line, mentions in zip(lu_roth.test, lines[:-1:4], lines[2::4], strict=True):
+        words = tuple(line.split())
+        assert "".join(words) == "".join(example.words)
+        fields = (m.replace(" G#", ",").split(",") for m in mentions.split("|") if m)
+        theirs = in_characters(words, [(int(a), int(b), type_) for a, b, type_ in fields])
+        public += len(theirs)
+        agreed += len(theirs & in_characters(example.words, example.spans))
+        other_tokens += words != example.words
+    assert (public, agreed, other_tokens) == (5_596, 5_594, 155)
+
+
+def test_shen_counts(shen):
+    assert sizes(shen) == [(15_023, 45_144), (1_669, 5_365), (1_854, 5_506)]
+
+
+@pytest.mark.parametrize(("split", "other_labels"), [("dev", 1), ("test", 2)])
+def test_shen_against_the_public_files(shen, split, other_labels):
+    public, differing = json.loads(public_file(f"shen-{split}.json")), 0
+    for example, sentence in zip(getattr(shen, split), public, strict=True):
+        assert example.words == tuple(sentence["sentence"])
+        theirs = {(m["index"][0], m["index"][-1] + 1, m["type"]) for m in sentence["ner"]}
+        assert {span[:2] for span in example.spans} == {span[:2] for span in theirs}
+        differing += len(theirs - set(example.spans))
+    assert differing == other_labels
+
+
+def test_only_shens_dev_sentences_lie_in_the_text_of_the_vectors(shen, genia):
+    last_article = genia.train[-1].document
+    assert max(e.document for e in shen.dev) < last_article < min(e.document for e in shen.test)
