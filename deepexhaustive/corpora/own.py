@@ -15,6 +15,7 @@ from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import read_annotated
 from deepexhaustive.text.examples import Example, count_too_long, to_examples, warn_about
+from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 from deepexhaustive.text.tokens import infer_tokeniser
 
 log = logging.getLogger(__name__)
@@ -42,11 +43,13 @@ def prepare_corpus(
     tokeniser: str,
     *,
     test: CorpusData | None = None,
+    language: str = DEFAULT_LANGUAGE,
     **reading_options: Any,
 ) -> Corpus:
     """Read and tokenise a user's data. Without `dev`, a tenth of `data` is held out.
 
     `tokeniser` splits raw text; if documents come with tokens, the one nearest to them is used.
+    `language` splits raw text into sentences.
     `format` and `reading_options` go to `formats.read_annotated` with every file.
     """
     read = partial(read_annotated, format=format, **reading_options)
@@ -60,7 +63,7 @@ def prepare_corpus(
         [] if dev is None else _read(dev, read, "the dev data").documents,
         [] if test is None else _read(test, read, "the test data").documents,
     ):
-        examples = to_examples(documents, tokeniser, skipped_mentions)
+        examples = to_examples(documents, tokeniser, skipped_mentions, language=language)
         count_too_long(examples, max_region, skipped_mentions)
         splits.append([replace(e, document=e.document + documents_before) for e in examples])
         documents_before += len(documents)
