@@ -12,16 +12,20 @@ from deepexhaustive.runtime.files import file_digest, replacing
 from deepexhaustive.runtime.folders import cache_folder
 from deepexhaustive.runtime.tensors import open_tensors
 from deepexhaustive.settings import ASSETS
-from deepexhaustive.vectors.table import Vectors
+from deepexhaustive.vectors.table import DIMENSIONS, Vectors
 
 log = logging.getLogger(__name__)
 
 BUNDLED = ("medline", "medline-subwords")
+NO_VECTORS = "none"
 CACHED_FROM_BYTES = 20_000_000
 
 
 def open_vectors(source: str | Path) -> Vectors:
-    """Open vectors by their bundled name or their path."""
+    """Open vectors by their bundled name or their path. "none" gives a table without words."""
+    if source == NO_VECTORS:
+        empty = np.zeros((0, DIMENSIONS), np.float32)
+        return Vectors([], empty, np.zeros(0, np.float32), NO_VECTORS, NO_VECTORS)
     if source in BUNDLED:
         return _read_compact(ASSETS / f"{source}.safetensors", str(source), str(source))
     path = Path(source).resolve()

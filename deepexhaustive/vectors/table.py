@@ -10,6 +10,7 @@ import numpy as np
 
 from deepexhaustive.runtime.tensors import Arrays, pack_words, unpack_words
 
+DIMENSIONS = 200  # the paper's; vectors from a file may have any size
 _JOINT = re.compile("[-/]")
 _MOST_PARTS = 20
 

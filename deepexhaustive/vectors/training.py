@@ -13,10 +13,9 @@ from gensim.utils import open as open_compressed
 
 from deepexhaustive.errors import Error
 from deepexhaustive.text.tokens import TOKENISERS
+from deepexhaustive.vectors.table import DIMENSIONS
 
 log = logging.getLogger(__name__)
-
-DIMENSIONS = 200
 
 
 def read_lines(paths: Iterable[Path]) -> Iterator[str]:

@@ -1,12 +1,14 @@
 import gzip
 import lzma
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from deepexhaustive.errors import Error
+from deepexhaustive.model.file import MODEL_NAME, SavedModel
 from deepexhaustive.settings import ASSETS
 from deepexhaustive.vectors import reading
 from deepexhaustive.vectors.reading import BUNDLED, open_vectors
@@ -65,6 +67,15 @@ def test_a_large_file_is_parsed_once_until_it_changes(tmp_path, monkeypatch):
         np.testing.assert_array_equal(open_vectors(path).values, VALUES)
     path.write_bytes(ROWS + b"new 1 1\n")
     assert open_vectors(path).words[-1] == "new"
+
+
+@pytest.mark.parametrize("embed", [False, True])
+def test_no_vectors_survive_a_model_file(toy_model, tmp_path, embed):
+    model = replace(SavedModel.load(toy_model / MODEL_NAME), vectors=open_vectors("none"))
+    model.save(tmp_path / MODEL_NAME, embed_vectors=embed)
+    vectors = SavedModel.load(tmp_path / MODEL_NAME).vectors
+    assert (vectors.signature, vectors.words, vectors.covers("cell")) == ("none", [], False)
+    np.testing.assert_array_equal(vectors.look_up(["cell", "IL-2"]), np.zeros((2, 200)))
 
 
 def test_an_unknown_compound_is_the_mean_of_its_parts():
