@@ -1,13 +1,14 @@
 """Lu and Roth's lines: tokens, perhaps parts of speech, mentions ("0,2 DNA|0,1 RNA"), a blank."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby, islice
 
 from deepexhaustive.documents import Document, from_tokens
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.mentions import checked, mention
+from deepexhaustive.formats.common.sink import Sink
 from deepexhaustive.formats.common.source import Malformed, Source
 
 _MENTION = re.compile(r"[ \t]*+(\d++),(\d++)(,\d++,\d++)?[ \t]++([^\s|]++)[ \t]*+")
@@ -47,3 +48,15 @@ def read(source: Source) -> Iterator[Document]:
 
 def _words(line: str) -> list[str]:
     return re.findall("[^ \t]+", line)  # a no-break space belongs to its token
+
+
+def render(documents: Iterable[Document], sink: Sink) -> Iterator[str]:
+    """Three lines for each sentence: its tokens, its mentions and a blank."""
+    from deepexhaustive.formats.common.token_sentences import token_sentences
+
+    for _, sentence in token_sentences(documents, sink):
+        words = [re.sub(r"[ \t\r\n]", "_", word) for word in sentence.words]
+        spans = [(a, b, re.sub(r"[\s|]", "_", type_)) for a, b, type_ in sentence.spans]
+        sink.notes["spaces in tokens"] += words != list(sentence.words)
+        sink.notes["spaces and bars in types"] += spans != list(sentence.spans)
+        yield " ".join(words) + "\n" + "|".join(f"{a},{b} {t}" for a, b, t in spans) + "\n\n"

@@ -145,3 +145,11 @@ def test_refuse_overwrite(save, tmp_path):
             refuse_overwrite(pair[:1], pair[1])
     refuse_overwrite([txt, "-"], txt.parent)
     refuse_overwrite(["-"], "-")
+
+
+@pytest.mark.parametrize("format", ["spert", "w2ner", "lu-roth"])
+def test_layouts_of_other_systems(tmp_path, nested, format):
+    write([nested], path := tmp_path / "out", format)
+    first, second = read(path)
+    assert (first.text, second.text) == ("Tbx5 promoter binds µ-opioid .", "Yes .")
+    assert {m.text for m in first.mentions} == {"Tbx5", "Tbx5 promoter"}
