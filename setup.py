@@ -10,7 +10,6 @@ from setuptools import setup
 from setuptools.command.build_py import build_py
 
 ROOT = Path(__file__).parent
-RECIPES = ("paper", "tuned")
 
 
 def bundle_chainer(target: Path) -> None:
@@ -27,15 +26,10 @@ def bundle_chainer(target: Path) -> None:
 
 
 def bundle_experiments(target: Path) -> None:
-    """Copy each experiment's settings and records to where `reproduce` looks for them."""
-    source = ROOT / "experiments"
+    """Copy the experiments' settings and records, but no script, to where `reproduce` looks."""
     shutil.rmtree(target, ignore_errors=True)
-    target.mkdir(parents=True)
-    for settings in source.glob("*.toml"):
-        shutil.copy(settings, target)
-    for recipe in RECIPES:
-        if (source / "records" / recipe).is_dir():
-            shutil.copytree(source / "records" / recipe, target / "records" / recipe)
+    scripts = shutil.ignore_patterns("*.py", "__pycache__", "benchmark")
+    shutil.copytree(ROOT / "experiments", target, ignore=scripts)
 
 
 class BuildWithBundles(build_py):
