@@ -1,20 +1,34 @@
 VENV := .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+INSTALL := $(PIP) install --no-deps
 
-# 12 or 13, whichever the driver runs, if there is a card. Empty otherwise.
-ifneq ($(DEVICE),cpu)
-CUDA_MAJOR := $(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && nvidia-smi | \
-	sed -n 's/.*CUDA[A-Z ]* Version: *\([0-9]*\).*/\1/p' | \
-	awk '$$1 >= 12 { print ($$1 > 12 ? 13 : 12); exit }')
-endif
-RUNTIME := $(VENV)/.package $(addprefix $(VENV)/.cuda,$(CUDA_MAJOR))
-TOOLS := $(VENV)/.package $(VENV)/.dev
-
-option = $(if $($(2)),$(1) "$($(2))")
+# A value as one word for the shell. Only a leading ~/ is expanded.
+quote = '$(subst ','\'',$(1))'
+argument = $(if $(filter ~/%,$(firstword $(1))),~/$(call quote,$(subst ^~/,,^$(1))),$(call quote,$(1)))
+option = $(if $($(2)),$(1) $(call argument,$($(2))))
 OPTIONS = $(strip $(call option,--device,DEVICE) $(call option,--vectors,VECTORS) \
 	$(call option,--seeds,SEEDS) $(call option,--recipe,RECIPE) $(call option,--jobs,JOBS) $(ARGS))
-REPRODUCE := table1 table2 table3 table4 table5 table6 table7 tables audit report
+FIND_PYTHON = sh requirements/find-python.sh $(call argument,$(PYTHON))
+
+# The CuPy that is installed stays, unless the command line names another CUDA_MAJOR. Without
+# one, the driver and the cards choose 12 or 13. CUDA_MAJOR is empty if there is no card.
+ifneq ($(DEVICE),cpu)
+CUDA_MAJOR := $(or $(if $(wildcard $(VENV)/.cuda12),12),$(if $(wildcard $(VENV)/.cuda13),13),$(shell \
+	command -v nvidia-smi >/dev/null && \
+	"$(or $(wildcard $(BIN)/python),$$($(FIND_PYTHON) 2>/dev/null))" -I \
+	deepexhaustive/runtime/cuda.py 2>/dev/null))
+endif
+ifneq ($(filter-out 12 13,$(CUDA_MAJOR))$(word 2,$(CUDA_MAJOR)),)
+$(error CUDA_MAJOR must be 12 or 13, not $(CUDA_MAJOR))
+endif
+ifneq ($(and $(filter run,$(MAKECMDGOALS)),$(if $(EXPERIMENT),,missing)),)
+$(error name the experiment's file: make run EXPERIMENT=FILE.toml)
+endif
+
+RUNTIME := $(VENV)/.package $(addprefix $(VENV)/.cuda,$(CUDA_MAJOR))
+TOOLS := $(VENV)/.package $(VENV)/.dev
+REPRODUCE := table1 table2 table3 table4 table5 table6 table7 tables audit report literature
 
 define HELP
 Reproduce the paper (each trains what is missing, and keeps its runs in ./runs)
@@ -29,12 +43,17 @@ Reproduce the paper (each trains what is missing, and keeps its runs in ./runs)
   make audit      why the paper's precision differs from ours
   make report     everything, with plots, as one HTML page
 
-  They take DEVICE=auto|cpu|gpu[:N], VECTORS=FILE, SEEDS=N, RECIPE=paper|tuned, JOBS=N and ARGS:
+Go beyond it
+  make literature           our recipes on the versions of GENIA that later papers use
+  make run EXPERIMENT=FILE  your own experiment, from a TOML file
+
+  These take DEVICE=auto|cpu|gpu[:N], VECTORS=FILE, SEEDS=N, RECIPE=paper|tuned, JOBS=N and ARGS:
   make table2 ARGS=--recorded     prints the committed results, with no data and no training
 
 Try and develop
   make demo       train on a small sample and tag a sentence
-  make setup      only set up $(VENV), as each target does when needed; PYTHON=PATH picks the Python
+  make setup      only set up $(VENV), as each target does when needed; PYTHON=PATH picks the Python,
+                  and CUDA_MAJOR=12|13 the build of CuPy
   make test       run the tests
   make lint       check style and types
   make bench      measure speed and memory
@@ -43,7 +62,7 @@ Try and develop
 endef
 export HELP
 
-.PHONY: help $(REPRODUCE) demo setup test lint bench test-gpu clean
+.PHONY: help $(REPRODUCE) run demo setup test lint bench test-gpu clean
 .NOTPARALLEL:
 
 help:
@@ -51,6 +70,9 @@ help:
 
 $(REPRODUCE): $(RUNTIME)
 	@$(BIN)/python -m reproduce.$@ $(OPTIONS)
+
+run: $(RUNTIME)
+	@$(BIN)/python -m reproduce run $(call argument,$(EXPERIMENT)) $(OPTIONS)
 
 demo: $(VENV)/.package
 	@$(BIN)/python -m experiments.demo
@@ -85,11 +107,20 @@ clean:
 # prints only to standard error, so that `make table2 ARGS=--json > table2.json` is clean.
 
 $(VENV)/.created:
-	@sh requirements/create-venv.sh $(VENV) "$(PYTHON)" >&2
+	@python=$$($(FIND_PYTHON)) && echo "creating $(VENV) with $$("$$python" --version)" >&2 && \
+		"$$python" -m venv $(VENV) >&2
 	@touch $@
 
-$(addprefix $(VENV)/.,base dev nvrtc cuda12 cuda13): $(VENV)/.%: requirements/%.txt $(VENV)/.created
+$(addprefix $(VENV)/.,base dev nvrtc): $(VENV)/.%: requirements/%.txt $(VENV)/.created
 	@echo "installing $<" >&2
+	@$(INSTALL) -r $< >&2
+	@touch $@
+
+# The two builds of CuPy install the same files, so both are removed first.
+$(VENV)/.cuda12 $(VENV)/.cuda13: $(VENV)/.cuda%: requirements/cuda%.txt $(VENV)/.created
+	@echo "installing $<" >&2
+	@rm -f $(VENV)/.cuda12 $(VENV)/.cuda13 $(VENV)/.nvrtc
+	@$(PIP) --quiet uninstall --yes cupy-cuda$*x -r requirements/cuda$(filter-out $*,12 13).txt >&2
 	@$(INSTALL) -r $< >&2
 	@touch $@
 

@@ -1,8 +1,7 @@
 #!/bin/sh
-# Usage: create-venv.sh FOLDER [PYTHON]. Without PYTHON, takes the first that the pins support.
+# Usage: find-python.sh [PYTHON]. Prints PYTHON, or else the first Python, that the pins support.
 set -eu
-folder=$1
-chosen=${2:-}
+chosen=${1:-}
 
 supported() {
     "$1" -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))' 2>/dev/null
@@ -17,10 +16,10 @@ fi
 
 for python in "$@"; do
     if supported "$python"; then
-        echo "creating $folder with $("$python" --version)"
-        exec "$python" -m venv "$folder"
+        echo "$python"
+        exit
     fi
 done
 echo "Python 3.11, 3.12 or 3.13 is needed, and ${chosen:-what is on the PATH} is none of them;" \
-    "install one, or name it: make PYTHON=/path/to/python3.13 ..."
+    "install one, or name it: make PYTHON=/path/to/python3.13 ..." >&2
 exit 1

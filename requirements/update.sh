@@ -13,7 +13,8 @@ pin() {
 pin base "$@" pyproject.toml --group build
 pin dev "$@" --group dev --constraints requirements/base.txt
 pin nvrtc "$@" --group nvrtc
-# CuPy moves only by hand, since CI cannot test it. Every driver for CUDA 13 runs release 13.0.
-echo "cupy-cuda12x[ctk]==14.2.*" | pin cuda12 "$@" - --constraints requirements/base.txt
-printf '%s\n' "cupy-cuda13x[ctk]==14.2.*" "cuda-toolkit==13.0.*" |
-    pin cuda13 "$@" - --constraints requirements/base.txt
+# `make` uninstalls all that one of these lists before it installs the other, so NumPy stays out.
+for major in 12 13; do
+    python3 -c "from deepexhaustive.runtime.cuda import REQUIREMENTS as r; print(*r[$major], sep='\n')" |
+        pin "cuda$major" "$@" - --constraints requirements/base.txt --no-emit-package numpy
+done
