@@ -1,22 +1,29 @@
 """Load a model and tag text with it."""
 
+import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import tee
-from typing import Self
+from numbers import Integral
+from typing import Any, Self
 
 from deepexhaustive.documents import Document, Mention, from_tokens
 from deepexhaustive.errors import Error
+from deepexhaustive.inference.decoding import Overlaps
 from deepexhaustive.inference.pipeline import Pipeline
 from deepexhaustive.model.file import locate_model
+from deepexhaustive.text.languages import checked_language
+
+log = logging.getLogger(__name__)
 
 
 class Tagger:
     """A trained model, made by `Tagger.load` or `train`. Threads may share one.
 
-    Mentions come by start, outermost first. They may nest but never cross; with `flat` they do
-    not overlap at all. A higher `threshold`, from 0 to 1, trades recall for precision.
+    Mentions are sorted by their start, with the outermost first. They may nest but never cross;
+    with `flat` they do not overlap at all. A higher `threshold`, from 0 to 1, trades recall for
+    precision.
     """
 
     def __init__(self, pipeline: Pipeline) -> None:
@@ -30,9 +37,18 @@ class Tagger:
         device: str = "auto",
         engine: str | None = None,
         threads: int | None = None,
+        language: str | None = None,
     ) -> Self:
-        """Open a model file, a training folder or, by default, the bundled GENIA model."""
-        return cls(Pipeline(locate_model(path), device, engine, threads))
+        """Open a model file, a training folder or, by default, the bundled GENIA model.
+
+        `language`, a code such as "de", replaces the model's own for splitting sentences.
+        """
+        if not isinstance(path, str | os.PathLike | None):
+            raise Error(f"a model is named by its path, not by {_kind(path)}")
+        if threads is not None and not (isinstance(threads, Integral) and threads >= 0):
+            raise Error(f"threads must be a positive whole number, not {threads!r}")
+        language = None if language is None else checked_language(language)
+        return cls(Pipeline(locate_model(path), str(device), engine, threads, language))
 
     @property
     def types(self) -> tuple[str, ...]:
@@ -58,7 +74,9 @@ class Tagger:
         """`tag` for each text, lazily, and much faster than one at a time."""
         if isinstance(texts, str):
             raise Error("tag_many takes a list of texts; for one text, call tag")
-        texts, again = tee(text if isinstance(text, str) else list(text) for text in texts)
+        if not _is_list_like(texts):
+            raise Error(f"tag_many takes a list of texts or a table's column, not {_kind(texts)}")
+        texts, again = tee(_checked_texts(texts))
         tagged = self.tag_documents(map(_as_document, texts), threshold=threshold, flat=flat)
         return map(_in_own_offsets, again, tagged)
 
@@ -69,18 +87,61 @@ class Tagger:
 
         A document's own sentences and tokens are used if it has them.
         """
-        return self._pipeline.stream(documents, threshold, "none" if flat else "nested")
+        if not _is_list_like(documents):
+            raise Error(f"tag_documents takes a list of Documents, not {_kind(documents)}")
+        overlaps: Overlaps = "none" if flat else "nested"
+        return self._pipeline.stream(map(_checked_document, documents), threshold, overlaps)
+
+
+def _kind(value: object) -> str:
+    """What a message calls a value of the wrong type. Tables mark a missing text with NaN."""
+    if value is None or isinstance(value, int | float):
+        return str(value)
+    return f"a value of type {type(value).__name__}"
+
+
+def _is_list_like(value: object) -> bool:
+    """Not so a dictionary or a data frame: looping over one gives its keys, and not its texts."""
+    if isinstance(value, str | bytes | Mapping) or hasattr(value, "columns"):
+        return False
+    return isinstance(value, Iterable) or hasattr(value, "__getitem__")
+
+
+def _checked_texts(texts: Iterable[Any]) -> Iterator[str | list[str]]:
+    warned = False
+    for index, text in enumerate(texts):
+        if isinstance(text, str):
+            yield text
+            continue
+        place = f" (at index {index})" if index else ""
+        if not _is_list_like(text) or isinstance(text, Set):
+            raise Error(f"a text is a string or a list of tokens, not {_kind(text)}{place}")
+        tokens = list(text)
+        if not all(isinstance(token, str) and token for token in tokens):
+            raise Error(f"each token must be a string, and not an empty one{place}")
+        if not warned and sum(len(token.split()) > 1 for token in tokens) > len(tokens) / 2:
+            warned = True
+            log.warning(
+                "a list is read as the tokens of one sentence, but most of these hold spaces; "
+                "to tag several texts, give their list to tag_many"
+            )
+        yield tokens
+
+
+def _checked_document(document: object) -> Document:
+    if not isinstance(document, Document):
+        raise Error(f"tag_documents takes Documents, not {_kind(document)}; tag_many takes texts")
+    if not isinstance(document.text, str):
+        raise Error(f"document {document.id!r}: its text is {_kind(document.text)}, not a string")
+    return document
 
 
 def _as_document(text: str | Sequence[str]) -> Document:
-    if isinstance(text, str):
-        return Document("", text)
-    if not all(isinstance(token, str) and token for token in text):
-        raise Error("each token must be a string, and not an empty one")
-    return from_tokens("", [(text, ())])
+    return Document("", text) if isinstance(text, str) else from_tokens("", [(text, ())])
 
 
 def _in_own_offsets(text: str | Sequence[str], tagged: Document) -> list[Mention]:
+    """The mentions, with offsets that count tokens if the text was a list of them."""
     if isinstance(text, str) or not tagged.mentions:
         return list(tagged.mentions)
     tokens = tagged.sentences[0].tokens

@@ -1,9 +1,12 @@
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations, repeat
 
+import pandas
 import pytest
 
 from deepexhaustive import Document, Error, Tagger, score
+from deepexhaustive.inference import pipeline
 from tests import toy
 
 
@@ -72,3 +75,70 @@ def test_threads_may_share_a_tagger(tagger):
     texts = [example.words for example in toy.examples(24)]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(tagger.tag, texts)) == list(map(tagger.tag, texts))
+
+
+def test_a_tagger_can_be_sent_to_another_process(tagger):
+    assert pickle.loads(pickle.dumps(tagger)).tag("a Myc gene") == tagger.tag("a Myc gene") != []
+
+
+@pytest.mark.parametrize(
+    ("method", "argument", "message"),
+    [
+        ("tag", None, "not None"),
+        ("tag", b"a Ras", "type bytes"),
+        ("tag", {"text": "a Ras"}, "type dict"),
+        ("tag", {"a", "Ras"}, "type set"),
+        ("tag", Document("", "a Ras"), "type Document"),
+        ("tag", ["a", 1], "each token"),
+        ("tag_many", "a Ras", "call tag"),
+        ("tag_many", None, "not None"),
+        ("tag_many", ["a Ras", float("nan")], r"not nan \(at index 1\)"),
+        (
+            "tag_many",
+            pandas.DataFrame({"text": ["a Ras"]}),
+            "column, not a value of type DataFrame",
+        ),
+        ("tag_documents", ["a Ras"], "tag_many takes texts"),
+        ("tag_documents", Document("", "a Ras"), "a list of Documents"),
+        ("tag_documents", [Document("d", None)], "its text is None"),
+    ],
+    ids=range(13),
+)
+def test_an_argument_of_the_wrong_kind_is_named(tagger, method, argument, message):
+    with pytest.raises(Error, match=message):
+        list(getattr(tagger, method)(argument))
+
+
+@pytest.mark.parametrize(
+    "option", [{"path": 3}, {"device": None}, {"threads": "2"}, {"language": "German"}], ids=str
+)
+def test_a_bad_option_is_an_error(toy_model, option):
+    with pytest.raises(Error):
+        Tagger.load(**{"path": toy_model} | option)
+
+
+def test_texts_given_as_tokens_get_a_warning(tagger, caplog):
+    tagger.tag(["in", "New York", "today"])
+    assert not caplog.messages
+    tagger.tag(["One text.", "Another text."])
+    assert "tag_many" in caplog.text
+
+
+def test_a_language_replaces_the_models_own(toy_model):
+    def sentences(language):
+        tagger = Tagger.load(toy_model, language=language)
+        return len(tagger._pipeline.tokenise(Document("", "Myc bzw. Ras")).sentences)
+
+    assert (sentences(None), sentences("DE")) == (2, 1)
+
+
+def test_a_gpu_is_looked_for_once_and_only_when_the_job_proves_large(toy_model, monkeypatch):
+    asked, placed, cpu = [], [], pipeline.chainer_device("cpu")
+    monkeypatch.setattr(pipeline, "CPU_ONLY_TOKENS", 5)
+    monkeypatch.setattr(pipeline, "choose_device", lambda name: asked.append(name) or "gpu:0")
+    monkeypatch.setattr(pipeline, "chainer_device", lambda name: placed.append(name) or cpu)
+    tagger = Tagger.load(toy_model, engine="stock")
+    first = tagger.tag("the Myc gene")
+    assert (asked, placed) == ([], ["cpu"])
+    assert tagger.tag("the Myc gene") == tagger.tag("the Myc gene") == first
+    assert (asked, placed) == (["auto"], ["cpu", "gpu:0"])

@@ -100,7 +100,7 @@ def _pipeline(order: Order) -> "Pipeline":
 
     pipeline = Pipeline(order.model, order.device, order.engine, order.threads)
     # One engine throughout, so that an output does not depend on what its worker did before.
-    pipeline.expect_much()
+    pipeline.prepare_for_large_job()
     return pipeline
 
 
