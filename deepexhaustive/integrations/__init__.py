@@ -1,0 +1,1 @@
+"""spaCy and notebooks. Nothing else in the package needs either."""

@@ -1,0 +1,143 @@
+"""The spaCy component that `nlp.add_pipe("deepexhaustive")` makes.
+
+spaCy imports this module whenever it makes any pipeline, so the model's code is imported late.
+"""
+
+import logging
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import tee
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from spacy.language import Language
+from spacy.tokens import Doc, Span, SpanGroup
+from spacy.util import filter_spans
+
+from deepexhaustive.documents import Mention
+
+if TYPE_CHECKING:
+    from deepexhaustive.tagger import Tagger
+
+log = logging.getLogger(__name__)
+
+_MODEL_FILE = "model.safetensors"
+
+
+@dataclass(eq=False)
+class Component:
+    """Puts the mentions in `doc.spans[spans_key]`, and with `set_ents` the outermost in `doc.ents`.
+
+    The group's `attrs` hold each span's "scores", and the "offsets" of its mention in the text.
+    """
+
+    model: str | Path | None
+    spans_key: str
+    set_ents: bool
+    threshold: float | None
+    flat: bool
+    language: str | None
+    device: str
+    _warned_of_widening: bool = False
+
+    @cached_property
+    def _tagger(self) -> "Tagger":
+        """Loaded on first use: `spacy.load` brings its own copy, and `model` may be gone."""
+        return self._load(self.model)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """`spacy.load` asks for these before it has called `from_disk`."""
+        gone = "_tagger" not in vars(self) and self.model and not Path(self.model).exists()
+        return () if gone else self._tagger.types
+
+    def __call__(self, doc: Doc) -> Doc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, docs: Iterable[Doc], batch_size: int | None = None) -> Iterator[Doc]:
+        """Batches are filled by their number of tokens, so `batch_size` has no effect."""
+        docs, again = tee(docs)
+        texts = (doc.text for doc in again)
+        found = self._tagger.tag_many(texts, threshold=self.threshold, flat=self.flat)
+        return map(self._annotate, docs, found)
+
+    def to_disk(self, path: str | Path, *, exclude: Sequence[str] = ()) -> None:
+        self._tagger._pipeline.saved.save(Path(path, _MODEL_FILE), embed_vectors=True)
+
+    def from_disk(self, path: str | Path, *, exclude: Sequence[str] = ()) -> Self:
+        self._tagger = self._load(Path(path, _MODEL_FILE))
+        return self
+
+    def to_bytes(self, *, exclude: Sequence[str] = ()) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            self.to_disk(folder)
+            return Path(folder, _MODEL_FILE).read_bytes()
+
+    def from_bytes(self, data: bytes, *, exclude: Sequence[str] = ()) -> Self:
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, _MODEL_FILE).write_bytes(data)
+            return self.from_disk(folder)
+
+    def _load(self, path: str | Path | None) -> "Tagger":
+        from deepexhaustive.tagger import Tagger
+
+        return Tagger.load(path, device=self.device, language=self.language)
+
+    def _annotate(self, doc: Doc, mentions: list[Mention]) -> Doc:
+        spans = [self._span(doc, mention) for mention in mentions]
+        attrs = {
+            "scores": np.array([mention.score for mention in mentions]),
+            "offsets": [[mention.start, mention.end] for mention in mentions],
+        }
+        doc.spans[self.spans_key] = SpanGroup(doc, name=self.spans_key, spans=spans, attrs=attrs)
+        if self.set_ents:
+            outermost = filter_spans(spans)
+            taken = {token.i for span in outermost for token in span}
+            earlier = [ent for ent in doc.ents if taken.isdisjoint(range(ent.start, ent.end))]
+            doc.set_ents([*outermost, *earlier])
+        return doc
+
+    def _span(self, doc: Doc, mention: Mention) -> Span:
+        span = doc.char_span(mention.start, mention.end, mention.type, alignment_mode="expand")
+        assert span is not None  # "expand" fails only for white space, which starts no mention
+        if span.text != mention.text and not self._warned_of_widening:
+            self._warned_of_widening = True
+            log.warning(
+                "%r begins or ends inside a spaCy token, so its span is %r. Later such mentions "
+                'are widened too; doc.spans["%s"].attrs["offsets"] has the exact offsets',
+                mention.text,
+                span.text,
+                self.spans_key,
+            )
+        return span
+
+
+@Language.factory(
+    "deepexhaustive",
+    assigns=["doc.spans"],
+    default_config={
+        "model": None,
+        "spans_key": "sc",
+        "set_ents": False,
+        "threshold": None,
+        "flat": False,
+        "language": None,
+        "device": "auto",
+    },
+)
+def make_component(
+    nlp: Language,
+    name: str,
+    model: str | None,
+    spans_key: str,
+    set_ents: bool,
+    threshold: float | None,
+    flat: bool,
+    language: str | None,
+    device: str,
+) -> Component:
+    """The factory that the package's entry point names."""
+    return Component(model, spans_key, set_ents, threshold, flat, language, device)
