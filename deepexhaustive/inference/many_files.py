@@ -5,88 +5,124 @@ import logging
 import os
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
-from deepexhaustive.formats import files_of, refuse_overwrite, stream, write
-from deepexhaustive.inference.decoding import Overlaps
-from deepexhaustive.runtime.files import remove_drafts, replacing, replacing_folder
+from deepexhaustive.formats import files_of, refuse_overwrite
+from deepexhaustive.inference.task import STANDARD_STREAM, TaggingTask
+from deepexhaustive.model.devices import choose_device
+from deepexhaustive.model.file import SavedModel
+from deepexhaustive.runtime.devices import available_cores
+from deepexhaustive.runtime.files import file_digest, remove_drafts, replacing, replacing_folder
+from deepexhaustive.runtime.locks import sole_writer
 from deepexhaustive.runtime.workers import attempt, executor, outcomes
-from deepexhaustive.text.tokens import tokenise
 
 if TYPE_CHECKING:
     from deepexhaustive.inference.pipeline import Pipeline
 
 log = logging.getLogger(__name__)
 
+# A CPU has tagged inputs of this many bytes in all before CUDA has started.
+CPU_ONLY_BYTES = 250_000
+
 
 @dataclass(frozen=True)
-class Order:
-    """All that a worker needs besides the input. Paths are absolute."""
+class OutputFolder:
+    """A task's outputs, each with a hidden receipt that says how it was made.
 
-    model: Path
+    Paths are absolute, since a worker may start in another folder.
+    """
+
+    path: Path
+    task: TaggingTask
     model_digest: str
-    folder: Path
-    source_format: str | None
-    format: str
-    threshold: float | None
-    overlaps: Overlaps
-    device: str
-    engine: str | None
-    threads: int | None
 
-    def output(self, path: Path) -> Path:
-        return self.folder / f"{path.name}.{self.format}"
+    def output_of(self, source: Path) -> Path:
+        return self.path / f"{source.name}.{self.task.format}"
 
-    def receipt(self, path: Path) -> tuple[Path, bytes]:
-        """The file that marks an output as finished, and what it says if this order finished it."""
-        statuses = [file.stat() for file in files_of(path) if file.exists()]
-        stamps = [(status.st_size, status.st_mtime_ns) for status in statuses]
-        choices = [self.model_digest, self.source_format, self.threshold, self.overlaps]
-        content = os.fsencode(path.resolve()) + b"\0" + json.dumps([choices, stamps]).encode()
-        return self.folder / f".{self.output(path).name}.done", content
+    def receipt_of(self, source: Path) -> Path:
+        return self.path / f".{self.output_of(source).name}.done"
 
-    def finished(self, path: Path) -> bool:
+    def expected_receipt(self, source: Path) -> bytes:
+        """The input's path, all that decides the output, and the input's size and time."""
+        task = self.task
+        choices = [self.model_digest, task.source_format, task.threshold, task.overlaps]
+        # Only options that were given count, so that an added option makes no receipt stale.
+        optional = {"language": task.language}
+        choices += [f"{name}={value!r}" for name, value in optional.items() if value]
+        stamps = [(status.st_size, status.st_mtime_ns) for status in _statuses(source)]
+        return os.fsencode(source.resolve()) + b"\0" + json.dumps([choices, stamps]).encode()
+
+    def is_finished(self, source: Path) -> bool:
         """Raises `Error` if the output is that of another input with the same name."""
-        receipt, content = self.receipt(path)
-        if not (receipt.exists() and self.output(path).exists()):
+        receipt, output = self.receipt_of(source), self.output_of(source)
+        if not (receipt.exists() and output.exists()):
             return False
         found = receipt.read_bytes()
-        source = Path(os.fsdecode(found.partition(b"\0")[0]))
-        if found and source.exists() and source != path.resolve():
-            raise Error(f"{self.output(path)} comes from {source}; choose another --out")
-        return found == content
-
-
-def prepared(documents: Iterable[Document], format: str, tokeniser: str) -> Iterable[Document]:
-    """Columns need the model's own tokens. Other formats get none that the input did not have."""
-    return (tokenise(d, tokeniser) for d in documents) if format == "columns" else documents
+        origin = Path(os.fsdecode(found.partition(b"\0")[0]))
+        if found and origin.exists() and origin != source.resolve():
+            raise Error(f"{output} comes from {origin}; choose another --out")
+        return found == self.expected_receipt(source)
 
 
 def tag_files(
-    order: Order, inputs: Sequence[Path], jobs: int, scheduler: str | None
-) -> Iterator[tuple[Path, Error | None]]:
-    """Yield each input that was still to do as it ends, with what went wrong, if anything."""
+    task: TaggingTask, inputs: Sequence[Path], out: Path, jobs: int | None, scheduler: str | None
+) -> None:
+    """Give each input an output in `out`. One that fails is reported, and costs no other."""
+    if STANDARD_STREAM in inputs:
+        raise Error("--out names each output after its input, so it needs FILES")
     inputs = [path.absolute() for path in inputs]
+    SavedModel.load(task.model)  # a bad model is one error, not one for each file
+    device = task.device if scheduler else _local_device(task.device, inputs)
+    jobs = jobs or (available_cores() if device == "cpu" else 1)
+    task = replace(task, model=task.model.absolute(), device=device, threads=task.threads or 1)
+    folder = OutputFolder(out.absolute(), task, file_digest(task.model))
+    _refuse_collisions(folder, inputs)
+    failed = 0
+    with sole_writer(out, "tagging"):
+        for path, error in _tag_unfinished(folder, inputs, jobs, scheduler):
+            if error:
+                failed += 1
+                log.error("%s", error if path.name in str(error) else f"{path}: {error}")
+            else:
+                log.info("wrote %s", folder.output_of(path))
+    if failed:
+        raise Error(f"{failed} of {len(inputs)} files could not be tagged")
+
+
+def _statuses(source: Path) -> list[os.stat_result]:
+    return [file.stat() for file in files_of(source) if file.exists()]
+
+
+def _local_device(request: str, inputs: Sequence[Path]) -> str:
+    size = sum(status.st_size for path in inputs for status in _statuses(path))
+    return "cpu" if request == "auto" and size <= CPU_ONLY_BYTES else choose_device(request)
+
+
+def _refuse_collisions(folder: OutputFolder, inputs: Sequence[Path]) -> None:
+    """No output may take the place of another output, of any input, or of a folder with one."""
     name, uses = Counter(path.name.casefold() for path in inputs).most_common(1)[0]
     if uses > 1:
         raise Error(f"{uses} inputs are called {name!r}, so their outputs would collide")
-    sources = {place for path in map(Path.resolve, inputs) for place in (path, *path.parents)}
+    holders = {place for path in map(Path.resolve, inputs) for place in (path, *path.parents)}
     for path in inputs:
-        output = order.output(path)
-        if output.resolve() in sources:
-            raise Error(f"{output}: writing here would overwrite the input")
-        refuse_overwrite([path], output)
-    order.folder.mkdir(parents=True, exist_ok=True)
-    left = [path for path in inputs if not order.finished(path)]
+        output = folder.output_of(path)
+        is_or_holds_input = output.resolve() in holders
+        refuse_overwrite([output if is_or_holds_input else path], output)
+
+
+def _tag_unfinished(
+    folder: OutputFolder, inputs: Sequence[Path], jobs: int, scheduler: str | None
+) -> Iterator[tuple[Path, Error | None]]:
+    """Yield each input that was still to do as it ends, with what went wrong, if anything."""
+    left = [path for path in inputs if not folder.is_finished(path)]
     if len(left) < len(inputs):
         log.info("skipping %d of %d files, already tagged", len(inputs) - len(left), len(inputs))
-    work = partial(_tag_file, order)
+    work = partial(_tag_file, folder)
     if not scheduler and min(jobs, len(left)) <= 1:
         yield from ((path, attempt(work, path)) for path in left)
     elif left:
@@ -95,31 +131,27 @@ def tag_files(
 
 
 @lru_cache(maxsize=1)
-def _pipeline(order: Order) -> "Pipeline":
-    from deepexhaustive.inference.pipeline import Pipeline
-
-    pipeline = Pipeline(order.model, order.device, order.engine, order.threads)
+def _workers_pipeline(folder: OutputFolder) -> "Pipeline":
+    pipeline = folder.task.load_pipeline()
     # One engine throughout, so that an output does not depend on what its worker did before.
     pipeline.prepare_for_large_job()
     return pipeline
 
 
-def _tag_file(order: Order, path: Path) -> None:
-    pipeline, output = _pipeline(order), order.output(path)
-    receipt, content = order.receipt(path)
-    receipt.unlink(missing_ok=True)
+def _tag_file(folder: OutputFolder, source: Path) -> None:
+    task, pipeline, output = folder.task, _workers_pipeline(folder), folder.output_of(source)
+    receipt = folder.expected_receipt(source)  # before reading, in case the input changes meanwhile
+    folder.receipt_of(source).unlink(missing_ok=True)
     remove_drafts(output)
-    documents = prepared(stream(path, order.source_format), order.format, pipeline.saved.tokeniser)
-    tagged = pipeline.stream(documents, order.threshold, order.overlaps)
-    if order.format == "brat":
+    if task.format == "brat":
         with replacing_folder(output) as draft:
-            if output.is_dir():  # keep what the user has put there, such as annotation.conf
+            if output.is_dir():  # keep what the user has put there, such as visual.conf
                 shutil.copytree(output, draft, ignore=_brat_pairs, dirs_exist_ok=True)
-            write(tagged, draft, order.format)
+            task.tag_and_write(pipeline, task.read(source), draft)
     else:
-        write(tagged, output, order.format)
-    with replacing(receipt) as draft:
-        draft.write_bytes(content)
+        task.tag_and_write(pipeline, task.read(source), output)
+    with replacing(folder.receipt_of(source)) as draft:
+        draft.write_bytes(receipt)
 
 
 def _brat_pairs(_: str, names: list[str]) -> set[str]:

@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from deepexhaustive import read
+from deepexhaustive.inference import many_files
+from deepexhaustive.runtime.locks import sole_writer
 from tests import toy
 
 
@@ -44,8 +46,27 @@ def test_a_second_run_skips_only_what_is_unchanged(tag, inputs, tmp_path):
     (tmp_path / "out" / "b.txt.gz.jsonl").unlink()
     assert tag(*arguments).stderr.count("wrote") == 2
     assert tag(*arguments, "--flat").stderr.count("wrote") == 3
+    assert tag(*arguments, "--flat", "--language", "de").stderr.count("wrote") == 3
     toy.train(toy.job(epochs=1), tmp_path / "other")
     assert tag(*arguments, "--flat", "--model", tmp_path / "other").stderr.count("wrote") == 3
+
+
+def test_a_second_run_at_the_same_time_stops(tag, inputs, tmp_path):
+    with sole_writer(tmp_path / "out", "tagging"):
+        result = tag(*inputs, "--out", tmp_path / "out")
+    assert result.exit_code == 1
+    assert "another process is tagging here" in result.stderr
+    assert not outputs(tmp_path / "out")
+
+
+def test_only_large_inputs_look_for_a_gpu(tag, inputs, tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr(many_files, "choose_device", lambda name: asked.append(name) or "cpu")
+    assert tag(inputs[0], "--out", tmp_path / "small").exit_code == 0
+    assert not asked
+    monkeypatch.setattr(many_files, "CPU_ONLY_BYTES", 10)
+    tag(inputs[0], "--out", tmp_path / "large")
+    assert asked == ["auto"]
 
 
 def test_a_corrupt_input_costs_no_other(tag, inputs, tmp_path):

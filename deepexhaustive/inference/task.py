@@ -1,0 +1,75 @@
+"""What `deepexhaustive tag` was asked to do, and doing it with one output for all inputs."""
+
+import select
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from deepexhaustive.documents import Document
+from deepexhaustive.errors import Error
+from deepexhaustive.formats import refuse_overwrite, stream, write
+from deepexhaustive.inference.decoding import Overlaps
+
+if TYPE_CHECKING:
+    from deepexhaustive.inference.pipeline import Pipeline
+
+STANDARD_STREAM = Path("-")
+OF_TOKENS = ("columns", "spert", "w2ner", "lu-roth")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaggingTask:
+    """How to read, tag and write. It is plain data, so that it can be sent to a worker."""
+
+    model: Path
+    source_format: str | None
+    format: str
+    threshold: float | None
+    overlaps: Overlaps
+    language: str | None
+    device: str
+    engine: str | None
+    threads: int | None
+
+    def load_pipeline(self) -> "Pipeline":
+        # Imported here, since a process that only hands out files needs no Chainer.
+        from deepexhaustive.inference.pipeline import Pipeline
+
+        return Pipeline(self.model, self.device, self.engine, self.threads, self.language)
+
+    def read(self, path: Path) -> Iterator[Document]:
+        return stream(path, self.source_format)
+
+    def tag_and_write(
+        self,
+        pipeline: "Pipeline",
+        documents: Iterable[Document],
+        output: Path,
+        would_wait: Callable[[], bool] = lambda: False,
+    ) -> None:
+        """Only a format that consists of tokens gets any that the input did not have."""
+        if self.format in OF_TOKENS:
+            documents = map(pipeline.tokenise, documents)
+        tagged = pipeline.stream(documents, self.threshold, self.overlaps, would_wait)
+        write(tagged, output, self.format)
+
+
+def tag_into(task: TaggingTask, inputs: Sequence[Path], output: Path) -> None:
+    """Tag the inputs one after another, in this process, into one output."""
+    refuse_overwrite(inputs, output)
+    if missing := [path for path in inputs if path != STANDARD_STREAM and not path.exists()]:
+        raise Error(f"{missing[0]}: No such file or directory")
+    documents = chain.from_iterable(map(task.read, inputs))
+    first = list(islice(documents, 1))  # a bad file is refused before the model loads
+    would_wait = _input_is_idle if STANDARD_STREAM in inputs else lambda: False
+    task.tag_and_write(task.load_pipeline(), chain(first, documents), output, would_wait)
+
+
+def _input_is_idle() -> bool:
+    try:
+        return not select.select([sys.stdin], [], [], 0.002)[0]
+    except (OSError, ValueError):  # not a kind of input that can be polled
+        return False
