@@ -1,53 +1,76 @@
-"""The options that say which records a command works from."""
+"""The options that say which runs a command works from, and where missing ones are trained."""
 
 import gc
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from deepexhaustive.cli.errors import plain_messages
-from deepexhaustive.cli.options import device_option, engine_option, scheduler_option
+from deepexhaustive.cli.options import (
+    device_option,
+    engine_option,
+    retrain_option,
+    scheduler_option,
+    set_option,
+)
 from deepexhaustive.errors import Error
-from reproduce.runs.results import Recorded, Results
+from deepexhaustive.settings import RECIPES, load_recipe
+from reproduce.runs.results import Recorded, Results, changed_settings
+
+if TYPE_CHECKING:
+    from deepexhaustive.training.job import Job
+    from reproduce.runs.plan import Run
 
 Function = TypeVar("Function", bound=Callable[..., None])
 
 HELP = {"help_option_names": ["-h", "--help"]}
 _COUNT: dict[str, Any] = {"type": click.IntRange(min=1), "metavar": "N"}
-_OPTIONS = (
-    click.option(
-        "--recorded", is_flag=True, help="Use the committed records: no data, no training."
-    ),
-    click.option("--seeds", **_COUNT, help="Use seeds 1 to N.  [default: 1, or all recorded]"),
-    click.option("--epochs", **_COUNT, help="Train for at most N epochs."),
-    click.option("--vectors", metavar="FILE", help="A word2vec file.  [default: the bundled ones]"),
-    click.option(
-        "--out",
-        type=click.Path(file_okay=False, path_type=Path),
-        default="runs",
-        show_default=True,
-        help="The folder of runs. Finished ones are reused, and interrupted ones resumed.",
-    ),
-    click.option("--jobs", **_COUNT, help="Trainings side by side.  [default: one for each core]"),
-    scheduler_option,
-    device_option,
-    engine_option,
-)
 
 
-def source_options(function: Function) -> Function:
-    """Add the options that `Source` takes."""
-    for option in reversed(_OPTIONS):
-        function = option(function)
-    return function
+def run_options(usual_seeds: int = 1) -> Callable[[Function], Function]:
+    """Add the options that `RunOptions` takes, except the recipe."""
+    seeds_help = f"Use seeds 1 to N.  [default: {usual_seeds}, or all recorded]"
+    vectors_help = "A word2vec file, or none for no pretrained vectors.  [default: the recipe's]"
+    options = (
+        click.option(
+            "--recorded", is_flag=True, help="Use the committed records: no data, no training."
+        ),
+        click.option("--seeds", **_COUNT, help=seeds_help),
+        click.option("--epochs", **_COUNT, help="Train for at most N epochs."),
+        set_option,
+        click.option("--vectors", metavar="FILE|none", help=vectors_help),
+        click.option(
+            "--out",
+            type=click.Path(file_okay=False, path_type=Path),
+            default="runs",
+            show_default=True,
+            help="The folder of runs. Finished ones are reused, and interrupted ones resumed.",
+        ),
+        retrain_option,
+        click.option(
+            "--jobs", **_COUNT, help="Trainings side by side.  [default: one for each core]"
+        ),
+        scheduler_option,
+        device_option,
+        engine_option,
+    )
+
+    def decorate(function: Function) -> Function:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
 
 
 @dataclass(frozen=True)
-class Source:
+class RunOptions:
+    """`recipe` is a bundled recipe's name or a TOML file, and `settings` are those of `--set`."""
+
     recorded: bool
     seeds: int | None
     epochs: int | None
@@ -58,29 +81,64 @@ class Source:
     device: str
     engine: str | None
     recipe: str = "paper"
+    settings: dict[str, Any] = field(default_factory=dict)
+    retrain: bool = False
 
     @contextmanager
     def results(self, experiments: Iterable[str]) -> Iterator[Results]:
         """Yield what there is, so that it can be shown, and only then fail if a run has failed."""
         with plain_messages():
-            results = self._committed() if self.recorded else self._trained(list(experiments))
+            results = self.load(experiments)
             gc.disable()  # a third of an analysis would go into searching spans for cycles
             try:
                 yield results
             finally:
                 gc.enable()
-            if results.failures:
-                raise Error(f"not finished: {', '.join(results.failures)}; the other runs are kept")
+            refuse_failures(results)
 
-    def _committed(self) -> Results:
-        if self.epochs or self.vectors:
-            raise Error("--epochs and --vectors change the training, so they exclude --recorded")
-        return Recorded(self.recipe, seeds=self.seeds)
+    def load(self, experiments: Iterable[str]) -> Results:
+        """The runs of some of the project's experiments: the committed ones, or trained ones."""
+        self.check()
+        if self.recorded:
+            return Recorded(self.recipe, seeds=self.seeds)
+        from reproduce.runs.plan import plan  # --recorded starts sooner without it
 
-    def _trained(self, experiments: list[str]) -> Results:
-        from reproduce.runs.plan import plan
+        seeds, epochs, vectors = self.seeds or 1, self.epochs, self.vectors
+        runs = plan(experiments, self.recipe, seeds, epochs, vectors, self.out, self.settings)
+        results = self.complete(runs)
+        recipe = load_recipe(self.recipe, **self.settings | ({"epochs": epochs} if epochs else {}))
+        results.changes = changed_settings(self.recipe, recipe.settings)
+        if (vectors or recipe.vectors) == "none":
+            results.changes["vectors"] = "none"
+        return results
+
+    def check(self) -> None:
+        """Refuse a bad recipe, and what cannot go with `--recorded`."""
+        load_recipe(self.recipe)
+        training = {
+            "--epochs": self.epochs,
+            "--vectors": self.vectors,
+            "--set": self.settings,
+            "--retrain": self.retrain,
+            "a recipe's file": self.recipe not in RECIPES,
+        }
+        for option, given in training.items():
+            if given and self.recorded:
+                raise Error(
+                    f"options that change the training, as {option} does, exclude --recorded"
+                )
+
+    def complete(self, runs: "Mapping[Run, Job]") -> Results:
+        """Reuse or train planned runs."""
         from reproduce.runs.training import Machines, complete
 
-        runs = plan(experiments, self.recipe, self.seeds or 1, self.epochs, self.vectors, self.out)
         machines = Machines(self.device, self.engine, self.jobs, self.scheduler)
-        return complete(runs, self.recipe, machines)
+        return complete(runs, Path(self.recipe).name, machines, self.retrain)
+
+
+def refuse_failures(results: Results) -> None:
+    if results.failures:
+        raise Error(f"not finished: {', '.join(results.failures)}; the other runs are kept")
+
+
+Source, source_options = RunOptions, run_options()

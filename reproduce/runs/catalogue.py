@@ -1,30 +1,25 @@
-"""The experiments' settings, and where their committed records lie."""
+"""The experiments that come with the project, and where their committed records lie."""
 
-import tomllib
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from deepexhaustive import corpora
 from deepexhaustive.corpora.corpus import Corpus
-from deepexhaustive.settings import Recipe, load_recipe
+from reproduce.runs.experiment import Experiment, read_experiments
 
 _INSTALLED = Path(__file__).parents[1] / "experiments"
 FOLDER = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2] / "experiments"
 RECORDS = FOLDER / "records"
 
 
-@dataclass(frozen=True)
-class Experiment:
-    corpus: str
-    recipe: Recipe
+def experiment_file(name: str) -> Path:
+    return FOLDER / f"{name}.toml"
 
 
-def load_experiment(name: str, recipe: str, epochs: int | None = None) -> Experiment:
-    """An experiment's file names its corpus. Its other keys change the recipe's settings."""
-    changes = tomllib.loads((FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
-    corpus = changes.pop("corpus")
-    return Experiment(corpus, load_recipe(recipe, **changes, epochs=epochs))
+def load_experiment(name: str, recipe: str) -> Experiment:
+    """One of the project's experiments that has no grid."""
+    (experiment,) = read_experiments([experiment_file(name)], recipe)
+    return experiment
 
 
 @cache
@@ -33,7 +28,11 @@ def load_corpus(name: str) -> Corpus:
 
 
 def record_paths(experiment: str, recipe: str) -> dict[int, Path]:
-    """An experiment's committed records, by seed and in its order."""
-    paths = (RECORDS / recipe).glob(f"{experiment}-seed*.json.xz")
-    seeds = {int(p.name.removesuffix(".json.xz").rpartition("-seed")[2]): p for p in paths}
+    """An experiment's committed records in the folder `recipe`, by seed and in its order."""
+    named = {path: path.name.rpartition("-seed") for path in (RECORDS / recipe).glob("*.json.xz")}
+    seeds = {
+        int(ending.removesuffix(".json.xz")): path
+        for path, (name, _, ending) in named.items()
+        if name == experiment
+    }
     return dict(sorted(seeds.items()))

@@ -1,17 +1,34 @@
-"""How long trainings will take, going by the committed records."""
+"""How long trainings will take on a CPU, going by the committed records."""
 
 from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
 from statistics import fmean
 
 from deepexhaustive.training.record import Record
 from reproduce.runs.catalogue import record_paths
+from reproduce.runs.experiment import Experiment
+
+# Only the first seeds on these corpora were recorded on an otherwise idle machine.
+TIMED_CORPORA, TIMED_SEEDS = ("genia", "jnlpba"), 3
 
 
-def expected_seconds(experiment: str, recipe: str, epochs: int | None) -> float | None:
-    """The mean time of an experiment's recorded runs, had they been capped at `epochs`."""
-    paths = record_paths(experiment, recipe) or record_paths("genia", recipe)
-    histories = [Record.load(path).history[:epochs] for path in paths.values()]
-    return fmean(sum(e.seconds for e in history) for history in histories) if histories else None
+def expected_seconds(experiment: Experiment) -> float | None:
+    """The mean time of the most similar recorded runs, under this experiment's cap on epochs."""
+    corpus = experiment.corpus
+    if not isinstance(corpus, str) or not corpus.startswith(TIMED_CORPORA):
+        return None
+    similar = (experiment.file.stem, corpus, "genia") if corpus in TIMED_CORPORA else ("genia",)
+    for name in similar:
+        if paths := list(record_paths(name, experiment.recipe_name).values())[:TIMED_SEEDS]:
+            cap = experiment.recipe.settings.epochs
+            return fmean(sum(_epoch_seconds(path)[:cap]) for path in paths)
+    return None
+
+
+@cache
+def _epoch_seconds(path: Path) -> list[float]:
+    return [epoch.seconds for epoch in Record.load(path).history]
 
 
 def wall_seconds(durations: Iterable[float], workers: int) -> float:

@@ -1,44 +1,52 @@
 """A run is one seed of one experiment. Its folder's name makes it shared by all tables."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from deepexhaustive.corpora.corpus import Corpus
-from deepexhaustive.settings import Settings
+from deepexhaustive.corpora.own import prepare_corpus
+from deepexhaustive.errors import Error
+from deepexhaustive.settings import RECIPES, Settings, load_recipe
+from deepexhaustive.text.tokens import DEFAULT_TOKENISER
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.record import Record
 from deepexhaustive.vectors.reading import open_vectors
 from reproduce.runs import catalogue
+from reproduce.runs.experiment import Experiment, OwnCorpus, read_experiments
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
     """All that a worker needs: the sentences themselves, but only the name of the vectors."""
 
-    experiment: str
+    experiment: Experiment
     seed: int
     corpus: Corpus
-    settings: Settings
-    vectors: str
     folder: Path
 
     @property
     def label(self) -> str:
-        return f"{self.experiment} seed {self.seed}"
+        return f"{self.experiment.name} seed {self.seed}"
 
-    def train(self, *, device: str, engine: str | None, in_worker: bool) -> Record:
+    def train(
+        self, *, device: str, engine: str | None, in_worker: bool, retrain: bool = False
+    ) -> Record:
         from deepexhaustive.training.run import run  # Chainer takes long to import
 
+        recipe = self.experiment.recipe
         return run(
-            Job(self.corpus, self.settings, self.seed, open_vectors(self.vectors)),
+            Job(self.corpus, recipe.settings, self.seed, open_vectors(recipe.vectors)),
             self.folder,
             device=device,
             engine=engine,
             threads=1 if in_worker else None,
             progress=not in_worker,
             label=self.label,
+            retrain=retrain,
         )
 
 
@@ -49,18 +57,64 @@ def plan(
     epochs: int | None = None,
     vectors: str | None = None,
     out: Path = Path(),
+    settings: Mapping[str, Any] | None = None,
 ) -> dict[Run, Job]:
-    """Seeds 1 to `seeds` of each experiment. Paths are absolute, for workers that run elsewhere."""
-    if vectors and Path(vectors).is_file():
-        vectors = str(Path(vectors).absolute())
-    runs, open_once = {}, cache(open_vectors)
-    for name in experiments:
-        experiment = catalogue.load_experiment(name, recipe, epochs)
-        corpus, settings = catalogue.load_corpus(experiment.corpus), experiment.recipe.settings
-        source = vectors or experiment.recipe.vectors
-        cap = f"-epochs{epochs}" if epochs else ""
+    """Seeds 1 to `seeds` of some of the project's experiments, with `settings` changed in each."""
+    files = list(map(catalogue.experiment_file, experiments))
+    rows = read_experiments(files, recipe, overrides(settings or {}, epochs, vectors), seeds)
+    if recipe not in RECIPES:
+        # A row such as "size = 10" relies on the recipe for what the other rows change.
+        varied = {name for row in rows for name in row.file_settings}
+        if clash := varied & load_recipe(recipe).settings.differences().keys():
+            raise Error(f"the rows differ in {min(clash)}, so {recipe} cannot change it")
+    return plan_runs(rows, seeds, out)
+
+
+def overrides(
+    settings: Mapping[str, Any], epochs: int | None, vectors: str | None
+) -> dict[str, Any]:
+    """What a command line changes in every experiment."""
+    if epochs and settings.get("epochs", epochs) != epochs:
+        raise Error("--epochs and --set epochs disagree; give one of them")
+    given = {"epochs": epochs, "vectors": vectors}
+    return {**settings, **{key: value for key, value in given.items() if value}}
+
+
+def plan_runs(experiments: Iterable[Experiment], seeds: int, out: Path) -> dict[Run, Job]:
+    """Seeds 1 to `seeds` of each experiment. Runs that train alike get the same folder."""
+    out, open_once, load_once = out.absolute(), cache(open_vectors), cache(_load_corpus)
+    folders = {path.name.rpartition("-seed")[2]: path for path in sorted(out.glob("*-seed*"))}
+    runs = {}
+    for experiment in experiments:
+        settings, name = experiment.recipe.settings, re.sub(r"\W+", "-", experiment.file.stem)[:60]
+        # The region size only decides what is said about a user's mentions.
+        region = settings.max_region if isinstance(experiment.corpus, OwnCorpus) else 0
+        corpus = load_once(experiment.corpus, region, experiment.dev_only)
         for seed in range(1, seeds + 1):
-            job = Job(corpus, settings, seed, open_once(source))
-            folder = out.absolute() / f"{name}-seed{seed}-{job.key}{cap}"
-            runs[Run(name, seed, corpus, settings, source, folder)] = job
+            job = Job(corpus, settings, seed, open_once(experiment.recipe.vectors))
+            ending = f"{seed}-{job.key}{_cap_in_name(settings)}"
+            folder = folders.setdefault(ending, out / f"{name}-seed{ending}")
+            runs[Run(experiment, seed, corpus, folder)] = job
     return runs
+
+
+def _load_corpus(source: str | OwnCorpus, max_region: int, dev_only: bool) -> Corpus:
+    if isinstance(source, str):
+        corpus = catalogue.load_corpus(source)
+        return replace(corpus, test=[]) if dev_only else corpus
+    return prepare_corpus(
+        source.train,
+        source.dev or None,
+        source.format,
+        max_region,
+        DEFAULT_TOKENISER,
+        test=None if dev_only else source.test or None,
+        language=source.language,
+    )
+
+
+def _cap_in_name(settings: Settings) -> str:
+    """A key leaves out the cap on epochs, so a folder's name gives any but the usual one."""
+    tuned = load_recipe("tuned").settings
+    usual = tuned if replace(settings, epochs=tuned.epochs) == tuned else Settings()
+    return "" if settings.epochs == usual.epochs else f"-epochs{settings.epochs}"

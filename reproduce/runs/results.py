@@ -1,21 +1,28 @@
 """The records from which tables are computed, and the signature that identifies them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from deepexhaustive import __version__
 from deepexhaustive.errors import Error
+from deepexhaustive.scoring.signature import Signature
+from deepexhaustive.settings import RECIPES, Settings, load_recipe
 from deepexhaustive.training.record import Record
 from reproduce.runs.catalogue import record_paths
+from reproduce.runs.experiment import Experiment, written
 
 
 @dataclass
 class Results:
-    """Finished runs by recipe and experiment. `recipe` is the one that the tables are about."""
+    """Finished runs by recipe and experiment.
+
+    `recipe` is the one that the tables are about, and `changes` is what the user changed in it:
+    see `changed_settings`. It also has "vectors" if there are none.
+    """
 
     recipe: str
     records: dict[tuple[str, str], list[Record]] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
+    changes: dict[str, object] = field(default_factory=dict)
 
     def runs(self, experiment: str, recipe: str | None = None) -> list[Record]:
         """One record a seed; none if the experiment has not been run."""
@@ -36,27 +43,61 @@ class Recorded(Results):
             if key[0] == self.recipe and len(paths) < (self.seeds or 0):
                 raise Error(
                     f"--seeds is {self.seeds}, but the recorded seeds of {experiment} are "
-                    f"{_listed(found)}; leave out --recorded to train more"
+                    f"{','.join(map(str, found)) or 'none'}; leave out --recorded to train more"
                 )
             self.records[key] = [Record.load(path) for path in paths]
         return self.records[key]
 
 
-def signature(records: Iterable[Record], recipe: str) -> str:
-    """What two scores must share to be the same result."""
+def recorded_runs(experiment: Experiment, seeds: int | None) -> list[Record]:
+    """An experiment's committed records, which must be of just what its file describes."""
+    folder, _, name = experiment.records.rpartition("/")
+    records = Recorded(folder, seeds=seeds).runs(name)
+    wanted = (experiment.corpus, experiment.recipe.vectors, experiment.recipe.settings)
+    for record in records:
+        corpus, vectors = (part.partition("#")[0].lower() for part in (record.data, record.vectors))
+        if (corpus, vectors, record.settings) != wanted:
+            raise Error(
+                f"{experiment.file}: the records of {experiment.records} have another corpus, "
+                "other vectors or other settings; leave out --recorded to train"
+            )
+    return records
+
+
+def changed_settings(recipe: str, settings: Settings) -> dict[str, object]:
+    """What differs from a bundled recipe, the cap on epochs included.
+
+    A recipe's file is held against the nearer bundled recipe, which "base" then names.
+    """
+    # The paper's values are the defaults, so that an edit of paper.toml shows as well.
+    bases = {
+        name: Settings() if name == "paper" else load_recipe(name).settings for name in RECIPES
+    }
+    if recipe in bases:
+        return dict(settings.differences(bases[recipe]))
+    nearest = min(bases, key=lambda name: len(settings.differences(bases[name])))
+    return {"base": nearest, **settings.differences(bases[nearest])}
+
+
+def signature(
+    records: Iterable[Record],
+    recipe: str | Iterable[str],
+    changes: Mapping[str, object] | None = None,
+) -> str:
+    """What two scores must share to be the same result. A change may list several values."""
     records = list(records)
-    return sign(
-        data=_listed(record.data for record in records),
-        tokens=_listed(record.tokeniser for record in records),
-        vectors=_listed(record.vectors for record in records),
-        recipe=recipe,
-        seeds=_listed(sorted(record.seed for record in records)),
+    changed = {
+        name: list(map(written, value)) if isinstance(value, list) else written(value)
+        for name, value in (changes or {}).items()
+        if name != "vectors"
+    }
+    return str(
+        Signature(
+            data=[record.data for record in records],
+            tokens=[record.tokeniser for record in records],
+            vectors=[record.vectors for record in records],
+            recipe=recipe,
+            **changed,
+            seeds=sorted(record.seed for record in records),
+        )
     )
-
-
-def sign(**parts: str) -> str:
-    return "|".join(f"{name}:{value}" for name, value in (parts | {"version": __version__}).items())
-
-
-def _listed(values: Iterable[object]) -> str:
-    return ",".join(dict.fromkeys(map(str, values))) or "none"

@@ -7,10 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from deepexhaustive.errors import Error
-from deepexhaustive.runtime.devices import available_cores, choose_device
+from deepexhaustive.model.devices import choose_device
+from deepexhaustive.runtime.devices import available_cores
 from deepexhaustive.runtime.workers import attempt, executor, outcomes
-from deepexhaustive.training.job import Job, finished_record
+from deepexhaustive.training.job import Job, finished_record, warn_if_stale
 from deepexhaustive.training.record import Record
+from reproduce.runs.catalogue import FOLDER
 from reproduce.runs.forecast import expected_seconds, in_words, wall_seconds
 from reproduce.runs.plan import Run
 from reproduce.runs.results import Results
@@ -18,6 +20,7 @@ from reproduce.runs.results import Results
 log = logging.getLogger("deepexhaustive.reproduce")
 
 JOBS_ON_A_GPU = 4
+RUNS_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -30,55 +33,75 @@ class Machines:
     scheduler: str | None = None
 
 
-def complete(runs: Mapping[Run, Job], recipe: str, machines: Machines) -> Results:
-    """Reuse what is finished and train the rest. A failed run is reported and left out."""
+def complete(
+    runs: Mapping[Run, Job], recipe: str, machines: Machines, retrain: bool = False
+) -> Results:
+    """Reuse what is finished and train the rest. A failed run is reported and left out.
+
+    The records are filed under `recipe` and their experiment's name.
+    """
     results = Results(recipe)
-    records = {run: attempt(partial(finished_record, job), run.folder) for run, job in runs.items()}
-    missing = [run for run in runs if not isinstance(records[run], Record)]
-    for run, outcome in _train(missing, recipe, machines) if missing else ():
+    distinct = {run.folder: run for run in reversed(list(runs))}
+    records: dict[Path, Record] = {}
+    missing = []
+    for run, job in runs.items():
+        if distinct[run.folder] is not run:
+            continue
+        found = None if retrain else attempt(partial(finished_record, job), run.folder)
+        if isinstance(found, Record):
+            warn_if_stale(found, run.label, job.settings)
+            records[run.folder] = found
+        else:
+            missing.append(run)
+    for run, outcome in _train(missing, machines, retrain) if missing else ():
         if isinstance(outcome, Error):
             log.warning("%s failed: %s", run.label, outcome)
             results.failures.append(run.label)
         else:
-            log.info("%s: finished in %s", run.label, _shown(run.folder))
-            records[run] = outcome
-    for run, record in records.items():
-        if isinstance(record, Record):
-            results.records.setdefault((recipe, run.experiment), []).append(record)
+            log.info("%s: finished in %s", run.label, shown(run.folder))
+            records[run.folder] = outcome
+    for run in runs:
+        if record := records.get(run.folder):
+            results.records.setdefault((recipe, run.experiment.name), []).append(record)
     return results
 
 
+def shown(folder: Path) -> Path:
+    """A folder as the user would type it."""
+    return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+
+
 def _train(
-    runs: list[Run], recipe: str, machines: Machines
+    runs: list[Run], machines: Machines, retrain: bool
 ) -> Iterator[tuple[Run, Record | Error]]:
     # A cluster's workers choose their own devices.
     device = machines.device if machines.scheduler else choose_device(machines.device)
     room = available_cores() if device == "cpu" else min(available_cores(), JOBS_ON_A_GPU)
     jobs = min(machines.jobs or room, len(runs))
-    caps = {run.experiment: run.settings.epochs for run in runs}
-    seconds = {name: expected_seconds(name, recipe, cap) or 0 for name, cap in caps.items()}
-    _announce(runs, seconds, None if machines.scheduler else jobs)
+    seconds = {run: expected_seconds(run.experiment) or 0 for run in runs}
+    _announce(seconds, device, None if machines.scheduler else jobs)
 
     here = jobs == 1 and not machines.scheduler
-    train = partial(Run.train, device=device, engine=machines.engine, in_worker=not here)
+    train = partial(
+        Run.train, device=device, engine=machines.engine, in_worker=not here, retrain=retrain
+    )
     if here:
         yield from ((run, attempt(train, run)) for run in runs)
     else:
         with executor(jobs, machines.scheduler) as pool:
-            yield from outcomes(pool, train, sorted(runs, key=lambda r: -seconds[r.experiment]))
+            yield from outcomes(pool, train, sorted(runs, key=lambda run: -seconds[run]))
 
 
-def _announce(runs: list[Run], seconds: dict[str, float], jobs: int | None) -> None:
-    log.info("to train: %s", ", ".join(run.label for run in runs))
-    if all(seconds.values()):
-        wall = wall_seconds([seconds[run.experiment] for run in runs], jobs or 1)
-        log.info(
-            "about %s %s, going by the recorded runs (fused engine, one core each); "
-            "an interrupted run resumes, and --recorded needs no training",
-            in_words(wall),
-            f"with {jobs} at a time" if jobs else "of work for the cluster to share",
-        )
-
-
-def _shown(folder: Path) -> Path:
-    return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+def _announce(seconds: dict[Run, float], device: str, jobs: int | None) -> None:
+    labels = [run.label for run in seconds]
+    more = f", and {len(labels) - RUNS_NAMED} more" if len(labels) > RUNS_NAMED else ""
+    log.info("to train: %s%s", ", ".join(labels[:RUNS_NAMED]), more)
+    notes = ["an interrupted run resumes"]
+    if all(seconds.values()) and not device.startswith("gpu"):  # the recorded times are a CPU's
+        wall = in_words(wall_seconds(seconds.values(), jobs or 1))
+        sharing = f"with {jobs} at a time" if jobs else "of CPU work for the cluster to share"
+        basis = "the recipe's recorded runs (fused engine, one core each)"
+        notes.insert(0, f"about {wall} {sharing}, going by {basis}")
+    if all(run.experiment.file.parent == FOLDER for run in seconds):
+        notes.append("--recorded shows the committed results without training")
+    log.info("%s", "; ".join(notes))

@@ -10,7 +10,6 @@ import pytest
 from deepexhaustive import corpora
 from deepexhaustive.corpora.download import find
 from deepexhaustive.scoring.statistics import describe
-from deepexhaustive.training.job import Job
 from deepexhaustive.training.record import Record
 from reproduce.runs.catalogue import record_paths
 
@@ -110,8 +109,7 @@ def test_only_jnlpba_keeps_its_hyphens(genia, jnlpba):
 @pytest.mark.parametrize("name", ["genia", "jnlpba"])
 def test_the_data_is_that_of_the_committed_records(name):
     corpus = load(name)
-    digest = Job(corpus, None, 1, None).data_digest
-    assert Record.load(record_paths(name, "paper")[1]).data == f"{corpus.name}#{digest}"
+    assert Record.load(record_paths(name, "paper")[1]).data == f"{corpus.name}#{corpus.digest}"
 
 
 @pytest.fixture(scope="module")

@@ -9,10 +9,13 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive.corpora.corpus import Corpus
+from deepexhaustive.errors import Error
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.record import Record
-from reproduce.runs import catalogue, forecast
-from reproduce.runs.plan import plan
+from reproduce.cli.source import RunOptions
+from reproduce.runs import catalogue, experiment, forecast, training
+from reproduce.runs.plan import Run, plan
+from reproduce.runs.results import signature
 from reproduce.tables import EXPERIMENTS
 
 SPANS = ((0, 1, "protein"), (0, 2, "DNA"), (3, 5, "cell_type"))
@@ -26,9 +29,9 @@ TRAIN = ("--vectors", "words.txt", "--engine", "stock", "--device", "cpu", "--js
 def tiny(reproduce, commit, monkeypatch):
     genia = Corpus("tiny", "alphanumeric", SENTENCES[:2], SENTENCES[2:4], SENTENCES[4:])
     corpora = {"genia": genia, "jnlpba": replace(genia, tokeniser="hyphenated")}
-    load_recipe = catalogue.load_recipe
+    load_recipe = experiment.load_recipe
     monkeypatch.setattr(catalogue, "load_corpus", corpora.get)
-    monkeypatch.setattr(catalogue, "load_recipe", lambda name, **k: load_recipe(name, **k | SMALL))
+    monkeypatch.setattr(experiment, "load_recipe", lambda name, **k: load_recipe(name, **k | SMALL))
     Path("words.txt").write_text("3 2\ngene 1 0\nT 0 1\ncells 1 1\n")
 
 
@@ -69,6 +72,65 @@ def test_a_seed_of_all_tables_is_eight_different_trainings():
 
 def test_missing_vectors_are_one_line(reproduce):
     assert reproduce("table2", "--vectors", "absent.bin", status=1).stderr.count("\n") == 1
+
+
+def load(**changes):
+    options = RunOptions(False, 1, None, "words.txt", Path("runs"), 1, None, "cpu", "stock")
+    return replace(options, **changes).load(["genia"])
+
+
+def test_the_signature_shows_what_was_changed():
+    results = load(epochs=1, vectors="none", settings={"characters": False, "batch_size": 100})
+    assert results.changes == {"characters": False, "epochs": 1, "vectors": "none"}
+    assert not results.runs("genia")[0].settings.characters
+    assert "|vectors:none|recipe:paper|characters:false|epochs:1|seeds:1|" in signature(
+        results.runs("genia"), results.recipe, results.changes
+    )
+
+
+def test_an_edited_recipe_file_is_another_run():
+    for size in (3, 4):
+        Path("mine.toml").write_text(f"epochs = 1\ncharacter_size = {size}\n")
+        results = load(recipe="mine.toml")
+        assert results.runs("genia")[0].settings.character_size == size
+        assert results.changes == {"base": "paper", "character_size": size, "epochs": 1}
+    assert len(folders()) == 2
+
+
+def test_a_change_cannot_make_the_name_of_a_row_untrue(reproduce):
+    refused = reproduce("table5", *TRAIN, "--set", "max_region=5", status=1)
+    assert "the rows differ in max_region" in refused.stderr
+    Path("mine.toml").write_text("max_region = 5\n")
+    with pytest.raises(Error, match="the rows differ in max_region"):
+        plan(["region-3", "genia"], "mine.toml")
+
+
+def test_a_run_of_other_model_code_is_named_and_can_be_retrained(reproduce):
+    options = ("table2", *TRAIN, "--epochs", 1)
+    reproduce(*options)
+    (path,) = Path("runs").glob("*/record.json.xz")
+    replace(Record.load(path), environment={"model_code": "other"}).save(path)
+    assert "--retrain" in reproduce(*options).stderr
+    assert "to train: genia seed 1" in reproduce(*options, "--retrain").stderr
+    assert reproduce(*options).stderr == ""
+
+
+def test_the_usual_cap_is_not_in_a_folders_name_and_any_other_is():
+    def folder(recipe, **options):
+        return next(iter(plan(["genia"], recipe, vectors="words.txt", **options))).folder.name
+
+    assert folder("paper") == folder("paper", epochs=60)
+    assert folder("paper", epochs=2) == f"{folder('paper')}-epochs2"
+    assert folder("tuned", epochs=60) != folder("tuned")
+
+
+def test_the_forecast_gives_no_cpu_minutes_for_a_gpu(reproduce, commit, monkeypatch):
+    commit()
+    monkeypatch.setattr(training, "choose_device", lambda _: "gpu:0")
+    monkeypatch.setattr(Run, "train", lambda *_, **__: Error("no card here"))
+    said = reproduce("table2", *TRAIN, status=1).stderr
+    assert "to train: genia seed 1\nan interrupted run resumes" in said
+    assert " min" not in said
 
 
 def test_the_forecast_shares_the_work_out():

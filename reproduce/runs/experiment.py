@@ -1,0 +1,232 @@
+"""Read experiment files. A file names a corpus, a recipe and settings; its lists make a grid."""
+
+import math
+import tomllib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from deepexhaustive import corpora
+from deepexhaustive.errors import Error
+from deepexhaustive.settings import ALLOWED, RECIPES, Allowed, Recipe, load_recipe
+from deepexhaustive.text.languages import DEFAULT_LANGUAGE, checked_language
+
+MAX_RUNS = 500
+
+_TEXT, _SWITCH = Allowed(str), Allowed(bool)
+_DECODING = ("threshold", "overlaps")
+# What a file may hold beside its corpus. A list of values makes a grid.
+_GRID_KEYS = {
+    "recipe": _TEXT,
+    "vectors": _TEXT,
+    **{f"decoding.{name}": ALLOWED[name] for name in _DECODING},
+    **ALLOWED,
+}
+_SINGLE_KEYS = {"name": _TEXT, "dev_only": _SWITCH, "records": _TEXT}
+_SPLITS = ("train", "dev", "test")
+_READING_KEYS = {"format": _TEXT, "language": _TEXT}
+
+
+@dataclass(frozen=True)
+class OwnCorpus:
+    """A user's files or folders. Without `dev`, a tenth of the training documents is held out."""
+
+    train: tuple[Path, ...]
+    dev: tuple[Path, ...] = ()
+    test: tuple[Path, ...] = ()
+    format: str | None = None
+    language: str = DEFAULT_LANGUAGE
+
+    def __str__(self) -> str:
+        return "+".join(path.name for path in self.train)
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """One row of a table: a point of a file's grid, to be trained with each seed.
+
+    Attributes:
+        recipe_name: "paper", "tuned", or the name of a recipe's file.
+        recipe: That recipe, with the settings and the vectors of this row.
+        file_settings: The names of the settings that the file gives.
+        decoding: Settings under which the finished runs are scored. They do not affect training.
+        dev_only: Whether the test set is left out, so that no record holds test predictions.
+        records: "FOLDER/NAME", under which committed records of this row would lie.
+    """
+
+    name: str
+    file: Path
+    corpus: str | OwnCorpus
+    recipe_name: str
+    recipe: Recipe
+    file_settings: frozenset[str]
+    decoding: dict[str, Any]
+    dev_only: bool
+    records: str
+
+
+def read_experiments(
+    files: Sequence[Path],
+    recipe: str = "paper",
+    overrides: Mapping[str, Any] | None = None,
+    seeds: int = 1,
+) -> list[Experiment]:
+    """The rows of all files, in order; in a grid the last key changes fastest.
+
+    `recipe` serves the files that name none. `overrides` holds the command line's settings and
+    `vectors`, which go before a file's. `seeds` only counts towards the limit on runs.
+    """
+    overrides = overrides or {}
+    grids = [_read_grid(file) for file in files]
+    runs = seeds * sum(math.prod(map(len, grid.values())) for grid in grids)
+    if runs > MAX_RUNS:
+        raise Error(
+            f"this needs {runs:,} runs, and the limit is {MAX_RUNS}; "
+            "use shorter lists, fewer files or fewer seeds"
+        )
+    for key in overrides:
+        if len({value for grid in grids for value in grid.get(key, ["the recipe's"])}) > 1:
+            raise Error(f"the rows differ in {key}, so the command line cannot set it")
+    stems = Counter(file.stem for file in files)
+    experiments = []
+    for file, grid in zip(files, grids, strict=True):
+        title = grid.pop("name", [file.stem if stems[file.stem] == 1 else str(file)])[0]
+        for values in product(*grid.values()):
+            point = dict(zip(grid, values, strict=True))
+            varied = [f"{key}={written(point[key])}" for key in grid if len(grid[key]) > 1]
+            name = f"{title}: {', '.join(varied)}" if varied else title
+            with _blaming(file):
+                experiments.append(_experiment(name, file, point, recipe, overrides))
+    for name, count in Counter(experiment.name for experiment in experiments).items():
+        if count > 1:
+            raise Error(
+                f"{count} rows are called {name!r}; give each file once, under its own name"
+            )
+    return experiments
+
+
+def written(value: object) -> str:
+    """A setting's value as a file or a command line gives it."""
+    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
+def located_vectors(source: str, folder: Path) -> str:
+    """A file's path is made absolute, for workers that run elsewhere. A name stays as it is."""
+    path = folder / Path(source).expanduser()
+    return str(path.absolute()) if path.is_file() or path.suffix else source
+
+
+@contextmanager
+def _blaming(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Error(f"{file}: {error.strerror}") from error
+    except UnicodeError as error:
+        raise Error(f"{file}: is not UTF-8 text, as a TOML file must be") from error
+    except (Error, tomllib.TOMLDecodeError) as error:
+        raise Error(f"{file}: {error}") from error
+
+
+def _read_grid(file: Path) -> dict[str, list[Any]]:
+    """Each key of the file, with its checked values."""
+    with _blaming(file):
+        values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        if isinstance(values.get("decoding"), dict):
+            decoding = values.pop("decoding")
+            _check_keys(decoding, _DECODING, "[decoding]")
+            values |= {f"decoding.{key}": value for key, value in decoding.items()}
+        _check_keys(values, ["corpus", *_SINGLE_KEYS, *_GRID_KEYS], "an experiment")
+        if "corpus" not in values:
+            raise Error('names no corpus; add corpus = "genia" or corpus = { train = "FILE" }')
+        return {key: _values(key, given, file.parent) for key, given in values.items()}
+
+
+def _values(key: str, given: Any, folder: Path) -> list[Any]:
+    if key in _SINGLE_KEYS:
+        return [_SINGLE_KEYS[key].check(key, given)]
+    values = [
+        _corpus(value, folder) if key == "corpus" else _GRID_KEYS[key].check(key, value)
+        for value in (given if isinstance(given, list) else [given])
+    ]
+    if not values:
+        raise Error(f"{key} is an empty list")
+    if len(set(values)) < len(values):
+        raise Error(f"{key} lists a value twice")
+    return values
+
+
+def _check_keys(keys: Iterable[str], known: Sequence[str], place: str) -> None:
+    for key in keys:
+        if key in known:
+            continue
+        if key in ("seed", "seeds"):
+            advice = "give --seeds N on the command line"
+        elif key in _GRID_KEYS:
+            advice = f"write it above the line {place}"
+        elif nearest := get_close_matches(key.lower().replace("-", "_"), known, 1, 0.5):
+            advice = f"did you mean {nearest[0]!r}?"
+        else:
+            advice = f"there are {', '.join(known)}"
+        raise Error(f"{place} has no key {key!r}; {advice}")
+
+
+def _corpus(given: Any, folder: Path) -> str | OwnCorpus:
+    if not isinstance(given, dict):
+        if _TEXT.check("corpus", given).lower() not in corpora.MODULES:
+            raise Error(
+                f"no corpus is called {given!r}; choose from {', '.join(corpora.MODULES)}, "
+                'or give your own as corpus = { train = "FILE" }'
+            )
+        return str(given).lower()
+    _check_keys(given, [*_SPLITS, *_READING_KEYS], "[corpus]")
+    if not given.get("train"):
+        raise Error('the corpus has no training data; add train = "FILE"')
+    parts = {
+        key: _paths(key, value, folder) if key in _SPLITS else _READING_KEYS[key].check(key, value)
+        for key, value in given.items()
+    }
+    own = OwnCorpus(**parts)
+    return replace(own, language=checked_language(own.language))
+
+
+def _paths(split: str, given: Any, folder: Path) -> tuple[Path, ...]:
+    names = given if isinstance(given, list) else [given]
+    paths = tuple(folder / Path(_TEXT.check(split, name)).expanduser() for name in names)
+    for path in paths:
+        if not path.exists():
+            raise Error(f"{path} does not exist (a path starts from this file's folder)")
+    return paths
+
+
+def _experiment(
+    name: str, file: Path, point: dict[str, Any], recipe: str, overrides: Mapping[str, Any]
+) -> Experiment:
+    if "recipe" in point:
+        recipe = point["recipe"]
+        if Path(recipe).suffix:
+            recipe = str(file.parent / Path(recipe).expanduser())
+    base = load_recipe(recipe)
+    own = {key: value for key, value in point.items() if key in ALLOWED}
+    changes = own | dict(overrides)
+    if "vectors" in changes:
+        vectors = located_vectors(changes.pop("vectors"), Path())
+    else:
+        vectors = located_vectors(point["vectors"], file.parent) if "vectors" in point else ""
+    recipe_name = recipe if recipe in RECIPES else Path(recipe).name
+    return Experiment(
+        name=name,
+        file=file,
+        corpus=point["corpus"],
+        recipe_name=recipe_name,
+        recipe=Recipe(base.settings.changed(changes), vectors or base.vectors),
+        file_settings=frozenset(own),
+        decoding={key: point[f"decoding.{key}"] for key in _DECODING if f"decoding.{key}" in point},
+        dev_only=point.get("dev_only", False),
+        records=point.get("records", f"{recipe_name}/{file.stem}"),
+    )
