@@ -14,6 +14,7 @@ from deepexhaustive.scoring.counts import Span
 
 RESAMPLES = 2000
 CONFIDENCE = 95
+_DRAWS_AT_ONCE = 1_000_000  # keeps the memory small however many documents there are
 
 
 @dataclass(frozen=True)
@@ -56,18 +57,22 @@ def paired_test(first: np.ndarray, second: np.ndarray) -> Difference:
 def _resample(*systems: np.ndarray) -> list[np.ndarray]:
     """Each system's (RESAMPLES,) scores. Seeds are drawn for each system on its own."""
     random = np.random.RandomState(0)  # unlike Generator's, its stream is fixed across versions
-    documents = _draw(random, systems[0].shape[1])
-    scores = []
-    for tallies in systems:
-        seeds = _draw(random, len(tallies))
-        by_seed = _f(documents @ tallies).T
-        scores.append((by_seed * seeds).mean(axis=1))
-    return scores
+    documents = systems[0].shape[1]
+    at_once = max(1, _DRAWS_AT_ONCE // documents)
+    by_seed: list[list[np.ndarray]] = [[] for _ in systems]
+    for done in range(0, RESAMPLES, at_once):
+        samples = _draw(random, documents, min(at_once, RESAMPLES - done))
+        for scores, tallies in zip(by_seed, systems, strict=True):
+            scores.append(_f(samples @ tallies).T)
+    return [
+        (np.concatenate(scores) * _draw(random, len(tallies), RESAMPLES)).mean(axis=1)
+        for scores, tallies in zip(by_seed, systems, strict=True)
+    ]
 
 
-def _draw(random: np.random.RandomState, items: int) -> np.ndarray:
-    """(RESAMPLES, items): how often each item is in each sample."""
-    drawn = random.randint(items, size=(RESAMPLES, items)) + items * np.arange(RESAMPLES)[:, None]
+def _draw(random: np.random.RandomState, items: int, samples: int) -> np.ndarray:
+    """(samples, items): how often each item is in each sample, drawn with replacement."""
+    drawn = random.randint(items, size=(samples, items)) + items * np.arange(samples)[:, None]
     return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
 
 
@@ -76,6 +81,6 @@ def _f(counts: np.ndarray) -> np.ndarray:
 
 
 def _percentiles(samples: np.ndarray) -> tuple[float, float]:
-    """Counted out of RESAMPLES + 1, as the p-value is."""
+    """The interval's ends. Weibull's method ranks out of RESAMPLES + 1, as the p-value does."""
     low, high = np.percentile(samples, [50 - CONFIDENCE / 2, 50 + CONFIDENCE / 2], method="weibull")
     return float(low), float(high)
