@@ -10,12 +10,26 @@ if TYPE_CHECKING:
     from deepexhaustive.documents import Document, Mention, Sentence
     from deepexhaustive.errors import Error
     from deepexhaustive.formats import read, write
+    from deepexhaustive.inference.evaluation import evaluate
+    from deepexhaustive.scoring.comparison import compare
     from deepexhaustive.scoring.documents import score
     from deepexhaustive.tagger import Tagger
     from deepexhaustive.training.train import train
 
 __version__ = "1.0.0"
-__all__ = ["Document", "Error", "Mention", "Sentence", "Tagger", "read", "score", "train", "write"]
+__all__ = [
+    "Document",
+    "Error",
+    "Mention",
+    "Sentence",
+    "Tagger",
+    "compare",
+    "evaluate",
+    "read",
+    "score",
+    "train",
+    "write",
+]
 
 _HOMES = {
     "Document": "documents",
@@ -23,6 +37,8 @@ _HOMES = {
     "Mention": "documents",
     "Sentence": "documents",
     "Tagger": "tagger",
+    "compare": "scoring.comparison",
+    "evaluate": "inference.evaluation",
     "read": "formats",
     "score": "scoring.documents",
     "train": "training.train",

@@ -13,6 +13,7 @@ COMMANDS = (
     "train",
     "evaluate",
     "score",
+    "compare",
     "stats",
     "convert",
     "info",

@@ -1,62 +1,85 @@
-"""Print a report of scores, for `score` and `evaluate`."""
+"""The options and the output that `score`, `evaluate` and `compare` share."""
 
 import json
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from deepexhaustive import __version__
-from deepexhaustive.cli.tables import print_table
-from deepexhaustive.documents import Mention
-from deepexhaustive.formats.common.display import visible
-from deepexhaustive.scoring.counts import Counts
-from deepexhaustive.scoring.report import Report
+if TYPE_CHECKING:
+    from deepexhaustive.documents import Mention
+    from deepexhaustive.scoring.mistakes import Mistake
+    from deepexhaustive.scoring.report import Report
+    from deepexhaustive.scoring.tables import Table
 
-_FIGURES = ("Gold", "Predicted", "Correct", "P", "R", "F")
-_LONGEST_ROW = 10
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+errors_option = click.option(
+    "--errors",
+    is_flag=True,
+    help="List each error in its context, the confused types and the most frequent errors.",
+)
 
 
-def print_report(report: Report, *, as_json: bool, errors: bool, signature: str = "") -> None:
-    """Print the scores, and the list of errors if asked.
+def _page_path(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+    # The suffix keeps `--html gold.conll predicted.conll` from replacing a corpus with the page.
+    if path and path.suffix.lower() not in (".html", ".htm"):
+        raise click.BadParameter("the page's name must end in .html")
+    return path
 
-    `signature` holds the caller's `key:value|key:value` fields. The gold data's digest and the
-    version are added unless it has them.
-    """
-    fields = [field for field in signature.split("|") if field]
-    keys = {field.partition(":")[0] for field in fields}
-    fields = [f"data:{report.data}"] * ("data" not in keys) + fields
-    signature = "|".join(fields + [f"version:{__version__}"] * ("version" not in keys))
+
+html_option = click.option(
+    "--html",
+    "page",
+    type=click.Path(path_type=Path, dir_okay=False),
+    callback=_page_path,
+    metavar="FILE.html",
+    help="Also write the errors as a page, to filter by type and kind.",
+)
+
+
+def show_report(report: "Report", *, as_json: bool, errors: bool, page: Path | None) -> None:
+    """Print the scores, after the errors if they are asked for, and write the page of errors."""
+    from deepexhaustive.runtime.files import replacing
+    from deepexhaustive.scoring.patterns import pattern_tables
+    from deepexhaustive.scoring.report import notes, score_tables
+
+    if page:  # first, since a pipe into `head` ends the command while it prints
+        with replacing(page) as draft:
+            draft.write_text(report.as_html(), encoding="utf-8")
     if as_json:
-        click.echo(json.dumps({"signature": signature, **report.as_dict(errors)}, indent=2))
+        click.echo(json.dumps(report.as_dict(errors), indent=2))
         return
-    if errors:
-        for error in report.errors:
-            sides = (_mention("gold", error.gold), _mention("predicted", error.predicted))
-            cells = (f"{error.kind:14}", error.document, *filter(None, sides))
-            click.echo("  ".join(map(visible, cells)))
+    if errors and report.errors:
+        _print_lines(line for error in report.errors for line in _describe(error))
         click.echo()
-    print_table(("Type", *_FIGURES), _rows(report.by_type), _rows({"all": report.overall}))
-    print_table(("Level", *_FIGURES), _rows(report.by_level))
-    print_table(("Tokens", *_FIGURES), _rows(_grouped(report.by_length)))
-    print_table(("One boundary", *_FIGURES), _rows(report.by_boundary))
-    click.echo("Errors: " + ", ".join(f"{n:,} {kind}" for kind, n in report.error_counts().items()))
-    click.echo(f"Signature: {visible(signature)}")
+        print_tables(pattern_tables(report.by_type, report.errors), [])
+    print_tables(score_tables(report), notes(report))
 
 
-def _rows(groups: Mapping[str, Counts]) -> list[tuple[Any, ...]]:
-    return [(name, c.gold, c.predicted, c.correct, c.p, c.r, c.f) for name, c in groups.items()]
+def print_tables(tables: Iterable["Table"], notes: Iterable[str]) -> None:
+    """Print tables, and the lines that stand under them."""
+    from deepexhaustive.cli.tables import print_table
+
+    for table in tables:
+        print_table(table.headings, *table.sections)
+    _print_lines(notes)
 
 
-def _grouped(by_length: Mapping[int, Counts]) -> dict[str, Counts]:
-    rows = {str(length): counts for length, counts in by_length.items() if length <= _LONGEST_ROW}
-    longer = [(c.gold, c.predicted, c.correct) for n, c in by_length.items() if n > _LONGEST_ROW]
-    if longer:
-        rows[f"over {_LONGEST_ROW}"] = Counts(*map(sum, zip(*longer, strict=True)))
-    return rows
+def _print_lines(lines: Iterable[str]) -> None:
+    from deepexhaustive.formats.common.display import visible
+
+    for line in lines:
+        click.echo(visible(line))
 
 
-def _mention(side: str, mention: Mention | None) -> str:
+def _describe(error: "Mistake") -> tuple[str, str]:
+    sides = (_mention("gold", error.gold), _mention("predicted", error.predicted))
+    cells = (f"{error.kind:14}", str(error.document), *filter(None, sides))
+    return "  ".join(cells), f"    {error.context}"
+
+
+def _mention(side: str, mention: "Mention | None") -> str:
     if mention is None:
         return ""
     return f'{side} {mention.type} {mention.start}-{mention.end} "{mention.text}"'

@@ -1,1 +1,1 @@
-"""Counts, levels and predictions. Nothing here needs Chainer."""
+"""Match predicted mentions with gold ones, and report the result. Nothing here runs a model."""

@@ -1,5 +1,6 @@
 """Put the mentions of two versions of a corpus on one scale: characters other than white space.
 
+A *place* is the number of such characters that come before, counted through all documents.
 Document breaks, sentence breaks and the spacing of tokens then make no difference.
 """
 
@@ -7,10 +8,12 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import accumulate
+from dataclasses import replace
+from itertools import accumulate, pairwise
 
-from deepexhaustive.documents import Document, Offsets
+from deepexhaustive.documents import Document, Mention, Offsets
 from deepexhaustive.errors import Error
+from deepexhaustive.scoring.counts import Span
 
 _RUN = re.compile(r"[^\s\u200b\ufeff]+")
 
@@ -35,10 +38,89 @@ class Scale:
         return self.runs[run][0] + place - self.places[run]
 
 
-def in_gold_order(gold: Sequence[Document], predicted: Sequence[Document]) -> Sequence[Document]:
+class GoldText:
+    """The gold documents as one text, in which a place can be looked up. They must have tokens."""
+
+    def __init__(self, documents: Sequence[Document]) -> None:
+        self.documents = documents
+        self.text = "\n".join(document.text for document in documents)
+        self.scale = scale = Scale(self.text)
+        self.size = scale.places[-1]
+        self.document_starts: list[int] = []
+        self._token_starts: list[int] = []
+        self._token_ends: list[int] = []
+        starts, origin = {0}, 0
+        for document in documents:
+            self.document_starts.append(scale.place(origin))
+            for sentence in document.sentences:
+                starts.add(scale.place(origin + sentence.start))
+                self._token_starts += [scale.place(origin + start) for start, _ in sentence.tokens]
+                self._token_ends += [scale.place(origin + end) for _, end in sentence.tokens]
+            origin += len(document.text) + 1
+        self.sentence_starts = sorted({*starts, *self.document_starts})
+        # The pieces of each discontinuous mention, numbered from 1. The number is its span's
+        # unit, so that it matches only a mention with the same gaps. Other spans have unit 0.
+        self._units: dict[tuple[Offsets, ...], int] = {}
+        self._pieces: dict[int, tuple[Offsets, ...]] = {}
+
+    def spans(self, documents: Sequence[Document]) -> dict[Span, tuple[str, Mention]]:
+        """Each mention as a span of places, with its document's id and the mention itself.
+
+        Raises `Error` unless the documents hold this text.
+        """
+        found, origin = {}, 0
+        for document in _in_gold_order(self.documents, documents):
+            scale = Scale(document.text, origin)
+            for mention in document.mentions:
+                pieces = mention.fragments or ((mention.start, mention.end),)
+                places = tuple(map(scale.span, pieces))
+                span = Span(self._unit(places), places[0][0], places[-1][1], mention.type)
+                if not mention.text:
+                    text = " ".join(document.text[start:end] for start, end in pieces)
+                    mention = replace(mention, text=text)
+                found[span] = document.id, mention
+            origin = scale.places[-1]
+        return found
+
+    def _unit(self, places: tuple[Offsets, ...]) -> int:
+        if not any(a[1] < b[0] for a, b in pairwise(places)):
+            return 0
+        unit = self._units.setdefault(places, len(self._units) + 1)
+        self._pieces[unit] = places
+        return unit
+
+    def pieces(self, span: Span) -> tuple[Offsets, ...]:
+        """The places of each of a span's pieces. A continuous span has one."""
+        return self._pieces.get(span.unit, ((span.start, span.end),))
+
+    def count_tokens(self, span: Span) -> int:
+        """How many gold tokens a span touches."""
+        return sum(
+            bisect_left(self._token_starts, end) - bisect_right(self._token_ends, start)
+            for start, end in self.pieces(span)
+        )
+
+    def document_at(self, place: int) -> Document:
+        return self.documents[bisect_right(self.document_starts, place) - 1]
+
+    def whole_sentences(self, start: int, end: int) -> Offsets:
+        """Two places, moved outward to the nearest sentence breaks."""
+        starts = self.sentence_starts
+        after = bisect_left(starts, max(end, start + 1))
+        return (
+            starts[bisect_right(starts, start) - 1],
+            starts[after] if after < len(starts) else self.size,
+        )
+
+    def offsets(self, start: int, end: int) -> Offsets:
+        """Where the characters between two places lie in `text`."""
+        first = self.scale.offset(start) if start < self.size else len(self.text)
+        return first, self.scale.offset(end - 1) + 1 if start < end else first
+
+
+def _in_gold_order(gold: Sequence[Document], predicted: Sequence[Document]) -> Sequence[Document]:
     """The predicted documents, matched by id or by text. Raises `Error` if the texts differ."""
-    wanted = characters(gold)
-    if characters(predicted) == wanted:
+    if predicted is gold or characters(predicted) == (wanted := characters(gold)):
         return predicted
     by_id = {document.id: document for document in predicted}
     if len(by_id) == len(predicted) and sorted(by_id) == sorted(d.id for d in gold):

@@ -2,10 +2,53 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
+from deepexhaustive.documents import Mention
 from deepexhaustive.scoring.counts import Span
 
 KINDS = ("missed", "spurious", "wrong type", "wrong boundary")
+
+
+@dataclass(frozen=True)
+class Context:
+    """The gold `text` that an error covers, with the words of its sentence on either side."""
+
+    before: str
+    text: str
+    after: str
+
+    def __str__(self) -> str:
+        return f"{self.before}«{self.text}»{self.after}"
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """`kind` is "missed", "spurious", "wrong type" or "wrong boundary".
+
+    `document` is the id of the gold mention's document, or else of the predicted one's. Each
+    mention keeps the offsets that it has in its own document.
+    """
+
+    kind: str
+    document: str
+    gold: Mention | None
+    predicted: Mention | None
+    context: Context
+
+
+class Unmatched(NamedTuple):
+    """A mistake as spans."""
+
+    kind: str
+    gold: Span | None
+    predicted: Span | None
+
+    @property
+    def spans(self) -> list[Span]:
+        return [span for span in (self.gold, self.predicted) if span]
+
 
 # An unmatched gold span is paired with an overlapping prediction that shares a key, best first.
 _PAIRINGS: tuple[tuple[str, Callable[[Span], Hashable]], ...] = (
@@ -16,10 +59,10 @@ _PAIRINGS: tuple[tuple[str, Callable[[Span], Hashable]], ...] = (
 )
 
 
-def classify(gold: set[Span], predicted: set[Span]) -> list[tuple[str, Span | None, Span | None]]:
-    """(kind, gold, predicted), in the order of the text. Each unmatched span is there once."""
+def classify(gold: set[Span], predicted: set[Span]) -> list[Unmatched]:
+    """The mistakes, in the order of the text. Each unmatched span is there once."""
     missed, spurious = gold - predicted, predicted - gold
-    found: list[tuple[str, Span | None, Span | None]] = []
+    found: list[Unmatched] = []
     for kind, key in _PAIRINGS:
         groups: defaultdict[Hashable, tuple[list[Span], list[Span]]] = defaultdict(lambda: ([], []))
         for side, spans in enumerate((missed, spurious)):
@@ -27,12 +70,12 @@ def classify(gold: set[Span], predicted: set[Span]) -> list[tuple[str, Span | No
                 groups[key(span)][side].append(span)
         for group in groups.values():
             for true, guessed in _overlapping(*group):
-                found.append((kind, true, guessed))
+                found.append(Unmatched(kind, true, guessed))
                 missed.remove(true)
                 spurious.remove(guessed)
-    found += [("missed", span, None) for span in missed]
-    found += [("spurious", None, span) for span in spurious]
-    return sorted(found, key=lambda row: [_position(span) for span in row[1:] if span])
+    found += [Unmatched("missed", span, None) for span in missed]
+    found += [Unmatched("spurious", None, span) for span in spurious]
+    return sorted(found, key=lambda mistake: list(map(_position, mistake.spans)))
 
 
 def _position(span: Span) -> tuple[int, int, str, int]:

@@ -1,26 +1,20 @@
 """The result of comparing predicted documents with gold ones."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from deepexhaustive.documents import Mention
 from deepexhaustive.scoring.counts import Counts
-from deepexhaustive.scoring.mistakes import KINDS
+from deepexhaustive.scoring.mistakes import KINDS, Mistake
+from deepexhaustive.scoring.page import render_page
+from deepexhaustive.scoring.passages import Passage
+from deepexhaustive.scoring.patterns import pattern_tables, patterns_as_dict
+from deepexhaustive.scoring.resampling import Resampling
+from deepexhaustive.scoring.tables import Table, as_html, counts_table
+from deepexhaustive.scoring.uncertainty import CONFIDENCE
 
-
-@dataclass(frozen=True)
-class Mistake:
-    """`kind` is "missed", "spurious", "wrong type" or "wrong boundary".
-
-    `document` is the id of the gold mention's document, or else of the predicted one's. Each
-    mention keeps the offsets that it has in its own document.
-    """
-
-    kind: str
-    document: str
-    gold: Mention | None
-    predicted: Mention | None
+_LONGEST_OWN_ROW = 10  # mentions of more tokens share one row
 
 
 @dataclass(frozen=True)
@@ -32,6 +26,9 @@ class Report:
         by_length: By the number of the gold documents' tokens that a mention covers.
         by_boundary: With only the "left" or only the "right" boundary, and the type, to match.
         data: A digest of the gold text and mentions, the same whatever their format.
+        interval: The 95% bootstrap interval of the overall F, or None for too little data.
+        resampling: What that bootstrap drew.
+        signature: What the scores depend on, in one line.
     """
 
     overall: Counts
@@ -41,20 +38,83 @@ class Report:
     by_boundary: dict[str, Counts]
     errors: tuple[Mistake, ...] = field(repr=False)
     data: str
+    interval: tuple[float, float] | None
+    resampling: Resampling
+    signature: str
+    _passages: tuple[Passage, ...] = field(repr=False, compare=False)
 
     def error_counts(self) -> dict[str, int]:
+        """How many errors there are of each kind."""
         counts = Counter(error.kind for error in self.errors)
         return {kind: counts[kind] for kind in KINDS}
 
     def as_dict(self, errors: bool = False) -> dict[str, Any]:
-        """The report as JSON, with the list of errors if asked."""
+        """The report as JSON. `errors` adds each error, the confusions and the most frequent."""
         groups = ("by_type", "by_level", "by_length", "by_boundary")
-        return {
+        scores = {
+            "signature": self.signature,
             "overall": self.overall.as_dict(),
+            "interval": self.interval and list(self.interval),
+            "resampling": self.resampling.as_dict(),
             **{
                 group: {str(key): counts.as_dict() for key, counts in getattr(self, group).items()}
                 for group in groups
             },
             "error_counts": self.error_counts(),
-            **({"errors": [asdict(error) for error in self.errors]} if errors else {}),
         }
+        if not errors:
+            return scores
+        listed = [asdict(error) for error in self.errors]
+        return scores | patterns_as_dict(self.by_type, self.errors) | {"errors": listed}
+
+    def as_html(self) -> str:
+        """A page that needs no other file, with the scores and each error in its sentence."""
+        tables = [_type_table(self), *pattern_tables(self.by_type, self.errors)]
+        return render_page(_headline(self), as_html(tables, notes(self)), self._passages)
+
+    def __str__(self) -> str:
+        return f"{_type_table(self)}\n{_headline(self)}"
+
+    def _repr_html_(self) -> str:
+        return as_html(score_tables(self)[:2], notes(self))
+
+
+def score_tables(report: Report) -> list[Table]:
+    """The scores by type, level, length and boundary."""
+    return [
+        _type_table(report),
+        counts_table("Level", report.by_level),
+        counts_table("Tokens", _with_long_mentions_together(report.by_length)),
+        counts_table("One boundary", report.by_boundary),
+    ]
+
+
+def notes(report: Report) -> list[str]:
+    """The lines that stand under the tables."""
+    errors = ", ".join(f"{number:,} {kind}" for kind, number in report.error_counts().items())
+    return [
+        _headline(report),
+        str(report.resampling),
+        f"Errors: {errors}",
+        f"Signature: {report.signature}",
+    ]
+
+
+def _type_table(report: Report) -> Table:
+    return counts_table("Type", report.by_type, {"all": report.overall})
+
+
+def _headline(report: Report) -> str:
+    scores = f"P {report.overall.p:.2f}, R {report.overall.r:.2f}, F {report.overall.f:.2f}"
+    if report.interval is None:
+        return scores
+    low, high = report.interval
+    return f"{scores} ({CONFIDENCE}% interval {low:.2f} to {high:.2f})"
+
+
+def _with_long_mentions_together(by_length: Mapping[int, Counts]) -> dict[str, Counts]:
+    rows = {str(n): counts for n, counts in by_length.items() if n <= _LONGEST_OWN_ROW}
+    rest = [(c.gold, c.predicted, c.correct) for n, c in by_length.items() if n > _LONGEST_OWN_ROW]
+    if rest:
+        rows[f"over {_LONGEST_OWN_ROW}"] = Counts(*map(sum, zip(*rest, strict=True)))
+    return rows

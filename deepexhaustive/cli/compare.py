@@ -1,0 +1,36 @@
+"""`deepexhaustive compare`."""
+
+import json
+from typing import Any
+
+import click
+
+from deepexhaustive.cli import reports
+from deepexhaustive.formats.names import ANNOTATED
+
+
+@click.command()
+@click.argument("gold")
+@click.argument("a")
+@click.argument("b")
+@click.option("--from", "format", type=click.Choice(ANNOTATED), help="The format of all the files.")
+@reports.json_option
+def compare(gold: str, a: str, b: str, as_json: bool, **reading: Any) -> None:
+    """Test whether two systems' F-scores differ beyond chance.
+
+    A and B are two systems' predictions for the text of GOLD. The result is F of A less F of B,
+    overall and by type, with a 95% interval and a two-sided p from a paired bootstrap.
+
+    \b
+    Example:
+      deepexhaustive compare test.conll mine.jsonl baseline.jsonl
+    """
+    from deepexhaustive.formats import read_annotated
+    from deepexhaustive.scoring import comparison
+
+    result = comparison.compare(*(read_annotated(path, **reading) for path in (gold, a, b)))
+    if as_json:
+        click.echo(json.dumps(result.as_dict(), indent=2))
+    else:
+        table, notes = comparison.comparison_table(result), comparison.comparison_notes(result)
+        reports.print_tables([table], notes)

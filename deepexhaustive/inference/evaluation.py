@@ -1,0 +1,111 @@
+"""Tag the text of gold documents with a model, and score the result."""
+
+import logging
+import os
+from collections import Counter
+from typing import Protocol, runtime_checkable
+
+from deepexhaustive.documents import Document
+from deepexhaustive.errors import Error
+from deepexhaustive.inference.decoding import Overlaps
+from deepexhaustive.inference.pipeline import Pipeline
+from deepexhaustive.model.file import SavedModel, locate_model
+from deepexhaustive.scoring.documents import make_report, token_source
+from deepexhaustive.scoring.fingerprints import share_seen, training_fingerprint
+from deepexhaustive.scoring.inputs import (
+    GENIA_PREFIX,
+    PathOrDocuments,
+    as_documents,
+    list_types,
+    prefix_differs,
+    types_in,
+    warn_if_no_type_is_shared,
+    without_prefix,
+)
+from deepexhaustive.scoring.report import Report
+from deepexhaustive.text.examples import count_too_long, to_examples, warn_about
+
+log = logging.getLogger(__name__)
+
+# The share of the gold text that may repeat training sentences without a warning.
+TOLERATED_OVERLAP = 0.1
+
+
+@runtime_checkable
+class LoadedModel(Protocol):
+    """A `Tagger`, which this layer may not import."""
+
+    _pipeline: Pipeline
+
+
+def evaluate(
+    gold: PathOrDocuments,
+    model: str | os.PathLike[str] | LoadedModel | None = None,
+    *,
+    threshold: float | None = None,
+    flat: bool = False,
+) -> Report:
+    """Tag the text of `gold` as `tag` would, and score the result against its mentions.
+
+    Every gold mention counts, also those that the model cannot find. Warnings name those, and
+    say if much of the text was in the model's training data.
+
+    Args:
+        gold: A file's path or a list of documents.
+        model: A `Tagger`, a model file or a training folder; by default the bundled model.
+        threshold: The confidence that a mention needs; by default the model's own.
+        flat: Whether to allow no overlaps, not even nesting.
+    """
+    gold, pipeline = as_documents(gold, "gold"), _pipeline_of(model)
+    saved = pipeline.saved
+    tokens = token_source(gold, saved.tokeniser)
+    gold = [pipeline.tokenise(document) for document in gold]
+    overlaps: Overlaps = "none" if flat else "nested"
+    predicted = list(pipeline.stream(gold, threshold, overlaps))
+
+    types = set(saved.vocabulary.types)
+    if prefix_differs([types_in(gold), types]):
+        gold, predicted = list(map(without_prefix, gold)), list(map(without_prefix, predicted))
+        types = {type_.removeprefix(GENIA_PREFIX) for type_ in types}
+    _warn_about_types(types_in(gold), types)
+    _warn_about_sentences(gold, saved)
+    return make_report(
+        gold,
+        predicted,
+        tokens=tokens,
+        model=saved.about.get("key"),
+        vectors=saved.vectors.signature,
+        seed=saved.about.get("seed"),
+        threshold=threshold or saved.settings.threshold or "argmax",
+        overlaps=overlaps,
+    )
+
+
+def _pipeline_of(model: str | os.PathLike[str] | LoadedModel | None) -> Pipeline:
+    if model is None or isinstance(model, str | os.PathLike):
+        return Pipeline(locate_model(model), "auto", None, None)
+    if isinstance(model, LoadedModel):
+        return model._pipeline
+    raise Error(f"model must be a Tagger, a path or None, not {type(model).__name__}")
+
+
+def _warn_about_types(gold: set[str], known: set[str]) -> None:
+    if unknown := gold - known:
+        log.warning("the model does not know the types %s", list_types(unknown))
+    warn_if_no_type_is_shared(gold, known, "the model")
+
+
+def _warn_about_sentences(gold: list[Document], saved: SavedModel) -> None:
+    skipped_mentions: Counter[str] = Counter()
+    examples = to_examples(gold, saved.tokeniser, skipped_mentions)
+    count_too_long(examples, saved.settings.max_region, skipped_mentions)
+    warn_about(skipped_mentions, "counted as missed")
+
+    known = training_fingerprint(getattr(saved, "training_sentences", None), saved.about)
+    share = 0.0 if known is None else share_seen((example.words for example in examples), known)
+    if share > TOLERATED_OVERLAP:
+        log.warning(
+            "%.0f%% of the gold text was in the model's training data, "
+            "so these scores are higher than they would be on new text",
+            100 * share,
+        )

@@ -1,0 +1,99 @@
+"""One HTML page of errors: gold against predicted mentions, as boxes within boxes."""
+
+import base64
+import hashlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from html import escape
+from pathlib import Path
+from string import Template
+
+from deepexhaustive.documents import Document, Mention
+from deepexhaustive.formats.common.display import visible
+from deepexhaustive.formats.common.nesting import nest
+from deepexhaustive.formats.common.sink import Sink
+from deepexhaustive.scoring.mistakes import KINDS, Mistake
+from deepexhaustive.scoring.passages import Passage
+
+_GOLDEN_ANGLE = 137.5  # hues this far apart stay distinct for the most types
+
+
+def render_page(headline: str, summary: str, passages: Sequence[Passage]) -> str:
+    """`summary` is HTML. The page's script knows types and kinds only by their numbers."""
+    errors = [error for passage in passages for error in passage.errors]
+    shown = {m.type for passage in passages for m in (*passage.gold, *passage.predicted)}
+    by_type = Counter(type_ for error in errors for type_ in _types_of(error))
+    types = {type_: number for number, type_ in enumerate(sorted({*shown, *by_type}))}
+    template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
+    script = template.partition("<script>")[2].partition("</script>")[0]
+    return Template(template).substitute(
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        headline=_text(headline),
+        summary=summary,
+        kinds=_options({k: n for n, k in enumerate(KINDS)}, Counter(e.kind for e in errors)),
+        types=_options(types, by_type),
+        passages="\n".join(_passage(passage, types) for passage in passages),
+    )
+
+
+def _options(numbers: Mapping[str, int], counts: Counter[str]) -> str:
+    return "".join(
+        f'<option value="{number}">{_text(name)} ({counts[name]:,})</option>'
+        for name, number in numbers.items()
+        if counts[name]
+    )
+
+
+def _passage(passage: Passage, types: Mapping[str, int]) -> str:
+    items = "".join(_error(error, types) for error in passage.errors)
+    sides = "".join(
+        f'<b>{name}</b><p dir="auto">{_marked_up(passage.text, mentions, types)}</p>'
+        for name, mentions in (("Gold", passage.gold), ("Predicted", passage.predicted))
+    )
+    return f"<article><h2>{_text(passage.document)}</h2>{sides}<ul>{items}</ul></article>"
+
+
+def _error(error: Mistake, types: Mapping[str, int]) -> str:
+    sides = " → ".join(
+        f"<q dir=auto>{_text(m.text)}</q> <bdi>{_text(m.type)}</bdi>"
+        for m in (error.gold, error.predicted)
+        if m
+    )
+    numbers = " ".join(str(types[type_]) for type_ in sorted(_types_of(error)))
+    filters = f'data-kind="{KINDS.index(error.kind)}" data-types="{numbers}"'
+    return f"<li {filters}><b>{error.kind}</b> {sides}</li>"
+
+
+def _marked_up(text: str, mentions: Mapping[Mention, int | None], types: Mapping[str, int]) -> str:
+    """A box's opening tag is filled in when it closes, once the boxes inside it are known."""
+    pieces: list[str] = []
+    openings, heights = [], [0]
+    for item in nest(Document("", text, tuple(mentions)), Sink()):
+        if isinstance(item, str):
+            pieces.append(_text(item))
+        elif item.opens:
+            openings.append(len(pieces))
+            heights.append(0)
+            pieces.append("")
+        else:
+            mention, height = item.mention, heights.pop()
+            heights[-1] = max(heights[-1], height + 1)
+            hue = (210 + _GOLDEN_ANGLE * types[mention.type]) % 360
+            attributes = f'data-type="{_text(mention.type)}{"…" * item.continues}"'
+            if mentions[mention] is not None:
+                attributes += f' class="wrong" data-error="{mentions[mention]}"'
+            if mention.score is not None:
+                attributes += f' title="score {mention.score:.2f}"'
+            pieces[openings.pop()] = (
+                f'<mark {attributes} style="--hue:{hue:.0f};--height:{height}">'
+            )
+            pieces.append("</mark>")
+    return "".join(pieces)
+
+
+def _types_of(error: Mistake) -> set[str]:
+    return {mention.type for mention in (error.gold, error.predicted) if mention}
+
+
+def _text(text: object) -> str:
+    return escape(visible(str(text)))

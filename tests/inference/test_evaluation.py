@@ -1,0 +1,59 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from deepexhaustive import Error, Tagger, evaluate, score, write
+from deepexhaustive.documents import from_tokens
+from tests import toy
+
+GOLD = toy.documents(12, 3)
+
+
+@pytest.fixture(scope="module")
+def tagger(toy_model):
+    return Tagger.load(toy_model)
+
+
+def retyped(name):
+    return [
+        replace(d, mentions=tuple(replace(m, type=name(m.type)) for m in d.mentions)) for d in GOLD
+    ]
+
+
+def test_the_function_and_the_command_score_what_the_tagger_finds(cli, toy_model, tagger, tmp_path):
+    write(GOLD, path := tmp_path / "gold.conll")
+    report = evaluate(GOLD, tagger, threshold=0.6, flat=True)
+    assert report.errors == score(GOLD, tagger.tag_documents(GOLD, threshold=0.6, flat=True)).errors
+    assert report.overall.p == 100 > report.overall.r
+    assert "|threshold:0.6|overlaps:none|" in report.signature
+    assert evaluate(path, toy_model, threshold=0.6, flat=True).as_dict() == report.as_dict()
+    printed = cli("evaluate", path, "--model", toy_model, "--threshold", 0.6, "--flat", "--json")
+    assert json.loads(printed.stdout) == report.as_dict()
+
+
+def test_errors_is_a_flag_wherever_it_stands(cli, toy_model, tmp_path):
+    write(GOLD, path := tmp_path / "gold.conll")
+    page = tmp_path / "errors.html"
+    result = cli("evaluate", "--errors", path, "--model", toy_model, "--flat", "--html", page)
+    assert result.stdout.count("«") == page.read_text("utf-8").count("<li ") > 0
+
+
+def test_the_bundled_model_is_the_default():
+    gold = [from_tokens("d", [(["in", "human", "T", "cells"], [(1, 4, "cell_type")])])]
+    assert evaluate(gold).overall.r == 100
+
+
+def test_genias_prefix_is_ignored(tagger):
+    assert evaluate(retyped("G#{}".format), tagger) == evaluate(GOLD, tagger)
+
+
+def test_a_model_that_shares_no_type_gets_a_warning(tagger, caplog):
+    assert evaluate(retyped("other {}".format), tagger).overall.f == 0
+    assert "the gold data and the model share no type" in caplog.text
+
+
+@pytest.mark.parametrize("wrong", [{"model": 3}, {"model": GOLD}, {"threshold": "high"}])
+def test_a_wrong_kind_of_value_raises_error(tagger, wrong):
+    with pytest.raises(Error):
+        evaluate(GOLD, **{"model": tagger} | wrong)
