@@ -33,12 +33,19 @@ def replacing(path: Path) -> Iterator[Path]:
 @contextmanager
 def replacing_folder(path: Path) -> Iterator[Path]:
     """`replacing`, for a folder."""
+    with draft_folder(path) as draft:
+        yield draft
+        shutil.rmtree(path, ignore_errors=True)
+        draft.replace(path)
+
+
+@contextmanager
+def draft_folder(path: Path) -> Iterator[Path]:
+    """A temporary folder beside `path`, which `remove_drafts` finds if this process is killed."""
     draft = _new_draft(path)
     draft.mkdir(parents=True)
     try:
         yield draft
-        shutil.rmtree(path, ignore_errors=True)
-        draft.replace(path)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 

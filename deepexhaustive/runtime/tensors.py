@@ -11,13 +11,22 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from deepexhaustive.errors import Error
-from deepexhaustive.runtime.files import replacing
+from deepexhaustive.runtime.files import draft_folder, replacing
 
 Arrays = dict[str, np.ndarray]
 
 # The newest version of each kind of file. Readers must keep opening every older one.
 FORMAT_VERSIONS = {"model": 1, "checkpoint": 1, "vectors": 1}
 _HEADER = "deepexhaustive"
+_DAMAGE = (
+    SafetensorError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    ArithmeticError,
+    RecursionError,
+)
 
 
 def save_tensors(path: Path, kind: str, header: dict[str, Any], arrays: Arrays) -> None:
@@ -26,29 +35,54 @@ def save_tensors(path: Path, kind: str, header: dict[str, Any], arrays: Arrays) 
     with replacing(path) as draft:
         draft.touch()
         usual_mode = draft.stat().st_mode  # safetensors makes files that only their owner can read
-        try:
-            save_file(contiguous, draft, {_HEADER: json.dumps(header)})
-        except SafetensorError as error:
-            raise Error(f"{path}: cannot be written ({error})") from error
+        # It also writes to a temporary file of its own, which only a folder of ours can clear away.
+        with draft_folder(path) as folder:
+            try:
+                save_file(contiguous, folder / kind, {_HEADER: json.dumps(header)})
+            except SafetensorError as error:
+                raise Error(f"{path}: cannot be written ({error})") from error
+            (folder / kind).replace(draft)
         draft.chmod(usual_mode)
 
 
 @contextmanager
 def open_tensors(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], Arrays]]:
-    """Yield a file's header and arrays. What the block finds missing counts as damage."""
+    """Yield a file's header and its arrays, which are finite.
+
+    If the block raises over a missing or unusable entry, the file is reported as damaged.
+    """
     if not path.is_file():
         raise Error(f"{path}: no such {kind} file")
     try:
         with safe_open(path, "numpy") as file:
             header = json.loads((file.metadata() or {}).get(_HEADER, "{}"))
-            if header.get("kind") != kind:
-                raise Error(f"{path}: not a deepexhaustive {kind} file")
-            if header["format_version"] > FORMAT_VERSIONS[kind]:
-                raise Error(f"{path}: written by a newer deepexhaustive; upgrade to read it")
+            _check_header(header, path, kind)
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        for name, array in arrays.items():
+            if array.dtype.kind not in "biu" and not _is_finite(array):
+                raise Error(f"{path}: is damaged; {name!r} holds values that are not finite")
         yield header, arrays
-    except (SafetensorError, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise Error(f"{path}: not a {kind} file, or a damaged one ({error})") from error
+    except _DAMAGE as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise Error(f"{path}: not a {kind} file, or a damaged one ({cause})") from error
+
+
+def _check_header(header: Any, path: Path, kind: str) -> None:
+    if not isinstance(header, dict) or header.get("kind") != kind:
+        raise Error(f"{path}: not a deepexhaustive {kind} file")
+    version = header["format_version"]
+    if type(version) is not int or version < 1:
+        raise ValueError("its format_version is not a positive whole number")
+    if version > FORMAT_VERSIONS[kind]:
+        raise Error(f"{path}: written by a newer deepexhaustive; upgrade to read it")
+
+
+def _is_finite(array: np.ndarray) -> bool:
+    """Whether it holds real numbers that float32 can hold too. NaN fails both comparisons."""
+    largest = float(np.finfo(np.float32).max)
+    if array.dtype == np.float16:  # whose min and max are slow
+        return bool(np.isfinite(array).all())
+    return -largest <= array.min(initial=0).item() and array.max(initial=0).item() <= largest
 
 
 def with_prefix(prefix: str, arrays: Arrays) -> Arrays:
@@ -65,7 +99,10 @@ def pack_words(words: Sequence[str]) -> np.ndarray:
 
 
 def unpack_words(packed: np.ndarray) -> list[str]:
-    return json.loads(packed.tobytes())
+    words = json.loads(packed.tobytes())
+    if not isinstance(words, list) or set(map(type, words)) - {str}:
+        raise ValueError("its words are not a list of strings")
+    return words
 
 
 def quantise(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
