@@ -1,5 +1,33 @@
-"""The one exception that this package raises on purpose."""
+"""The one exception that this package raises on purpose, and the wording of other failures."""
+
+import re
+
+# Control characters, line breaks, overrides of the writing direction, and undecodable bytes.
+_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# How CUDA's runtime, its driver and cuBLAS say that memory is full.
+_FULL_GPU = re.compile("cudaErrorMemoryAllocation|CUDA_ERROR_OUT_OF_MEMORY|_STATUS_ALLOC_FAILED")
 
 
 class Error(Exception):
     """Something that the user can mend. The message is one line and names the cause."""
+
+
+def explain(error: BaseException) -> str | None:
+    """One line for a failure that the user can mend, or None for what may be a bug."""
+    if isinstance(error, Error):
+        return str(error)
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror or error}"
+    # CuPy's exceptions are told by name, since importing it takes long and may fail.
+    if type(error).__name__ == "OutOfMemoryError" or _FULL_GPU.search(str(error)):
+        return (
+            "the GPU ran out of memory; use --device cpu, "
+            "or train with a smaller --set batch_size=N"
+        )
+    return "out of memory" if isinstance(error, MemoryError) else None
+
+
+def printable(message: str) -> str:
+    """A message on one line, in which a file's name cannot drive a terminal: ESC reads `\\x1b`."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], message)

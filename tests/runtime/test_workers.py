@@ -80,14 +80,14 @@ def test_a_missing_file_is_named(tmp_path):
     assert str(attempt(Path.read_text, tmp_path / "x")).startswith(f"{tmp_path / 'x'}: No such")
 
 
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
-def test_workers_end_with_their_parent(tmp_path, ending):
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+def test_workers_end_quietly_with_their_parent(tmp_path, ending):
     mark = tmp_path / "pid"
     script = (
         "import pathlib, signal, sys\n"
         "from deepexhaustive.runtime.workers import executor, outcomes\n"
         "from tests.runtime.test_workers import linger\n"
-        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "signal.signal(signal.SIGINT, lambda *_: sys.exit(1))\n"
         "with executor(1) as pool:\n"
         "    list(outcomes(pool, linger, [pathlib.Path(sys.argv[1])] * 2))\n"
     )
@@ -98,7 +98,8 @@ def test_workers_end_with_their_parent(tmp_path, ending):
         assert eventually(mark.exists)
     finally:
         parent.send_signal(ending)
-    parent.communicate(timeout=60)  # the worker shares this pipe, which closes only when both end
+    # The worker shares standard error, which closes only when both have ended.
+    assert parent.communicate(timeout=60)[1] == b""
 
 
 def test_a_cluster_gives_the_same_outcomes_and_survives_a_killed_worker(cluster, tmp_path):
@@ -144,7 +145,7 @@ def test_a_malformed_address_is_refused(address):
         pass
 
 
-def test_without_dask_the_message_names_the_extra(monkeypatch):
+def test_without_dask_the_message_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(Error, match=r"deepexhaustive\[cluster\]"), executor(1, "unused"):
+    with pytest.raises(Error, match=r"dask\[distributed\]"), executor(1, "unused"):
         pass

@@ -20,7 +20,7 @@ def connect(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise Error("--scheduler needs Dask: pip install 'deepexhaustive[cluster]'") from error
+        raise Error("--scheduler needs Dask: pip install 'dask[distributed]'") from error
     _check_form(address)
     # Dask logs a traceback for what we report in one line.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)

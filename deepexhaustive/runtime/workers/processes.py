@@ -5,52 +5,78 @@ import os
 import signal
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
 
 class Processes(ThreadPoolExecutor):
-    """A pool of one process for each thread, because a killed process breaks its whole pool."""
+    """Each thread hands its calls to a process of its own, through a pipe.
+
+    In Python's `ProcessPoolExecutor`, one killed process fails every task, and a killed parent
+    leaves semaphores behind, with a warning.
+    """
 
     def __init__(self, jobs: int) -> None:
         super().__init__(jobs)
         self._context = multiprocessing.get_context("spawn")
         self._lifeline, self._held_end = self._context.Pipe(duplex=False)
-        self._pools: dict[int, ProcessPoolExecutor] = {}
+        self._pipes: dict[int, Connection] = {}
+        self._workers: list[BaseProcess] = []
 
     def submit(self, fn: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
         return super().submit(self._call, partial(fn, *args, **kwargs))
 
     def _call(self, call: Callable[[], Result]) -> Result:
         thread = threading.get_ident()
-        if thread not in self._pools:
-            self._pools[thread] = ProcessPoolExecutor(1, self._context, _watch, (self._lifeline,))
+        if thread not in self._pipes:
+            self._pipes[thread] = self._start_worker()
         try:
-            return self._pools[thread].submit(call).result()
-        except BrokenProcessPool:
-            self._pools.pop(thread).shutdown()
-            raise
+            self._pipes[thread].send(call)
+            result, error = self._pipes[thread].recv()
+        except (EOFError, OSError) as lost:
+            self._pipes.pop(thread).close()
+            raise BrokenExecutor("a worker process has ended") from lost
+        if error:
+            raise error
+        return result
+
+    def _start_worker(self) -> Connection:
+        ours, theirs = self._context.Pipe()
+        with theirs:
+            worker = self._context.Process(target=_serve, args=(theirs, self._lifeline))
+            worker.start()
+        self._workers.append(worker)
+        return ours
 
     def __exit__(self, *_: object) -> None:
         self.shutdown(wait=False, cancel_futures=True)
         self._held_end.close()
         self.shutdown()
-        for pool in self._pools.values():
-            pool.shutdown()
-        self._lifeline.close()
+        for worker in self._workers:
+            worker.join()
+        for pipe in (self._lifeline, *self._pipes.values()):
+            pipe.close()
 
 
-def _watch(lifeline: Connection) -> None:
-    """End this worker when the parent lets go of the pipe, as it also does when it is killed."""
-
-    def end_with_parent() -> None:
-        wait([lifeline])
-        os._exit(1)
-
+def _serve(pipe: Connection, lifeline: Connection) -> None:
+    """Answer each call with (result, None) or (None, exception), until the parent has gone."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
+    with suppress(ConnectionError):
+        while True:
+            try:
+                pipe.send((pipe.recv()(), None))
+            except Exception as error:
+                pipe.send((None, error))
+
+
+def _end_with_parent(lifeline: Connection) -> None:
+    """The parent lets go of the lifeline when its work is over, and also when it is killed."""
+    wait([lifeline])
+    os._exit(1)

@@ -10,7 +10,8 @@ from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from deepexhaustive.errors import Error
+from deepexhaustive.errors import Error, explain
+from deepexhaustive.runtime.messages import StandardError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -49,14 +50,8 @@ def attempt(function: Callable[[Task], Result], task: Task) -> Result | Error:
     """Call `function` in this process, and return what goes wrong as a one-line Error."""
     try:
         return function(task)
-    except Error as error:
-        return Error(str(error))
-    except OSError as error:
-        return Error(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except MemoryError:
-        return Error("out of memory")
     except Exception as error:
-        return Error(" ".join(f"{type(error).__name__}: {error}".split()))
+        return Error(explain(error) or " ".join(f"{type(error).__name__}: {error}".split()))
 
 
 def _work(function: Callable[[Task], Result], task: Task) -> Result | Error:
@@ -64,7 +59,7 @@ def _work(function: Callable[[Task], Result], task: Task) -> Result | Error:
         package = logging.getLogger("deepexhaustive")
         package.setLevel(logging.INFO)
         if not package.hasHandlers():
-            package.addHandler(logging.StreamHandler())
+            package.addHandler(StandardError())
         os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))  # for libraries yet to load
         with threadpool_limits(1):
             return attempt(function, task)
