@@ -4,7 +4,10 @@ from pathlib import Path
 
 import click
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+from deepexhaustive.errors import printable
+from deepexhaustive.formats.names import READABLE
+
+_FILE = click.Path(exists=True, allow_dash=True, path_type=Path)
 _COUNT = click.IntRange(min=1)
 
 
@@ -14,17 +17,19 @@ _COUNT = click.IntRange(min=1)
     "--out",
     required=True,
     type=click.Path(dir_okay=False, path_type=Path),
-    help="A .safetensors file (8 bits a value), a .bin file (word2vec), or text.",
+    help="A .safetensors file (8 bits per value), a .bin file (word2vec), or text.",
 )
+@click.option("--from", "format", type=click.Choice(READABLE), help="The format of the input.")
 @click.option("--keep", multiple=True, type=_FILE, help="More text, whose rare words are kept too.")
 @click.option("--max-words", type=_COUNT, default=56_000, help="The size of the vocabulary.")
 @click.option("--min-count", type=_COUNT, default=5, help="Leave out rarer words.")
-@click.option("--passes", type=_COUNT, default=5, help="Over the text.")
+@click.option("--passes", type=_COUNT, default=5, help="Passes over the text.")
 @click.option("--window", type=_COUNT, default=5, help="Words of context on each side.")
 @click.option("--subwords", is_flag=True, help="Share character n-grams, as fastText does.")
 def vectors(
     texts: tuple[Path, ...],
     out: Path,
+    format: str | None,
     keep: tuple[Path, ...],
     max_words: int,
     min_count: int,
@@ -32,7 +37,9 @@ def vectors(
     window: int,
     subwords: bool,
 ) -> None:
-    """Train 200-dimensional word2vec vectors on plain TEXTS, which may be compressed.
+    """Train 200-dimensional word2vec vectors on TEXTS.
+
+    Each is plain text or a corpus in any format that can be read, such as a brat folder.
 
     \b
     Example:
@@ -42,13 +49,13 @@ def vectors(
     from deepexhaustive.vectors.training import read_lines, train_vectors
     from deepexhaustive.vectors.writing import write_vectors
 
-    if out.suffix in (".gz", ".bz2", ".xz"):
+    if out.suffix.lower() in (".gz", ".bz2", ".xz"):
         raise click.BadParameter("vectors are written uncompressed", param_hint="--out")
     refuse_overwrite([*texts, *keep], out)
     out.parent.mkdir(parents=True, exist_ok=True)
     trained = train_vectors(
-        read_lines(texts),
-        read_lines(keep),
+        read_lines(texts, format),
+        read_lines(keep, format),
         max_words=max_words,
         min_count=min_count,
         passes=passes,
@@ -56,4 +63,4 @@ def vectors(
         subwords=subwords,
     )
     write_vectors(trained, out)
-    click.echo(f"{out}: {len(trained):,} words")
+    click.echo(printable(f"{out}: {len(trained):,} words"))

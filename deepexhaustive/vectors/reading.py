@@ -1,14 +1,15 @@
-"""Open bundled vectors, our own compact files, and word2vec files."""
+"""Open bundled vectors, our own compact files, and other tools' files."""
 
 import hashlib
 import json
 import logging
+import os
 from pathlib import Path
 
 import numpy as np
 
 from deepexhaustive.errors import Error
-from deepexhaustive.runtime.files import file_digest, replacing
+from deepexhaustive.runtime.files import file_digest, remove_drafts, replacing
 from deepexhaustive.runtime.folders import cache_folder
 from deepexhaustive.runtime.tensors import open_tensors
 from deepexhaustive.settings import ASSETS
@@ -28,12 +29,15 @@ def open_vectors(source: str | Path) -> Vectors:
         return Vectors([], empty, np.zeros(0, np.float32), NO_VECTORS, NO_VECTORS)
     if source in BUNDLED:
         return _read_compact(ASSETS / f"{source}.safetensors", str(source), str(source))
-    path = Path(source).resolve()
+    path = Path(os.path.expanduser(source)).resolve()  # noqa: PTH111  # Path's can raise
+    if path.is_dir():
+        raise Error(f"{source}: is a folder; give a file of vectors")
     if not path.is_file():
-        raise Error(f"{source}: no such file of vectors; the bundled ones are {', '.join(BUNDLED)}")
-    if path.suffix == ".safetensors":
+        choices = f"{', '.join(BUNDLED)} or {NO_VECTORS}"
+        raise Error(f"{source}: no such file of vectors; give a file, {choices}")
+    if path.suffix.lower() == ".safetensors":
         return _read_compact(path, path.name, str(path))
-    return _read_cached(path) if path.stat().st_size >= CACHED_FROM_BYTES else _read_word2vec(path)
+    return _read_cached(path) if path.stat().st_size >= CACHED_FROM_BYTES else _parse(path)
 
 
 def _signature(name: str, path: Path) -> str:
@@ -45,12 +49,14 @@ def _read_compact(path: Path, name: str, source: str) -> Vectors:
         return Vectors.from_arrays(arrays, _signature(name, path), source)
 
 
-def _read_word2vec(path: Path) -> Vectors:
-    from deepexhaustive.vectors.word2vec import read_word2vec  # gensim takes long to import
+def _parse(path: Path) -> Vectors:
+    from deepexhaustive.vectors.recognition import read_vector_file  # tagging does without it
 
-    words, values = read_word2vec(path)
-    ones = np.ones(len(words), np.float32)
-    return Vectors(words, values, ones, _signature(path.name, path), str(path))
+    return _unscaled(*read_vector_file(path), _signature(path.name, path), path)
+
+
+def _unscaled(words: list[str], values: np.ndarray, signature: str, path: Path) -> Vectors:
+    return Vectors(words, values, np.ones(len(words), np.float32), signature, str(path))
 
 
 def _read_cached(path: Path) -> Vectors:
@@ -58,15 +64,33 @@ def _read_cached(path: Path) -> Vectors:
     status = path.stat()
     stamp = hashlib.sha256(repr((str(path), status.st_size, status.st_mtime_ns)).encode())
     index = cache_folder() / "vectors" / f"{stamp.hexdigest()[:16]}.json"
+    if cached := _open_copy(index, path):
+        return cached
+    log.info("reading %s; a copy in %s will open in seconds next time", path, index.parent)
+    vectors = _parse(path)
+    try:
+        _save_copy(vectors, index)
+    except OSError as error:
+        log.warning("no copy was kept in %s: %s", index.parent, error.strerror or error)
+    return _open_copy(index, path) or vectors
+
+
+def _open_copy(index: Path, original: Path) -> Vectors | None:
+    """None if the copy is missing or damaged."""
+    try:
+        signature, words = json.loads(index.read_bytes())
+        values = np.lib.format.open_memmap(index.with_suffix(".npy"), mode="r")
+        return _unscaled(words, values, signature, original)
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def _save_copy(vectors: Vectors, index: Path) -> None:
     matrix = index.with_suffix(".npy")
-    if not (index.exists() and matrix.exists()):
-        log.info("reading %s; a copy in %s will open in seconds next time", path, index.parent)
-        vectors = _read_word2vec(path)
-        with replacing(matrix) as draft, draft.open("wb") as file:
-            np.save(file, vectors.values)
-        with replacing(index) as draft:
-            draft.write_text(json.dumps([vectors.signature, vectors.words]), encoding="ascii")
-        del vectors
-    signature, words = json.loads(index.read_bytes())
-    values = np.load(matrix, mmap_mode="r")
-    return Vectors(words, values, np.ones(len(words), np.float32), signature, str(path))
+    # A killed process leaves gigabytes. One that is still writing merely loses its copy.
+    remove_drafts(matrix)
+    remove_drafts(index)
+    with replacing(matrix) as draft, draft.open("wb") as file:
+        np.save(file, vectors.values)
+    with replacing(index) as draft:
+        draft.write_text(json.dumps([vectors.signature, vectors.words]), encoding="ascii")

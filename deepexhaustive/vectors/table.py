@@ -33,7 +33,9 @@ class Vectors:
     source: str
 
     def __post_init__(self) -> None:
-        if self.values.ndim != 2 or not len(self.words) == len(self.values) == len(self.scales):
+        if self.values.ndim != 2 or self.scales.ndim != 1 or not self.size:
+            raise ValueError("the vectors are not a matrix with one scale for each row")
+        if not len(self.words) == len(self.values) == len(self.scales):
             raise ValueError("words and vectors differ in number")
 
     @property

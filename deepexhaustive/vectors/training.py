@@ -1,31 +1,27 @@
-"""Train skip-gram vectors on plain text with gensim."""
+"""Train skip-gram vectors on the text of any corpus, with gensim."""
 
+import io
 import logging
-import lzma
 import tempfile
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from gensim.models import FastText, KeyedVectors, Word2Vec
-from gensim.utils import open as open_compressed
 
 from deepexhaustive.errors import Error
+from deepexhaustive.formats import stream
 from deepexhaustive.text.tokens import TOKENISERS
 from deepexhaustive.vectors.table import DIMENSIONS
 
 log = logging.getLogger(__name__)
 
 
-def read_lines(paths: Iterable[Path]) -> Iterator[str]:
-    """The lines of UTF-8 files, compressed or not."""
+def read_lines(paths: Iterable[Path], format: str | None = None) -> Iterator[str]:
+    """The lines of the documents' text, in files or folders of any format that we read."""
     for path in paths:
-        try:
-            with open_compressed(str(path.resolve()), encoding="utf-8-sig") as file:
-                yield from file
-        except (OSError, ValueError, EOFError, lzma.LZMAError, zlib.error) as error:
-            raise Error(f"{path}: cannot be read as UTF-8 text ({error})") from error
+        for document in stream(path, format):
+            yield from io.StringIO(document.text, newline=None)
 
 
 def train_vectors(

@@ -1,73 +1,74 @@
-"""Read word2vec files through gensim: binary or text, with or without a header, compressed too."""
+"""Read word2vec and GloVe files: binary or text, with or without a header, compressed or not."""
 
-import lzma
-import tempfile
-import zlib
+import re
+from array import array
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from gensim.models import KeyedVectors
-from gensim.utils import open as open_compressed
+import smart_open
 
 from deepexhaustive.errors import Error
 
 LONGEST_LINE = 1 << 20  # bytes
+_NOT_TEXT = re.compile("[\0-\x08\x0e-\x1f\ufffd]")
 
 
 def read_word2vec(path: Path) -> tuple[list[str], np.ndarray]:
-    """The N words, and their (N, D) vectors."""
-    try:
-        read = _load(path)
-    except MemoryError as error:
-        raise Error(f"{path}: its header announces more vectors than memory holds") from error
-    except (ValueError, TypeError, EOFError, OSError, lzma.LZMAError, zlib.error) as error:
-        raise Error(f"{path}: not a word2vec file, or a damaged one ({error})") from error
+    """The N words, and their (N, D) vectors. A repeated word keeps its first vector."""
+    first, second, *_ = [fields for _, fields in islice(_rows(path), 2)] + [[], []]
+    if not (len(first) == 2 and all(field.isdigit() for field in first)):
+        return _read_text(path, len(first) - 1, announced=None)
+    count, size = map(int, first)
+    if _numbers(second, size) or not _holds_binary_data(path):
+        return _read_text(path, size, announced=count)
+    return _read_binary(path)
+
+
+def _read_binary(path: Path) -> tuple[list[str], np.ndarray]:
+    from gensim.models import KeyedVectors  # takes long to import
+
+    read = KeyedVectors.load_word2vec_format(str(path), binary=True, unicode_errors="replace")
     # gensim leaves an empty row at the end for each word that the file repeats.
     words = [word for word in read.index_to_key if word is not None]
-    values = read.vectors[: len(words)]
-    if not values.size or not np.isfinite(values.sum(dtype=np.float64)):
-        raise Error(f"{path}: holds no vectors, or values that are not finite")
-    return words, values
+    return words, read.vectors[: len(words)]
 
 
-def _load(path: Path) -> KeyedVectors:
-    first, second, *_ = [fields for _, fields in islice(_rows(path), 2)] + [[], []]
-    has_header = len(first) == 2 and all(field.isdigit() for field in first)
-    size = int(first[1]) if has_header else len(first) - 1
-    if has_header and not _is_text_row(second, size):
-        return KeyedVectors.load_word2vec_format(str(path), binary=True, unicode_errors="replace")
-
-    # gensim wants single spaces and no empty line, and would spread a lone value over a whole row.
-    with tempfile.TemporaryDirectory() as folder:
-        tidy, count = Path(folder, "vectors.txt"), 0
-        with tidy.open("wb") as file:
-            for number, fields in islice(_rows(path), has_header, None):
-                if not _is_text_row(fields, size):
-                    raise Error(f"{path}:{number}: expected a word and {size} numbers")
-                file.write(b" ".join(fields) + b"\n")
-                count += 1
-        if has_header and count != int(first[0]):
-            raise Error(f"{path}: holds {count} vectors, but its header says {int(first[0])}")
-        if not count:
-            raise Error(f"{path}: holds no vectors")
-        return KeyedVectors.load_word2vec_format(
-            str(tidy), no_header=True, unicode_errors="replace"
-        )
+def _read_text(path: Path, size: int, announced: int | None) -> tuple[list[str], np.ndarray]:
+    """gensim would refuse tabs and empty lines, and spread a lone value over a whole row."""
+    words: dict[str, None] = {}
+    values, count = array("f"), 0
+    for line, fields in islice(_rows(path), announced is not None, None):
+        if not (numbers := _numbers(fields, size)):
+            amount = size if count or announced is not None else "its vector's"
+            raise Error(f"{path}, line {line}: expected a word and {amount} numbers")
+        count += 1
+        if (word := fields[0].decode(errors="replace")) not in words:
+            words[word] = None
+            values.fromlist(numbers)
+    if announced not in (None, count):
+        raise Error(f"{path}: holds {count} vectors, but its header says {announced}")
+    return list(words), np.frombuffer(values, np.float32).reshape(len(words), max(size, 0))
 
 
 def _rows(path: Path) -> Iterator[tuple[int, list[bytes]]]:
     """The number and the fields of each line that has any."""
-    with open_compressed(str(path), "rb") as file:
+    with smart_open.open(path, "rb") as file:
         for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), b""), start=1):
             if fields := line.removeprefix(BOM_UTF8).split():
                 yield number, fields
 
 
-def _is_text_row(fields: list[bytes], size: int) -> bool:
+def _numbers(fields: list[bytes], size: int) -> list[float] | None:
+    """The vector of a row of text, or None unless the row is a word and `size` numbers."""
     try:
-        return len(list(map(float, fields[1:]))) == size
+        return list(map(float, fields[1:])) if len(fields) == size + 1 else None
     except ValueError:
-        return False
+        return None
+
+
+def _holds_binary_data(path: Path) -> bool:
+    with smart_open.open(path, encoding="utf-8", errors="replace") as file:
+        return bool(_NOT_TEXT.search(file.read(LONGEST_LINE)))

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from deepexhaustive.documents import from_tokens
 from deepexhaustive.errors import Error
+from deepexhaustive.formats import write
 from deepexhaustive.model.file import MODEL_NAME, SavedModel
 from deepexhaustive.settings import ASSETS
 from deepexhaustive.vectors import reading
@@ -56,17 +58,64 @@ def test_a_damaged_file_is_named(tmp_path, name):
         open_vectors(tmp_path / name)
 
 
-def test_a_large_file_is_parsed_once_until_it_changes(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (ROWS + b"\nlast 1\n", "v.txt, line 5: expected a word and 2 numbers"),
+        (b"3 1\n" + ROWS, "v.txt, line 2: expected a word and 1 numbers"),
+        (b"<html>\n", "v.txt, line 1: expected a word and its vector's numbers"),
+        (ROWS + b"big 1 1e99\n", "v.txt: the vector of 'big' is not finite"),
+        (ROWS.decode().encode("utf-16"), "v.txt: is UTF-16 text"),
+    ],
+)
+def test_a_fault_in_a_text_file_is_located(tmp_path, content, message):
+    (tmp_path / "v.txt").write_bytes(content)
+    with pytest.raises(Error, match=message):
+        open_vectors(tmp_path / "v.txt")
+
+
+def test_a_tilde_means_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "v.txt").write_bytes(ROWS)
+    assert open_vectors("~/v.txt").source == str(tmp_path / "v.txt")
+    with pytest.raises(Error, match="no such file"):
+        open_vectors("~no-such-user/v.txt")
+
+
+@pytest.fixture
+def large(tmp_path, monkeypatch):
+    """A file that counts as large."""
     monkeypatch.setattr(reading, "CACHED_FROM_BYTES", 0)
     monkeypatch.setattr(reading, "cache_folder", lambda: tmp_path / "cache")
-    (path := tmp_path / "v.txt").write_bytes(ROWS)
-    first = open_vectors(path)
+    (tmp_path / "v.txt").write_bytes(ROWS)
+    return tmp_path / "v.txt"
+
+
+@pytest.mark.parametrize("suffix", ["json", "npy"])
+@pytest.mark.parametrize("length", [0, 9, 30, -1])
+def test_a_truncated_copy_is_made_again(large, suffix, length):
+    open_vectors(large)
+    (copy,) = large.parent.glob(f"cache/vectors/*.{suffix}")
+    whole = copy.read_bytes()
+    copy.write_bytes(whole[:length])
+    np.testing.assert_array_equal(open_vectors(large).look_up(WORDS), VALUES)
+    assert copy.read_bytes() == whole
+
+
+def test_vectors_open_when_no_copy_can_be_kept(large, caplog):
+    large.with_name("cache").write_text("a file where the folder should be")
+    np.testing.assert_array_equal(open_vectors(large).values, VALUES)
+    assert "no copy was kept" in caplog.text
+
+
+def test_a_large_file_is_parsed_once_until_it_changes(large, monkeypatch):
+    first = open_vectors(large)
     with monkeypatch.context() as patch:
-        patch.delattr(reading, "_read_word2vec")
-        assert open_vectors(path).signature == first.signature
-        np.testing.assert_array_equal(open_vectors(path).values, VALUES)
-    path.write_bytes(ROWS + b"new 1 1\n")
-    assert open_vectors(path).words[-1] == "new"
+        patch.delattr(reading, "_parse")
+        assert open_vectors(large).signature == first.signature
+        np.testing.assert_array_equal(open_vectors(large).values, VALUES)
+    large.write_bytes(ROWS + b"new 1 1\n")
+    assert open_vectors(large).words[-1] == "new"
 
 
 @pytest.mark.parametrize("embed", [False, True])
@@ -109,6 +158,14 @@ def test_the_command_trains_both_readings_of_a_hyphen(cli, tmp_path):
         open_vectors(tmp_path / n).look_up(["IL"]) for n in ("v.safetensors", "v.bin")
     )
     np.testing.assert_allclose(rounded, exact, atol=np.abs(exact).max() / 100)
+
+
+@pytest.mark.parametrize("format", ["jsonl", "brat", "columns"])
+def test_the_command_learns_only_the_text_of_a_corpus(cli, tmp_path, format):
+    document = from_tokens("d", [(["CD4", "cells", "grow"], [(0, 1, "protein")])] * 3)
+    write([document], tmp_path / "corpus", format)
+    cli("vectors", tmp_path / "corpus", "--min-count", 1, "--out", tmp_path / "v.bin")
+    assert sorted(open_vectors(tmp_path / "v.bin").words) == ["CD4", "cells", "grow"]
 
 
 @pytest.mark.parametrize("name", BUNDLED)
