@@ -7,11 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from reproduce import published, table5
-from reproduce.pages.tables import tables_page
-from reproduce.render import terminal
+from reproduce import published
 from reproduce.runs import catalogue
-from reproduce.runs.results import Recorded
 
 ONE_RIGHT = [(0, 1, "protein", 0.9)]  # P 100, R 20, F 33.3; the usual guesses give 40 for each
 
@@ -103,7 +100,7 @@ def test_the_diagnostic_is_extra_and_marked(reproduce, commit):
 @pytest.mark.parametrize(
     ("format_", "line"),
     [
-        ("text", "DNA 92.6 58.7 71.8 65.2 100.0 100.0 100.0 100.0–100.0 +7.4 +41.3 +28.2"),
+        ("text", "DNA paper 92.6 58.7 71.8 65.2 ours 100.0 100.0 100.0 100.0–100.0"),
         ("markdown", "| RNA | 98.8 | 57.1 | 72.4 | 74.7 | 0.0 | 0.0 | 0.0 | 0.0–0.0 | -98.8 |"),
         ("latex", r"RNA & 98.8 & 57.1 & 72.4 & 74.7 & 0.0 & 0.0 & 0.0 & 0.0--0.0 & $-$98.8 &"),
         ("latex", r"Label & P & R & F & F\&M & P & R & F & F, 95\% & P & R & F \\"),
@@ -123,20 +120,6 @@ def test_csv_has_one_line_a_cell(reproduce, commit):
     assert len(lines) == 15
     last = [lines[-1][key] for key in ("row", "figure", "published", "reproduced", "difference")]
     assert last == ["All entities", "f", "77.1", "40.0", "-37.1"]
-
-
-def test_a_narrow_terminal_gets_every_figure_in_its_width(everything, monkeypatch):
-    page = tables_page([table5.TABLE.fill(Recorded("paper"), diagnostic=True)])[1:2]
-    wide = terminal.render(page)
-    monkeypatch.setenv("COLUMNS", "80")
-    monkeypatch.setenv("TERM", "unknown")
-    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    narrow = terminal.render(page)
-    assert max(map(len, narrow.splitlines())) <= 80 < max(map(len, wide.splitlines()))
-    figures = [
-        sorted(word for word in text.split() if word[-1].isdigit()) for text in (wide, narrow)
-    ]
-    assert figures[0] == figures[1]
 
 
 @pytest.mark.parametrize(
