@@ -45,9 +45,10 @@ Reproduce the paper (each trains what is missing, and keeps its runs in ./runs)
 
 Go beyond it
   make literature           our recipes on the versions of GENIA that later papers use
-  make run EXPERIMENT=FILE  your own experiment, from a TOML file
+  make run EXPERIMENT=FILE  your own experiments, from one or more TOML files
 
-  These take DEVICE=auto|cpu|gpu[:N], VECTORS=FILE, SEEDS=N, RECIPE=paper|tuned, JOBS=N and ARGS:
+  These take DEVICE=auto|cpu|gpu[:N], VECTORS=FILE|none, RECIPE=paper|tuned|FILE.toml,
+  SEEDS=N, JOBS=N and ARGS:
   make table2 ARGS=--recorded     prints the committed results, with no data and no training
 
 Try and develop
@@ -71,8 +72,13 @@ help:
 $(REPRODUCE): $(RUNTIME)
 	@$(BIN)/python -m reproduce.$@ $(OPTIONS)
 
+# Several files or patterns, if every word ends in .toml. Otherwise one name, perhaps with spaces.
+EXPERIMENTS = $(if $(filter-out %.toml,$(EXPERIMENT)),$(call argument,$(EXPERIMENT)), \
+	$(foreach name,$(EXPERIMENT),$(foreach file,$(or $(sort $(wildcard $(name))),$(name)), \
+	$(call argument,$(file)))))
+
 run: $(RUNTIME)
-	@$(BIN)/python -m reproduce run $(call argument,$(EXPERIMENT)) $(OPTIONS)
+	@$(BIN)/python -m reproduce run $(EXPERIMENTS) $(OPTIONS)
 
 demo: $(VENV)/.package
 	@$(BIN)/python -m experiments.demo
@@ -91,7 +97,8 @@ bench: $(RUNTIME)
 	@$(BIN)/python -m experiments.benchmark $(call option,--device,DEVICE) $(ARGS)
 
 # Tests download nothing, so GENIA is fetched for them first.
-FETCH_GENIA := from deepexhaustive.corpora.download import fetch; print(fetch("genia").parent)
+FETCH_GENIA := from deepexhaustive.corpora import download, genia; \
+	print(download.fetch(genia.ARCHIVE).parent)
 
 test-gpu: $(RUNTIME) $(TOOLS)
 	data=$$($(BIN)/python -c '$(FETCH_GENIA)') && DEEPEXHAUSTIVE_DATA=$$data \

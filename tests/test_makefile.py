@@ -81,6 +81,13 @@ def test_paths_arrive_whole_and_a_leading_tilde_expands(make, tmp_path):
     assert calls[-1] == ["reproduce", "run", "Ann's `best` trial.toml", *options]
 
 
+def test_several_experiments_are_several_arguments(make, tmp_path):
+    for name in ("b1.toml", "b2.toml"):
+        (tmp_path / name).touch()
+    expected = ["reproduce", "run", f"{tmp_path}/a.toml", "b1.toml", "b2.toml"]
+    assert make("run", "EXPERIMENT=~/a.toml b*.toml")[-1] == expected
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -55,9 +55,9 @@ def _read_text(path: Path, size: int, announced: int | None) -> tuple[list[str],
 
 def _rows(path: Path) -> Iterator[tuple[int, list[bytes]]]:
     """The number and the fields of each line that has any."""
-    with smart_open.open(path, "rb") as file:
-        for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), b""), start=1):
-            if fields := line.removeprefix(BOM_UTF8).split():
+    with smart_open.open(path, encoding="latin-1") as file:  # any bytes, and any ends of lines
+        for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), ""), start=1):
+            if fields := line.encode("latin-1").removeprefix(BOM_UTF8).split():
                 yield number, fields
 
 

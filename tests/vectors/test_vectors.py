@@ -22,6 +22,7 @@ BINARY = [w.encode() + b" " + v.tobytes() for w, v in zip(WORDS, VALUES, strict=
 FILES = {
     "text.txt": b"3 2\n" + ROWS,
     "crlf.txt": (b"3 2\n" + ROWS).replace(b"\n", b"\r\n"),
+    "cr.txt": ROWS.replace(b"\n", b"\r"),
     "repeats.txt": b"4 2\n" + ROWS + b"cell 9 9\n",
     "headerless.txt": ROWS,
     "marked.txt": b"\xef\xbb\xbf" + ROWS,
