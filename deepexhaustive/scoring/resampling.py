@@ -34,7 +34,7 @@ class Resampling:
             return f"No interval: it takes at least {FEWEST_PARTS} sentences with mentions."
         notes = [f"Interval: from {RESAMPLES:,} bootstrap samples of {self.count:,} {self.unit}."]
         if self.unit != "documents":
-            notes.append("There are too few documents to draw, so new ones may differ by more.")
+            notes.append("With too few documents to draw, it holds for these, not for new ones.")
         if self.count < ENOUGH_PARTS:
             notes.append(f"With fewer than {ENOUGH_PARTS} to draw, it is somewhat too narrow.")
         return " ".join(notes)

@@ -40,3 +40,16 @@ def test_a_wrong_file_gets_one_line(score, predicted, cause):
     result = score(predicted)
     assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
     assert cause in result.stderr
+
+
+def test_an_error_comes_with_its_context_and_the_patterns(score):
+    printed = score(PREDICTED, "--errors").stdout
+    assert '"Tbx5 gene"\n    «Tbx5 gene»\n' in printed
+    assert "Most frequent misses" in printed
+    assert "Most frequent" not in score(PREDICTED).stdout
+
+
+def test_the_page_never_takes_the_place_of_a_corpus(score, tmp_path):
+    result = score(PREDICTED, "--html", str(tmp_path / "gold"))
+    assert (result.exit_code, "must end in .html" in result.stderr) == (2, True)
+    assert (tmp_path / "gold").read_text().startswith("Tbx5")

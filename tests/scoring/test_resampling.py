@@ -44,7 +44,7 @@ def test_a_file_without_document_breaks_gets_about_the_interval_that_they_would_
     [
         (30, 1, "documents", 30, "samples of 30 documents."),
         (10, 5, "documents", 10, "somewhat too narrow."),
-        (9, 5, "sentences", 45, "may differ by more."),
+        (9, 5, "sentences", 45, "not for new ones."),
         (1, 10, "sentences", 10, "somewhat too narrow."),
         (1, 9, "sentences", 9, "at least 10 sentences with mentions."),
     ],

@@ -1,0 +1,38 @@
+"""The examples of docs/scoring.md run."""
+
+import re
+import shlex
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from deepexhaustive import write
+from tests import toy
+
+PAGE = (Path(__file__).parents[2] / "docs" / "scoring.md").read_text(encoding="utf-8")
+
+
+def examples(language):
+    return "".join(re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL))
+
+
+def test_the_commands_and_the_python_run(cli, toy_model, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(toy_model, "my-model")
+    gold = toy.documents(30, 3)
+    write(gold, "test.conll")
+    write([replace(d, mentions=d.mentions[1:]) for d in gold], "baseline.jsonl")
+
+    printed = ""
+    for line in examples("sh").splitlines():
+        command, _, file = line.partition(" > ")
+        result = cli(*shlex.split(command)[1:])
+        assert result.exit_code == 0, (line, result.stderr)
+        if file:
+            Path(file).write_text(result.stdout, encoding="utf-8")
+        printed += result.stdout
+    assert "A has the higher F" in printed
+    assert Path("errors.html").read_text(encoding="utf-8").count("<li ") == len(gold)
+
+    exec(examples("python"), {})
+    assert capsys.readouterr().out.count("missed ") == 5
