@@ -6,15 +6,24 @@ from deepexhaustive.errors import Error
 
 
 @click.command()
-def doctor() -> None:
+@click.option("--gpu", is_flag=True, help="Test and time the first GPU, for a report.")
+def doctor(gpu: bool) -> None:
     """Check versions, BLAS, threads, GPU and data.
 
-    Prints the fix for whatever is missing, and fails if something is broken. Having no GPU, or no
-    corpus yet, is not a failure.
+    Prints the fix for whatever is missing, and fails if something is broken. Having no corpus yet
+    is not a failure, nor is having no GPU, unless you give --gpu.
     """
-    from deepexhaustive.runtime.doctor import examine
+    from deepexhaustive.corpora import check_files
+    from deepexhaustive.runtime.doctor import Finding, examine
 
     sections = examine()
+    if gpu:
+        from deepexhaustive.training.gpu_report import examine_gpu
+
+        del sections["Data"]
+        sections["GPU"] = list(examine_gpu())
+    else:
+        sections["Data"] += [Finding(*row) for row in check_files()]
     everything = [finding for findings in sections.values() for finding in findings]
     width = max(len(finding.subject) for finding in everything)
     for title, findings in sections.items():

@@ -29,6 +29,7 @@ def info(model: Path | None, as_json: bool) -> None:
         "format_version": saved.format_version,
         "types": saved.vocabulary.types,
         "tokens": saved.tokeniser,
+        "language": saved.language,
         "trained_words": len(saved.vocabulary.words),
         "vectors": saved.vectors.signature,
         **saved.about,
@@ -37,6 +38,7 @@ def info(model: Path | None, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(facts, indent=2))
         return
+    facts.pop("curves", None)  # too long to read
     for name, value in facts.items():
         if isinstance(value, dict):
             click.echo(visible(name))

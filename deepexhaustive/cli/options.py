@@ -1,11 +1,27 @@
 """Options that several commands share."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from deepexhaustive.errors import Error
-from deepexhaustive.settings import parse_assignments
+from deepexhaustive.settings import RECIPES, parse_assignments
+
+
+class RecipeChoice(click.Choice[str]):
+    """The name of a bundled recipe, or a TOML file."""
+
+    def __init__(self) -> None:
+        super().__init__(RECIPES)
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        return "|".join([*RECIPES, "FILE.toml"])
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if value not in RECIPES and not value.lower().endswith(".toml"):
+            self.fail(f"{value!r} is not {', '.join(RECIPES)} or a .toml file.", param, ctx)
+        return value
 
 
 def _parse_settings(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> object:

@@ -7,12 +7,17 @@ import click
 
 from deepexhaustive.cli import options
 from deepexhaustive.formats.names import ANNOTATED
-from deepexhaustive.settings import MAX_REGION, RECIPES
+from deepexhaustive.settings import MAX_REGION
 
 
 @click.command()
-@click.argument("data", metavar="TRAIN")
-@click.option("--dev", metavar="FILE", help="Picks the best epoch.  [default: a tenth of TRAIN]")
+@click.argument("data", metavar="TRAIN...", nargs=-1, required=True)
+@click.option(
+    "--dev",
+    metavar="FILE",
+    multiple=True,
+    help="Picks the best epoch; repeat it for more files.  [default: a tenth of TRAIN]",
+)
 @click.option(
     "--out",
     required=True,
@@ -20,8 +25,12 @@ from deepexhaustive.settings import MAX_REGION, RECIPES
     help="Where model.safetensors is written.",
 )
 @click.option("--from", "format", type=click.Choice(ANNOTATED), help="The format of the data.")
-@click.option("--recipe", type=click.Choice(RECIPES), help="The settings.  [default: tuned]")
-@click.option("--vectors", metavar="FILE", help="word2vec vectors.  [default: bundled, biomedical]")
+@click.option("--recipe", type=options.RecipeChoice(), help="The settings.  [default: tuned]")
+@options.set_option
+@click.option(
+    "--vectors", metavar="FILE|none", help="word2vec vectors.  [default: bundled, biomedical]"
+)
+@click.option("--language", metavar="CODE", help="For splitting sentences.  [default: en]")
 @click.option("--init", metavar="MODEL", help="Fine-tune this model, on new types and words too.")
 @click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True)
 @click.option("--epochs", type=click.IntRange(min=1), help="At most this many; raise it to go on.")
@@ -30,18 +39,20 @@ from deepexhaustive.settings import MAX_REGION, RECIPES
     type=click.IntRange(1, MAX_REGION),
     help="The longest mention, in tokens; `stats` helps to choose.  [default: 10]",
 )
+@options.retrain_option
 @options.device_option
 @options.engine_option
 @options.threads_option
-def train(**arguments: Any) -> None:
-    """Train a model on an annotated corpus. Run again, it resumes.
+def train(dev: tuple[str, ...], **arguments: Any) -> None:
+    """Train a model on annotated files or folders. Run again, it resumes.
 
     \b
-    Example:
+    Examples:
       deepexhaustive train train.conll --dev dev.conll --out my-model
+      deepexhaustive train old.conll new/ --set lstm_units=300 --out wider
     """
     from deepexhaustive.model.file import MODEL_NAME
     from deepexhaustive.training import train as training
 
-    training.train(**arguments)
+    training.train(dev=dev or None, **arguments)
     click.echo(arguments["out"] / MODEL_NAME)

@@ -9,8 +9,8 @@ import numpy as np
 from deepexhaustive.framework import chainer
 from deepexhaustive.inference.predictions import DECIMALS, KEPT_ABOVE, Predictions
 from deepexhaustive.model.batches import Batch, make_batch
-from deepexhaustive.model.engines import Engine
 from deepexhaustive.model.network import ExhaustiveModel
+from deepexhaustive.model.operations import Engine
 from deepexhaustive.model.vocabulary import NO_ENTITY, Vocabulary
 from deepexhaustive.model.weights import to_host
 from deepexhaustive.scoring.statistics import gold_spans
@@ -47,8 +47,12 @@ class Classifier:
 
     def probabilities(self, batch: Batch) -> np.ndarray:
         """(R, C), on the host."""
-        with chainer.no_backprop_mode(), chainer.using_device(self.model.device):
-            scores = self.engine.scores(self.model, batch).array.T.copy()
+        with (
+            chainer.no_backprop_mode(),
+            chainer.using_config("train", False),
+            chainer.using_device(self.model.device),
+        ):
+            scores = self.model(batch, self.engine).array.T.copy()
             powers = self.model.xp.exp(scores - scores.max(axis=0))
             return to_host(powers / powers.sum(axis=0)).T
 

@@ -49,7 +49,7 @@ class Predictions:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        return cls(
+        read = cls(
             tuple(saved["types"]),
             tuple(saved["lengths"]),
             tuple(saved["documents"]),
@@ -57,3 +57,14 @@ class Predictions:
             np.array(saved["regions"], dtype=np.int64).T,
             np.array(saved["probabilities"], dtype=np.float64).T / 10**DECIMALS,
         )
+        numbers = (*read.lengths, *read.documents, *(n for span in read.gold for n in span[:3]))
+        names = (*read.types, *(span.type for span in read.gold))
+        if (
+            {*map(type, numbers)} - {int}
+            or {*map(type, names)} - {str}
+            or len(read.lengths) != len(read.documents)
+            or read.regions.shape[1:] != (3,)
+            or read.probabilities.shape != (len(read.regions), 1 + len(read.types))
+        ):
+            raise ValueError("its predictions have the wrong types or sizes")
+        return read

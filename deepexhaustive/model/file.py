@@ -21,25 +21,48 @@ from deepexhaustive.runtime.tensors import (
     with_prefix,
 )
 from deepexhaustive.settings import ASSETS, Settings
+from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 from deepexhaustive.text.tokens import TOKENISERS
 from deepexhaustive.vectors.reading import open_vectors
 from deepexhaustive.vectors.table import Vectors
 
 MODEL_NAME = "model.safetensors"
+CHECKPOINT_NAME = "checkpoint.safetensors"
 BUNDLED_MODEL = ASSETS / "genia.safetensors"
+_ABOUT = {"key": str, "data": str, "seed": int, "best_epoch": int, "dev": dict, "curves": list}
 
 
 def locate_model(path: str | os.PathLike[str] | None) -> Path:
     """The file that a user means: a model, the folder of one, or by default the bundled one."""
-    path = BUNDLED_MODEL if path is None else Path(path)
-    return path / MODEL_NAME if path.is_dir() else path
+    path = BUNDLED_MODEL if path is None else Path(path).expanduser()
+    if not path.is_dir():
+        return path
+    if (path / CHECKPOINT_NAME).exists() and not (path / MODEL_NAME).exists():
+        raise Error(f"{path}: its training is unfinished; run the same command again to resume it")
+    return path / MODEL_NAME
+
+
+def checked(value: Any, kind: Any, name: str) -> Any:
+    """A value from a file's header. Raises `TypeError` unless it is of that kind."""
+    if not isinstance(value, kind):
+        raise TypeError(f"{name} has the wrong type")
+    return value
+
+
+def stored_settings(values: dict[str, Any]) -> Settings:
+    """The settings in a file's header. Raises `ValueError` if one is unknown or out of range."""
+    try:
+        return Settings().changed(values)
+    except Error as error:
+        raise ValueError(error) from error
 
 
 @dataclass(frozen=True, eq=False)
 class SavedModel:
     """`weights` has a row for each trained word; `vectors` serves the other words.
 
-    `about` says where the model came from: its run's key, data, seed, best epoch and dev scores.
+    `about` says where the model came from: its run's key, data, seed, curves and dev scores.
+    `language` splits raw text into sentences. `training_sentences` is their fingerprint, if known.
     """
 
     settings: Settings
@@ -49,6 +72,8 @@ class SavedModel:
     vectors: Vectors
     about: dict[str, Any]
     format_version: int = FORMAT_VERSIONS["model"]
+    language: str = DEFAULT_LANGUAGE
+    training_sentences: np.ndarray | None = None
 
     def save(self, path: Path, *, embed_vectors: bool, compact: bool = False) -> None:
         """Without `embed_vectors`, only their source is named. `compact` rounds the weights."""
@@ -57,11 +82,14 @@ class SavedModel:
             "types": self.vocabulary.types,
             "characters": self.vocabulary.characters,
             "tokeniser": self.tokeniser,
+            "language": self.language,
             "vectors": self.vectors.signature,
             "vectors_source": None if embed_vectors else self.vectors.source,
             "about": self.about,
         }
         arrays = {"words": pack_words(self.vocabulary.words)}
+        if self.training_sentences is not None:
+            arrays["training_sentences"] = self.training_sentences
         if compact:
             arrays |= {f"weights/{name}": w.astype(np.float16) for name, w in self.weights.items()}
             arrays["weights/words/W"], arrays["word_scales"] = quantise(self.weights["words/W"])
@@ -82,15 +110,22 @@ class SavedModel:
                 weights["words/W"] *= arrays["word_scales"][:, None]
             if header["tokeniser"] not in TOKENISERS:
                 raise ValueError(f"unknown tokeniser {header['tokeniser']!r}")
-            words = tuple(unpack_words(arrays["words"]))
+            words, types = unpack_words(arrays["words"]), checked(header["types"], list, "types")
+            for text in (*words, *types, header["characters"], header["vectors"]):
+                checked(text, str, "a word, type or name")
+            about = checked(header["about"], dict, "about")
+            for name, kind in _ABOUT.items():
+                checked(about.get(name, kind()), kind, name)
             return cls(
-                Settings(**header["settings"]),
-                Vocabulary(words, header["characters"], tuple(header["types"])),
+                stored_settings(header["settings"]),
+                Vocabulary(tuple(words), header["characters"], tuple(types)),
                 header["tokeniser"],
                 weights,
                 _vectors(path, header["vectors"], header["vectors_source"], arrays),
-                dict(header["about"]),
+                about,
                 header["format_version"],
+                checked(header.get("language", DEFAULT_LANGUAGE), str, "language"),
+                arrays.get("training_sentences"),
             )
 
 

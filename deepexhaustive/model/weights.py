@@ -1,47 +1,85 @@
-"""A model's parameters as named NumPy arrays: drawn, read and written."""
+"""A model's weights as named NumPy arrays: drawn from the seed, read and written."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.network import ExhaustiveModel
 from deepexhaustive.model.vocabulary import UNKNOWN_CHARACTER
 from deepexhaustive.runtime.tensors import Arrays
 
+# An initialiser that leaves a matrix to `draw_weights`. Chainer's own initialisers work too.
+FROM_SEED = np.nan
+# Files of format 1 name these links of a head as if they were the model's own.
+_WITHOUT_PREFIX = ("head/hidden/", "head/output/", "head/widths/")
 
-def parameters(model: ExhaustiveModel) -> dict[str, chainer.Parameter]:
-    """By name, such as "output/W", in sorted order."""
-    return {name[1:]: parameter for name, parameter in sorted(model.namedparams())}
+
+def parameters(model: chainer.Chain) -> dict[str, chainer.Parameter]:
+    """By the names that they have in files, such as "output/W", in sorted order."""
+    return dict(sorted((_name(path), parameter) for path, parameter in model.namedparams()))
 
 
 def to_host(array: np.ndarray) -> np.ndarray:
     return chainer.backend.CpuDevice().send(array)
 
 
-def get_weights(model: ExhaustiveModel) -> Arrays:
-    """Copies, on the host."""
-    return {name: to_host(p.array).copy() for name, p in parameters(model).items()}
+def get_weights(model: chainer.Chain) -> Arrays:
+    """Copies on the host of all parameters, and of persistent arrays such as running means."""
+    return {name: to_host(array).copy() for name, array in _arrays(model).items()}
 
 
-def set_weights(model: ExhaustiveModel, weights: Arrays) -> None:
+def set_weights(model: chainer.Chain, weights: Arrays) -> None:
+    """Raises `ValueError` unless the weights are just those that the model has."""
     for name, parameter in parameters(model).items():
-        if weights[name].shape != parameter.shape:
-            raise ValueError(f"{name} has shape {weights[name].shape}, not {parameter.shape}")
-        parameter.array[...] = model.device.send(weights[name])
+        if parameter.array is None and name in weights:  # its link was given no input size
+            parameter.initialize(weights[name].shape)
+    arrays = _arrays(model)
+    if odd := arrays.keys() ^ weights.keys():
+        raise ValueError(f"{min(odd)} is only in the {'code' if min(odd) in arrays else 'file'}")
+    for name, array in arrays.items():
+        if weights[name].shape != array.shape:
+            raise ValueError(f"{name} has shape {weights[name].shape}, not {array.shape}")
+        array[...] = model.device.send(weights[name])
 
 
-def draw_weights(model: ExhaustiveModel, word_vectors: np.ndarray, seed: int) -> Arrays:
-    """Chainer's default distributions, but from the seed rather than NumPy's global state.
+def draw_weights(model: chainer.Chain, word_vectors: np.ndarray | None, seed: int) -> None:
+    """Fill in the matrices of a model on the host that were made with `FROM_SEED`.
 
-    Matrices are N(0, 1 / inputs), character embeddings N(0, 1) and biases zero.
+    These are Chainer's default distributions: N(0, 1 / inputs), and N(0, 1) for characters. Words
+    start from their (words, D) vectors, if there are any.
     """
     random = np.random.default_rng([seed, 0])
-    weights = {"words/W": word_vectors}
     for name, parameter in parameters(model).items():
-        if parameter.ndim == 1:
-            weights[name] = np.zeros(parameter.shape, np.float32)
-        elif name not in weights:
+        if name == "words/W" and word_vectors is not None:
+            parameter.array[...] = word_vectors
+        elif parameter.array is not None and np.isnan(parameter.array).any():
             deviation = 1 if name == "characters/W" else parameter.shape[1] ** -0.5
-            weights[name] = deviation * random.standard_normal(parameter.shape, np.float32)
+            parameter.array[...] = deviation * random.standard_normal(parameter.shape, np.float32)
     if model.settings.characters:
-        weights["characters/W"][UNKNOWN_CHARACTER] = 0
-    return weights
+        model.characters.W.array[UNKNOWN_CHARACTER] = 0
+
+
+@contextmanager
+def seeded_chainer(*seed: int) -> Iterator[None]:
+    """Seed NumPy's global state, from which Chainer's initialisers and dropout draw, for a time."""
+    before = np.random.get_state()
+    np.random.seed(np.random.SeedSequence(seed).generate_state(4))
+    try:
+        yield
+    finally:
+        np.random.set_state(before)
+
+
+def _name(path: str) -> str:
+    name = path.removeprefix("/")
+    return name.removeprefix("head/") if name.startswith(_WITHOUT_PREFIX) else name
+
+
+def _arrays(model: chainer.Chain) -> Arrays:
+    arrays = {name: parameter.array for name, parameter in parameters(model).items()}
+    for path, link in model.namedlinks():
+        for name in sorted(link._persistent):
+            if isinstance(array := getattr(link, name), link.xp.ndarray):
+                arrays[_name(f"{path.rstrip('/')}/{name}")] = array
+    return arrays

@@ -1,6 +1,5 @@
-"""CPU or GPU. Nothing here imports Chainer, nor CuPy unless a GPU is in question."""
+"""What cores and GPUs there are. CuPy is imported only when a GPU is in question."""
 
-import logging
 import math
 import os
 import re
@@ -8,53 +7,34 @@ import warnings
 from importlib.util import find_spec
 from pathlib import Path
 
-from deepexhaustive.errors import Error
-
-log = logging.getLogger(__name__)
+from deepexhaustive.runtime.cuda import cupy_advice, cupy_mismatch
 
 CUPY_VERSIONS = ("13", "14")
+_DRIVER = Path("/proc/driver/nvidia/version")
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
-
-
-def choose_device(request: str) -> str:
-    """Turn "auto", "cpu", "gpu" or "gpu:N" into "cpu" or "gpu:N"."""
-    if request == "cpu":
-        return "cpu"
-    if request == "auto":
-        problem = gpu_problem()
-        if problem is None:
-            log.info("device: gpu:0 (%s)", gpu_names()[0])
-            return "gpu:0"
-        log.info("device: cpu%s", f" ({problem})" if find_spec("cupy") else "")
-        return "cpu"
-    asked = re.fullmatch(r"gpu(?::([0-9]+))?", request)
-    if not asked:
-        raise Error(f"unknown device {request!r}; choose auto, cpu, gpu or gpu:N")
-    number = int(asked[1] or 0)
-    if problem := gpu_problem(number):
-        raise Error(f"cannot use {request}: {problem}")
-    return f"gpu:{number}"
 
 
 def gpu_problem(number: int = 0) -> str | None:
     """Why a GPU cannot be used, in one line, or None if it can."""
     if find_spec("cupy") is None:
-        return (
-            "CuPy is not installed; run pip install 'cupy-cuda12x[ctk]<15', "
-            "or 'cupy-cuda13x[ctk]<15' if nvidia-smi shows CUDA 13"
-        )
+        return f"CuPy is not installed; {cupy_advice()}"
+    problem = _cupy_problem(number)
+    return problem and (cupy_mismatch() or problem)
+
+
+def _cupy_problem(number: int) -> str | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             import cupy
     except Exception as error:
-        return f"CuPy cannot be imported ({_gist(error)})"
+        return f"CuPy cannot be imported ({first_line(error)})"
     if cupy.__version__.split(".")[0] not in CUPY_VERSIONS:
         return f"CuPy {cupy.__version__} is installed, but {' or '.join(CUPY_VERSIONS)} is needed"
     # Unlike cupy.is_available, this gives the reason, and behaves alike in CuPy 13 and 14.
     try:
         count = cupy.cuda.runtime.getDeviceCount()
     except Exception as error:
-        return f"CUDA finds no GPU ({_gist(error)})"
+        return f"CUDA finds no GPU ({first_line(error)})"
     if number >= count:
         return f"CUDA finds {count} GPU{'' if count == 1 else 's'}, numbered from 0"
     # CuPy loads NVRTC and cuBLAS on first use, so only using them shows that they are there.
@@ -63,7 +43,7 @@ def gpu_problem(number: int = 0) -> str | None:
             ones = cupy.ones((2, 2), "float32")
             float((ones @ ones).sum())
     except Exception as error:
-        return f"CuPy cannot compute on GPU {number} ({_gist(error)})"
+        return f"CuPy cannot compute on GPU {number} ({first_line(error)})"
     return None
 
 
@@ -73,6 +53,24 @@ def gpu_names() -> list[str]:
 
     numbers = range(runtime.getDeviceCount())
     return [runtime.getDeviceProperties(number)["name"].decode() for number in numbers]
+
+
+def describe_gpu(number: int) -> dict[str, str]:
+    """A card and the software that drives it. Call this only if there is no `gpu_problem`."""
+    import cupy
+
+    runtime = cupy.cuda.runtime
+    card = runtime.getDeviceProperties(number)
+    build = _DRIVER.read_text().partition("\n")[0].split() if _DRIVER.exists() else []
+    cuda = "CUDA {}.{}".format(*divmod(runtime.driverGetVersion() // 10, 100))
+    return {
+        "card": f"{card['name'].decode()}, compute capability {card['major']}.{card['minor']}",
+        "memory": f"{card['totalGlobalMem'] / 2**30:.0f} GiB",
+        "driver": ", ".join(
+            [*(word for word in build if re.fullmatch(r"\d+\.[\d.]+", word)), cuda]
+        ),
+        "CuPy": cupy.__version__,
+    }
 
 
 def available_cores() -> int:
@@ -85,7 +83,13 @@ def available_cores() -> int:
     return min(cores or 1, math.ceil(quota / period))
 
 
-def _gist(error: BaseException) -> str:
-    # CuPy wraps a failed import in a page of advice.
+def first_line(error: BaseException) -> str:
+    """The gist of an error. CuPy wraps a failed import in a page of advice."""
     lines = str(error.__cause__ or error).strip().splitlines()
     return lines[0] if lines else type(error).__name__
+
+
+def choose_device(request: str) -> str:
+    from deepexhaustive.model.devices import choose_device  # until its callers import it from there
+
+    return choose_device(request)

@@ -12,8 +12,6 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from deepexhaustive import __version__
-from deepexhaustive.corpora import download
-from deepexhaustive.corpora.archives import ARCHIVES
 from deepexhaustive.errors import Error
 from deepexhaustive.runtime import devices
 from deepexhaustive.runtime.folders import DATA_VARIABLE, cache_folder, data_folder
@@ -108,15 +106,6 @@ def _data() -> Iterator[Finding]:
     else:
         yield Finding(DATA_VARIABLE, f"{own} is not a folder; correct or unset it", broken=True)
     yield _cache()
-    for name, archive in ARCHIVES.items():
-        absent = (
-            "downloaded when needed; "
-            f"offline, put {archive.name} in {own or download.download_folder()}"
-        )
-        try:
-            yield Finding(name, str(download.find(name) or absent))
-        except (Error, OSError) as error:
-            yield Finding(name, str(error), broken=True)
 
 
 def _cache() -> Finding:

@@ -12,6 +12,7 @@ from deepexhaustive.errors import Error
 from deepexhaustive.model.file import SavedModel
 from deepexhaustive.settings import Settings
 from deepexhaustive.text.examples import Example
+from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 from deepexhaustive.training.model_code import model_code_digest
 from deepexhaustive.training.record import Record
 from deepexhaustive.vectors.table import Vectors
@@ -19,7 +20,6 @@ from deepexhaustive.vectors.table import Vectors
 log = logging.getLogger(__name__)
 
 RECORD_NAME = "record.json.xz"
-CHECKPOINT_NAME = "checkpoint.safetensors"
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Job:
     seed: int
     vectors: Vectors
     init: SavedModel | None = None
+    language: str = DEFAULT_LANGUAGE
 
     @property
     def splits(self) -> dict[str, list[Example]]:
@@ -50,6 +51,8 @@ class Job:
         parts = [self.data_digest, self.vectors.signature.rpartition("#")[2], self.seed, settings]
         if self.init:
             parts.append([self.init.about["key"], self.init.about["best_epoch"]])
+        if self.language != DEFAULT_LANGUAGE:
+            parts.append(self.language)
         return _digest(parts)
 
     def check_key(self, key: str, path: Path) -> None:
@@ -73,7 +76,9 @@ def finished_record(job: Job, folder: Path) -> Record | None:
 
 def warn_if_stale(record: Record, label: str, settings: Settings | None = None) -> None:
     """Say so if a run that is reused is not what today's code, or the cap in `settings`, gives."""
-    if record.environment.get("model_code") != model_code_digest():
+    # Under one key, settings differ only in their cap, unless a default was edited in the code.
+    edited = settings and record.settings.differences(settings).keys() - {"epochs", "head"}
+    if edited or record.environment.get("model_code") != model_code_digest():
         cause = "by other model code than this"
     elif settings and len(record.history) > settings.epochs:
         cause = f"for {len(record.history)} epochs, beyond the cap of {settings.epochs}"

@@ -8,10 +8,17 @@ from typing import Any, Self
 
 from deepexhaustive.errors import Error
 from deepexhaustive.inference.predictions import Predictions
+from deepexhaustive.model.file import checked, stored_settings
 from deepexhaustive.runtime.files import replacing
 from deepexhaustive.settings import Settings
 
 FORMAT_VERSION = 1
+_STATISTICS = {
+    **dict.fromkeys(("documents", "sentences", "mentions", "depth"), int),
+    "types": dict,
+    "levels": dict,
+    "lengths": list,
+}
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,10 @@ class Epoch:
     r: float
     f: float
     seconds: float
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            checked(value, int | float, name)
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,18 @@ class Record:
     statistics: dict[str, dict[str, Any]]
     predictions: dict[str, Predictions]
 
+    def __post_init__(self) -> None:
+        for name in ("key", "data", "tokeniser", "vectors"):
+            checked(getattr(self, name), str, name)
+        for name, kind in (("seed", int), ("best_epoch", int), ("converged", bool)):
+            checked(getattr(self, name), kind, name)
+        checked(self.environment, dict, "environment")
+        for split in checked(self.statistics, dict, "statistics").values():
+            for name, kind in _STATISTICS.items():
+                checked(split[name], kind, name)
+        if not 1 <= self.best_epoch <= len(self.history):
+            raise ValueError("best_epoch is not one of its epochs")
+
     def save(self, path: Path) -> None:
         saved = {"format_version": FORMAT_VERSION, **vars(self)}
         saved["settings"] = asdict(self.settings)
@@ -56,11 +79,11 @@ class Record:
             saved = json.loads(lzma.decompress(path.read_bytes()))
             if saved.pop("format_version") > FORMAT_VERSION:
                 raise Error(f"{path}: written by a newer deepexhaustive; upgrade to read it")
-            saved["settings"] = Settings(**saved["settings"])
+            saved["settings"] = stored_settings(saved["settings"])
             saved["history"] = tuple(Epoch(**epoch) for epoch in saved["history"])
             saved["predictions"] = {
                 split: Predictions.from_json(p) for split, p in saved["predictions"].items()
             }
             return cls(**saved)
-        except (lzma.LZMAError, ValueError, KeyError, TypeError) as error:
+        except (lzma.LZMAError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise Error(f"{path}: not a run record, or a damaged one ({error})") from error

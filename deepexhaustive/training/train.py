@@ -3,16 +3,19 @@
 import logging
 import os
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from deepexhaustive.corpora.corpus import Corpus
-from deepexhaustive.corpora.own import Source, prepare_corpus
+from deepexhaustive.corpora.own import CorpusData, prepare_corpus
 from deepexhaustive.errors import Error
+from deepexhaustive.model.devices import choose_device
 from deepexhaustive.model.file import SavedModel, locate_model
-from deepexhaustive.runtime.devices import choose_device
 from deepexhaustive.settings import load_recipe
 from deepexhaustive.tagger import Tagger
+from deepexhaustive.text.languages import DEFAULT_LANGUAGE, checked_language
 from deepexhaustive.text.tokens import DEFAULT_TOKENISER
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.record import Record
@@ -26,54 +29,90 @@ LOW_COVERAGE = 0.75  # of the tokens that hold a letter
 
 
 def train(
-    data: Source,
+    data: CorpusData,
     out: PathLike,
     *,
-    dev: Source | None = None,
+    dev: CorpusData | None = None,
     format: str | None = None,
-    recipe: str | None = None,
+    recipe: PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
     vectors: PathLike | None = None,
     init: PathLike | None = None,
     seed: int = 1,
     epochs: int | None = None,
     region_size: int | None = None,
+    language: str | None = None,
+    skip_bad: bool = False,
+    tag_names: Sequence[str] | None = None,
+    retrain: bool = False,
     device: str = "auto",
     engine: str | None = None,
     threads: int | None = None,
 ) -> Tagger:
     """Train `out/model.safetensors`, or resume doing so, and return its tagger.
 
-    `data` and `dev` are files or documents. Without `dev`, a tenth of the documents is held out.
-    The recipe is "tuned" unless it is given; a model named by `init` brings its own.
+    `data` and `dev` are a file or folder, a list of them, or documents. Without `dev`, a tenth of
+    the documents is held out. `recipe` is "tuned", "paper" or a TOML file, and `settings` changes
+    it. A model named by `init` brings its own recipe and vectors. `vectors` may be "none".
     """
-    if seed < 0:
-        raise Error("the seed must not be negative")
+    if not isinstance(seed, int) or seed < 0:
+        raise Error("the seed must be a whole number, and not negative")
     start = None if init is None else SavedModel.load(locate_model(init))
     if start and (recipe or vectors):
         raise Error("a model to fine-tune brings its own recipe and vectors; give neither")
     if start:
         recipe = "tuned" if start.settings.hidden_units else "paper"
-    chosen = load_recipe(recipe or "tuned", epochs=epochs, max_region=region_size)
-    settings = chosen.settings
-    if start:
-        size = region_size or start.settings.max_region
-        settings = replace(start.settings, epochs=settings.epochs, max_region=size)
+    base = load_recipe(os.fspath(recipe or "tuned"))
+    chosen = replace(start.settings, epochs=base.settings.epochs) if start else base.settings
+    chosen = chosen.changed(_changes(settings, epochs=epochs, max_region=region_size))
+    if language is None:
+        language = start.language if start else DEFAULT_LANGUAGE
+    else:
+        language = checked_language(language)
 
     tokeniser = start.tokeniser if start else DEFAULT_TOKENISER
-    corpus = prepare_corpus(data, dev, format, settings.max_region, tokeniser)
-    table = start.vectors if start else open_vectors(os.fspath(vectors or chosen.vectors))
-    job = Job(corpus, settings, seed, table, start)
+    corpus = prepare_corpus(
+        data,
+        dev,
+        format,
+        chosen.max_region,
+        tokeniser,
+        language=language,
+    )
+    table = start.vectors if start else open_vectors(os.fspath(vectors or base.vectors))
+    job = Job(corpus, chosen, seed, table, start, language)
+    changed = "".join(f", {k}={v}" for k, v in chosen.differences(base.settings).items())
     log.info(
         "recipe: %s; vectors: %s; tokens: %s; %d training and %d dev sentences",
-        *(recipe or "tuned (the default)", table.signature, corpus.tokeniser),
+        *(f"{recipe or 'tuned (the default)'}{changed}", table.signature, corpus.tokeniser),
         *(len(corpus.train), len(corpus.dev)),
     )
-    _check_coverage(job)
+    if len(table.words):
+        _check_coverage(job)
     device = choose_device(device)
-    record = run(job, Path(out), device=device, engine=engine, threads=threads, embed_vectors=True)
+    record = run(
+        job,
+        Path(out).expanduser(),
+        device=device,
+        engine=engine,
+        threads=threads,
+        embed_vectors=True,
+        retrain=retrain,
+    )
     tagger = Tagger.load(out, device=device, engine=engine, threads=threads)
     _report(record, tagger, corpus)
     return tagger
+
+
+def _changes(settings: Mapping[str, Any] | None, **own_arguments: int | None) -> dict[str, Any]:
+    """`settings`, with the two that also have arguments of their own."""
+    if not isinstance(settings, Mapping | None):
+        raise Error("settings must be a dictionary, such as {'lstm_units': 300}")
+    changes = dict(settings or {})
+    for name, value in own_arguments.items():
+        if value is not None and changes.setdefault(name, value) != value:
+            raise Error(f"{name} is given twice, as {value} and as {changes[name]}")
+    return changes
 
 
 def _check_coverage(job: Job) -> None:

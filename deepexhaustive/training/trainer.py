@@ -9,14 +9,21 @@ import numpy as np
 
 from deepexhaustive.errors import Error
 from deepexhaustive.inference.classifier import Classifier
-from deepexhaustive.model.batches import Batch
-from deepexhaustive.model.engines import Engine, chainer_device
-from deepexhaustive.model.network import ExhaustiveModel
+from deepexhaustive.model.batches import Batch, make_batch
+from deepexhaustive.model.engines import chainer_device
+from deepexhaustive.model.network import ExhaustiveModel, make_optimiser
+from deepexhaustive.model.operations import Engine
 from deepexhaustive.model.vocabulary import Vocabulary
-from deepexhaustive.model.weights import draw_weights, get_weights, parameters, set_weights
+from deepexhaustive.model.weights import (
+    draw_weights,
+    get_weights,
+    parameters,
+    seeded_chainer,
+    set_weights,
+)
 from deepexhaustive.runtime.tensors import Arrays
 from deepexhaustive.scoring.counts import count
-from deepexhaustive.training.feeding import feed
+from deepexhaustive.training.feeding import Feeder
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.record import Epoch
 
@@ -30,11 +37,13 @@ class Trainer:
         self.job, self.engine, self.settings = job, engine, job.settings
         known = job.init.vocabulary if job.init else Vocabulary()
         vocabulary = known.extended(job.corpus.train, job.settings.min_word_count)
-        self.model = ExhaustiveModel(job.settings, vocabulary, job.vectors.size)
-        set_weights(self.model, _first_weights(job, self.model, vocabulary))
+        self.model = _first_model(job, vocabulary)
         self.model.to_device(chainer_device(device))
         self.classifier = Classifier(self.model, engine, vocabulary, job.vectors)
-        self.optimiser = engine.optimiser(self.model)
+        self.feeder = Feeder(self.classifier, job.corpus.train)
+        self.optimiser = make_optimiser(self.model)
+        self._rate_name = "alpha" if hasattr(self.optimiser.hyperparam, "alpha") else "lr"
+        self._first_rate = getattr(self.optimiser, self._rate_name)
         self.parameters = parameters(self.model)
         self.history: list[Epoch] = []
         self.best: Arrays = {}
@@ -54,12 +63,14 @@ class Trainer:
 
     def step(self, batch: Batch, targets: np.ndarray) -> np.ndarray:
         """One update. The loss stays on the device."""
-        scores = self.engine.scores(self.model, batch)
-        sentences = len(batch.sentences.offsets) - 1
-        loss = self.engine.loss(scores, self.model.device.send(targets), sentences)
-        self.model.cleargrads()
+        loss = self.model.loss(batch, targets, self.engine)
+        for parameter in self.parameters.values():
+            parameter.cleargrad()
         loss.backward()
-        self.optimiser.update()
+        for parameter in self.parameters.values():
+            if not parameter.update_rule.enabled:
+                parameter.cleargrad()  # Chainer's clipping would count a frozen one's gradient
+        self.engine.update(self.optimiser)
         if self.average and self.optimiser.t % AVERAGE_EVERY == 0:
             # Early on the average looks back less far, so that it forgets the random start.
             looks_back = min(self.settings.averaged_steps, self.optimiser.t / 4)
@@ -70,12 +81,11 @@ class Trainer:
 
     def train_epoch(self, on_step: Callable[[], None] = lambda: None) -> Epoch:
         started, epoch, settings = time.perf_counter(), len(self.history) + 1, self.settings
-        self.optimiser.alpha = settings.learning_rate * settings.learning_rate_decay ** (epoch - 1)
+        rate = self._first_rate * settings.learning_rate_decay ** (epoch - 1)
+        setattr(self.optimiser, self._rate_name, rate)
         losses = []
-        with np.errstate(all="ignore"):
-            for batch, targets in feed(
-                self.classifier, self.job.corpus.train, self.job.seed, epoch
-            ):
+        with np.errstate(all="ignore"), seeded_chainer(self.job.seed, epoch):
+            for batch, targets in self.feeder.epoch(self.job.seed, epoch):
                 losses.append(self.step(batch, targets))
                 on_step()
             loss = float(self.model.xp.stack(losses).mean())
@@ -109,9 +119,23 @@ class Trainer:
             swap()
 
 
-def _first_weights(job: Job, model: ExhaustiveModel, vocabulary: Vocabulary) -> Arrays:
-    weights = draw_weights(model, job.vectors.look_up(vocabulary.words), job.seed)
-    for name, trained in job.init.weights.items() if job.init else ():
-        shared = min(len(trained), len(weights[name]))  # new words, types and widths come last
-        weights[name][:shared] = trained[:shared]
-    return weights
+def _first_model(job: Job, vocabulary: Vocabulary) -> ExhaustiveModel:
+    """On the host, with weights from the seed, the vectors, and any model that is fine-tuned."""
+    with seeded_chainer(job.seed, 0):
+        model = ExhaustiveModel(job.settings, vocabulary, job.vectors.size)
+        vectors = job.vectors.look_up(vocabulary.words) if len(job.vectors.words) else None
+        draw_weights(model, vectors, job.seed)
+        if any(parameter.array is None for parameter in model.params()):
+            # A link that was given no input size makes its parameters when it first runs.
+            words = [example.words for example in job.corpus.train[:2]]
+            model(make_batch(words, vocabulary, job.vectors, job.settings.max_region))
+    if job.init:
+        weights = get_weights(model)
+        for name in weights.keys() & job.init.weights.keys():
+            new, trained = np.atleast_1d(weights[name], job.init.weights[name])
+            if new.shape[1:] != trained.shape[1:]:
+                raise Error(f"these settings change the size of {name}, so it cannot be fine-tuned")
+            shared = min(len(trained), len(new))  # new words, types and widths come last
+            new[:shared] = trained[:shared]
+        set_weights(model, weights)
+    return model

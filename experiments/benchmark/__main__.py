@@ -1,6 +1,7 @@
 import sys
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -8,24 +9,30 @@ import click
 from deepexhaustive import read
 from deepexhaustive.cli.errors import plain_messages
 from deepexhaustive.cli.tables import print_table
+from deepexhaustive.corpora import genia
 from deepexhaustive.corpora.download import fetch
 from deepexhaustive.corpora.genia import load_genia
+from deepexhaustive.model.devices import choose_device
 from deepexhaustive.model.file import MODEL_NAME
-from deepexhaustive.runtime.devices import choose_device
-from deepexhaustive.settings import load_recipe
+from deepexhaustive.settings import RECIPES, load_recipe
 from deepexhaustive.training.environment import describe_environment
 from deepexhaustive.training.job import Job
 from deepexhaustive.vectors.reading import open_vectors
-from experiments.benchmark import tagging, training
+from experiments.benchmark import host, tagging, training
 from experiments.benchmark.measuring import Figure, peak_megabytes
 
-PARTS = ("training", "scaling", "tagging", "commands")
+PARTS = ("training", "host", "scaling", "tagging", "commands")
 
 
 def _on_cpu(job: Job, parts: tuple[str, ...], folder: Path) -> Iterator[Figure]:
-    articles, trainer = read(fetch("genia"), "genia"), training.warm_trainer(job, "fused")
+    articles, trainer = read(fetch(genia.ARCHIVE), "genia"), training.warm_trainer(job, "fused")
     if "training" in parts:
         yield from training.on_cpu(trainer)
+    if "host" in parts:
+        for name in RECIPES:
+            recipe = load_recipe(name)
+            chosen = replace(job, settings=recipe.settings, vectors=open_vectors(recipe.vectors))
+            yield from host.figures(chosen, name, folder)
     if "scaling" in parts:
         yield from training.scaling(job)
     if "tagging" in parts:

@@ -13,7 +13,6 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
 from deepexhaustive.model.batches import Batch, Sequences
-from deepexhaustive.training.feeding import feed
 from deepexhaustive.training.trainer import Trainer
 
 
@@ -64,16 +63,14 @@ class TorchTrainer:
         self.trainer, self.model = trainer, TorchModel(trainer)
         self.optimiser = torch.optim.Adam(self.model.parameters(), fused=True)
         batch = trainer.classifier.batch([e.words for e in trainer.job.corpus.train[:20]])
-        ours = trainer.engine.scores(trainer.model, batch).array
+        ours = trainer.model(batch, trainer.engine).array
         np.testing.assert_allclose(self.model(batch).detach().numpy(), ours, atol=1e-3)
 
     def train(self, batches: int) -> int:
         """Train on an epoch's first batches, and return their tokens."""
         trainer, tokens = self.trainer, 0
         torch.set_flush_denormal(True)
-        for batch, targets in islice(
-            feed(trainer.classifier, trainer.job.corpus.train, 1, 1), batches
-        ):
+        for batch, targets in islice(trainer.feeder.epoch(1, 1), batches):
             labels = torch.from_numpy(targets.argmax(axis=1))
             loss = nn.functional.cross_entropy(self.model(batch), labels, reduction="sum")
             self.optimiser.zero_grad()

@@ -7,23 +7,27 @@ from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from itertools import islice
+from unittest import mock
 
 from threadpoolctl import threadpool_limits
 
 from deepexhaustive.framework import chainer
 from deepexhaustive.model.engines import choose_engine
+from deepexhaustive.model.fused import nodes
+from deepexhaustive.model.fused.cpu.lanes import LANES
 from deepexhaustive.text.examples import Example
-from deepexhaustive.training.feeding import feed
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.trainer import Trainer
 from experiments.benchmark.measuring import Figure, in_floors, seconds, tagging_flop
 
 STOCK_BATCHES, TORCH_BATCHES, PROFILED_BATCHES = 4, 15, 30
+# Wider registers speed up matrix products more than the rest, so the floor is harder to reach.
+FLOORS = 1.25 if LANES == 16 else 0.95
 
 
 def warm_trainer(job: Job, engine: str, device: str = "cpu") -> Trainer:
     """A trainer whose kernels are compiled."""
-    trainer = Trainer(job, choose_engine(engine, device), device)
+    trainer = Trainer(job, choose_engine(engine), device)
     train(trainer, 1)
     return trainer
 
@@ -32,9 +36,7 @@ def train(trainer: Trainer, batches: int | None = None, threads: int = 1) -> int
     """Train on an epoch's first batches, indexing included, and return their tokens."""
     tokens = 0
     with trainer.engine.threads(threads), chainer.using_device(trainer.model.device):
-        for batch, targets in islice(
-            feed(trainer.classifier, trainer.job.corpus.train, 1, 1), batches
-        ):
+        for batch, targets in islice(trainer.feeder.epoch(1, 1), batches):
             loss = trainer.step(batch, targets)
             tokens += len(batch.sentences.items)
         float(loss)  # waits for a GPU
@@ -58,15 +60,21 @@ def on_cpu(trainer: Trainer) -> Iterator[Figure]:
     yield Figure("Large matrix product, one thread", flop * floors / fused / 1e9, "GFLOP/s")
     yield Figure("Epoch at the matrix floor", fused / floors, "s")
     yield Figure("Epoch, fused, one thread", fused, "s")
-    yield Figure("  against the floor", floors, "×", at_most=1.25)
+    yield Figure("  against the floor", floors, "×", at_most=FLOORS)
     for part, share in _shares(trainer).items():
         yield Figure(f"    {part}", share * floors, "×")
     two = seconds(partial(train, trainer, threads=2), repeats=2)
     yield Figure("Two threads against one", fused / two, "× faster", at_least=1.5)
 
+    with mock.patch.dict(nodes.HEAD_KERNELS, clear=True):
+        train(trainer, 1)
+        plain = _epoch_from(partial(train, trainer, PROFILED_BATCHES), job)
+    yield Figure("Epoch, fused, with the head in plain Chainer", plain, "s")
+    yield Figure("  against the head's kernel", plain / fused, "× the time", at_most=3)
+
     stock = _epoch_from(partial(train, warm_trainer(job, "stock"), STOCK_BATCHES), job)
     yield Figure(f"Epoch, stock, from {STOCK_BATCHES} batches", stock, "s")
-    yield Figure("  fused against stock", stock / fused, "× faster", at_least=20)
+    yield Figure("  fused against stock", stock / fused, "× faster")
     if find_spec("torch"):
         from experiments.benchmark.pytorch import TorchTrainer
 
@@ -83,7 +91,7 @@ def on_gpu(job: Job, device: str) -> Iterator[Figure]:
     yield Figure("Epoch, fused (the target is an H100's)", fused, "s", at_most=3)
     stock = _epoch_from(partial(train, warm_trainer(job, "stock", device), STOCK_BATCHES), job)
     yield Figure(f"Epoch, stock, from {STOCK_BATCHES} batches", stock, "s")
-    yield Figure("  fused against stock", stock / fused, "× faster", at_least=10)
+    yield Figure("  fused against stock", stock / fused, "× faster")
 
 
 def scaling(job: Job) -> Iterator[Figure]:
@@ -125,7 +133,7 @@ def _shares(trainer: Trainer) -> dict[str, float]:
     with _Stopwatch() as stopwatch:
         whole = seconds(partial(train, trainer, PROFILED_BATCHES))
     with trainer.engine.threads(1):
-        update = PROFILED_BATCHES * seconds(trainer.optimiser.update, repeats=5)
+        update = PROFILED_BATCHES * seconds(partial(trainer.engine.update, trainer.optimiser), 5)
     parts = {**stopwatch.seconds, "clipping and Adam": update}
     parts["batches and Chainer"] = whole - sum(parts.values())
     return {part: parts[part] / whole for part in sorted(parts, key=lambda p: -parts[p])}

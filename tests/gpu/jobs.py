@@ -9,7 +9,6 @@ from deepexhaustive.model.engines import chainer_device, choose_engine
 from deepexhaustive.model.weights import get_weights, set_weights, to_host
 from deepexhaustive.settings import load_recipe
 from deepexhaustive.text.examples import Example
-from deepexhaustive.training.feeding import feed
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.trainer import Trainer
 from deepexhaustive.vectors.table import Vectors
@@ -37,6 +36,7 @@ VARIANTS = {
     "inside": {"representation": "inside"},
     "no characters": {"characters": False},
     "tuned": TUNED,
+    "neighbours": {"head": "neighbours"},
 }
 each_variant = pytest.mark.parametrize("changes", VARIANTS.values(), ids=VARIANTS)
 
@@ -52,8 +52,8 @@ def tiny_job(**changes):
 
 def start(job, engine, device):
     """A trainer, with its first batch and targets."""
-    trainer = Trainer(job, choose_engine(engine, device), device)
-    return trainer, *next(feed(trainer.classifier, job.corpus.train, job.seed, 1))
+    trainer = Trainer(job, choose_engine(engine), device)
+    return trainer, *next(trainer.feeder.epoch(job.seed, 1))
 
 
 def first_step(job, engine, device):
@@ -68,7 +68,7 @@ def first_step(job, engine, device):
         results = {
             "unseen words": classifier.probabilities(classifier.batch([e.words for e in DEV])),
             "one word": classifier.probabilities(classifier.batch([["T"]])),
-            "scores": trainer.engine.scores(trainer.model, batch).array,
+            "scores": trainer.model(batch, trainer.engine).array,
             "loss": trainer.step(batch, targets),
         }
         # After one step, Adam's mean is a tenth of the clipped gradient.

@@ -7,10 +7,11 @@ import pytest
 
 import deepexhaustive
 from deepexhaustive.corpora.genia import load_genia
+from deepexhaustive.model.devices import self_test_problem
 from deepexhaustive.model.engines import choose_engine
 from deepexhaustive.model.weights import get_weights, to_host
 from deepexhaustive.settings import load_recipe
-from deepexhaustive.training.checkpoint import restore_checkpoint, save_checkpoint
+from deepexhaustive.training.checkpoint import checkpoint_writer, restore_checkpoint
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.run import run
 from deepexhaustive.training.trainer import AVERAGE_EVERY, Trainer
@@ -24,6 +25,10 @@ each_engine = pytest.mark.parametrize("engine", ["stock", "fused"])
 @pytest.fixture(params=["to the CPU", "to the GPU"])
 def devices(request, card):
     return (card, "cpu") if request.param == "to the CPU" else ("cpu", card)
+
+
+def test_the_self_test_passes(card):
+    assert self_test_problem(0, again=True) is None
 
 
 @each_engine
@@ -47,6 +52,7 @@ def test_a_fused_step_copies_nothing_to_the_host(card, changes):
     import cupyx
 
     trainer, batch, targets = start(tiny_job(**changes), "fused", card)
+    trainer.step(batch, targets)  # the first step checks the kernels
     with cupyx.allow_synchronize(False):
         losses = [trainer.step(batch, targets) for _ in range(AVERAGE_EVERY)]
         with pytest.raises(cupyx.DeviceSynchronized):
@@ -59,7 +65,8 @@ def test_a_checkpoint_resumes_on_the_other_device(devices, engine, tmp_path):
     job = tiny_job(**TUNED, min_epoch_steps=AVERAGE_EVERY)
     first, second = (start(job, engine, device)[0] for device in devices)
     first.train_epoch()
-    save_checkpoint(first, tmp_path / "checkpoint")
+    with checkpoint_writer(tmp_path / "checkpoint") as save:
+        save(first)
     restore_checkpoint(second, tmp_path / "checkpoint")
     assert_same(get_weights(second.model), get_weights(first.model), tolerance=0)
     averages = ({name: to_host(a) for name, a in t.average.items()} for t in (first, second))

@@ -11,9 +11,11 @@ from tests.gpu.jobs import TUNED, assert_same, each_variant, first_step, start, 
 
 
 @pytest.fixture
-def gpu_kernels(on_host, monkeypatch):
+def gpu_kernels(on_host, monkeypatch, caplog):
     for module in (adam, nodes):
         monkeypatch.setattr(module, "kernels_for", lambda _: on_host)
+    yield
+    assert not caplog.get_records("call"), "a kernel was turned down"
 
 
 @each_variant

@@ -24,8 +24,11 @@ def test_words_are_looked_up_as_written_then_in_lower_case_else_zeros():
     vectors = toy.vectors()
     batch = make_batch([["gene", "GENE", "unseen", "Unseen", "nowhere"]], VOCABULARY, vectors, 2)
     assert batch.word_rows.tolist() == [VOCABULARY.words.index("gene")] * 2 + [UNTRAINED] * 3
-    assert (batch.fixed_vectors[2:4] == vectors.values[vectors.rows["unseen"]]).all()
-    assert not batch.fixed_vectors[[0, 1, 4]].any()
+    assert (
+        batch.fixed_vectors[batch.fixed_rows[2:4]] == vectors.values[vectors.rows["unseen"]]
+    ).all()
+    fixed = np.vstack([batch.fixed_vectors, np.zeros(vectors.size)])  # row -1 reads as zeros
+    assert not fixed[batch.fixed_rows[[0, 1, 4]]].any()
 
 
 def test_a_huge_word_is_spelled_by_its_ends():

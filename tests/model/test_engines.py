@@ -10,7 +10,6 @@ from numpy.testing import assert_allclose
 from deepexhaustive.model.engines import choose_engine
 from deepexhaustive.model.weights import get_weights, set_weights
 from deepexhaustive.text.examples import Example
-from deepexhaustive.training.feeding import feed
 from deepexhaustive.training.trainer import Trainer
 from tests import toy
 
@@ -23,8 +22,15 @@ VARIANTS = {
     "long regions": {"max_region": 30},
     "rare words untrained": {"min_word_count": 14},
     "tuned": toy.TUNED,
+    "neighbours": {"head": "neighbours"},
 }
 variants = pytest.mark.parametrize("changes", VARIANTS.values(), ids=VARIANTS)
+
+
+@pytest.fixture(autouse=True)
+def no_kernel_is_turned_down(caplog):
+    yield
+    assert not caplog.get_records("call")
 
 
 def trainer(engine, job):
@@ -36,7 +42,7 @@ def trainer(engine, job):
 
 
 def batches(made, count):
-    epochs = (feed(made.classifier, made.job.corpus.train, 1, epoch) for epoch in range(1, 99))
+    epochs = (made.feeder.epoch(1, epoch) for epoch in range(1, 99))
     return islice((batch for epoch in epochs for batch in epoch), count)
 
 
@@ -80,8 +86,8 @@ def assert_same_gradients(job):
     for engine in ("stock", "fused"):
         made = trainer(engine, job)
         ((batch, targets),) = batches(made, 1)
-        scores = made.engine.scores(made.model, batch)
-        loss = made.engine.loss(scores, targets, 8)
+        scores = made.model(batch, made.engine)
+        loss = made.model.loss(batch, targets, made.engine)
         made.model.cleargrads()
         loss.backward()
         gradients = {name: parameter.grad for name, parameter in made.parameters.items()}

@@ -6,8 +6,7 @@ import pytest
 from safetensors.numpy import save
 
 from deepexhaustive import Error, Tagger, tensors
-from deepexhaustive.model.file import MODEL_NAME, SavedModel
-from deepexhaustive.training.job import CHECKPOINT_NAME
+from deepexhaustive.model.file import CHECKPOINT_NAME, MODEL_NAME, SavedModel
 from deepexhaustive.training.run import run
 from deepexhaustive.vectors.reading import open_vectors
 from tests import toy

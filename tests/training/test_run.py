@@ -9,9 +9,9 @@ import pytest
 from filelock import FileLock
 
 from deepexhaustive.errors import Error
-from deepexhaustive.model.file import MODEL_NAME, SavedModel
+from deepexhaustive.model.file import CHECKPOINT_NAME, MODEL_NAME, SavedModel
 from deepexhaustive.settings import ALLOWED, Allowed
-from deepexhaustive.training.job import CHECKPOINT_NAME, RECORD_NAME
+from deepexhaustive.training.job import RECORD_NAME
 from deepexhaustive.training.record import Epoch, Record
 from deepexhaustive.training.trainer import Trainer
 from tests import toy

@@ -1,33 +1,55 @@
-"""Gradient clipping and Chainer's Adam, in one pass each."""
+"""Chainer's gradient clipping and Adam, in one pass each."""
+
+from typing import Any
 
 from deepexhaustive.framework import chainer
 from deepexhaustive.model.fused.backends import kernels_for
 
-
-class ClippedAdam(chainer.optimizers.Adam):
-    """Keeps its moments where Chainer's Adam does, so either can resume the other's run."""
-
-    def __init__(self, alpha: float, threshold: float) -> None:
-        super().__init__(alpha)
-        self.threshold = threshold
-
-    def setup(self, link: chainer.Link) -> chainer.Optimizer:
-        super().setup(link)
-        self.parameters = list(link.params())
-        for parameter in self.parameters:
-            parameter.update_rule._init_states(parameter)
-        return self
-
-    def update(self) -> None:
-        self.t += 1
-        tensors = [
-            (p.array, p.grad, p.update_rule.state["m"], p.update_rule.state["v"])
-            for p in self.parameters
-        ]
-        kernels_for(tensors[0][0]).clipped_adam(
-            tensors, self.threshold, self.alpha_t, self.beta1, self.beta2, self.eps
-        )
+# The settings of Chainer's Adam that the kernel does not have, at the values that switch them off.
+_SWITCHED_OFF = {"eta": 1, "weight_decay_rate": 0, "amsgrad": False, "adabound": False}
 
 
-def clipped_adam(model: chainer.Chain) -> chainer.Optimizer:
-    return ClippedAdam(model.settings.learning_rate, model.settings.gradient_clip).setup(model)
+def update_if_plain(optimiser: chainer.Optimizer) -> bool:
+    """Do what `optimiser.update()` would, unless it is more than Adam with clipping.
+
+    Returns whether it did. The state stays in Chainer's update rules, so either can go on.
+    """
+    hooks, settings = _hooks(optimiser), optimiser.hyperparam
+    if (
+        type(optimiser) is not chainer.optimizers.Adam
+        or list(map(type, hooks)) != [chainer.optimizer_hooks.GradientClipping]
+        or any(getattr(settings, name) != value for name, value in _SWITCHED_OFF.items())
+    ):
+        return False
+    trained = [p for p in optimiser.target.params() if p.update_rule.enabled]
+    rules = [parameter.update_rule for parameter in trained]
+    gradients = [parameter.grad for parameter in trained]
+    if (
+        not rules
+        or not all(_follows(rule, optimiser) for rule in rules)
+        or not all(g is not None and g.flags.c_contiguous for g in gradients)
+    ):
+        return False
+
+    optimiser.t += 1
+    tensors = []
+    for parameter, rule, gradient in zip(trained, rules, gradients, strict=True):
+        rule.t += 1
+        if rule.state is None:
+            rule._init_states(parameter)
+        tensors.append((parameter.array, gradient, rule.state["m"], rule.state["v"]))
+    kernels_for(gradients[0]).clipped_adam(
+        tensors, hooks[0].threshold, optimiser.alpha_t, settings.beta1, settings.beta2, settings.eps
+    )
+    return True
+
+
+def _follows(rule: chainer.UpdateRule, optimiser: chainer.Optimizer) -> bool:
+    """Whether a parameter's rule has no hook, setting or count of steps of its own."""
+    own_settings = len(vars(rule.hyperparam)) > 1  # the first is its parent
+    return rule.t == optimiser.t and not own_settings and not _hooks(rule)
+
+
+def _hooks(owner: chainer.Optimizer | chainer.UpdateRule) -> list[Any]:
+    hookable = owner._hookable
+    return [*hookable._pre_update_hooks.values(), *hookable._post_update_hooks.values()]

@@ -12,15 +12,24 @@ Arrays = tuple[np.ndarray, ...]
 
 
 class _Node(chainer.FunctionNode):
-    """A node with one output, whose `gradients` works on arrays. It has no second derivative."""
+    """A node with one output, whose passes work on arrays. It has no second derivative."""
+
+    def output(self, *inputs: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
 
     def gradients(self, g: np.ndarray) -> Arrays:
         raise NotImplementedError
 
+    def forward(self, inputs: Arrays) -> Arrays:
+        return (self.output(*map(_contiguous, inputs)),)
+
     def backward(self, indexes: tuple[int, ...], outputs: Any) -> list[chainer.Variable]:
-        g = outputs[0].array
-        gradients = self.gradients(g if g.flags.c_contiguous else g.copy())
+        gradients = self.gradients(_contiguous(outputs[0].array))
         return [chainer.Variable(gradients[index]) for index in indexes]
+
+
+def _contiguous(array: np.ndarray) -> np.ndarray:
+    return array if array.flags.c_contiguous else array.copy()
 
 
 class Rows(_Node):
@@ -29,10 +38,10 @@ class Rows(_Node):
     def __init__(self, rows: np.ndarray) -> None:
         self.rows = rows
 
-    def forward(self, inputs: Arrays) -> Arrays:
+    def output(self, *inputs: np.ndarray) -> np.ndarray:
         (table,) = inputs
         self.count = len(table)
-        return (kernels_for(table).gather_rows(table, self.rows),)
+        return kernels_for(table).gather_rows(table, self.rows)
 
     def gradients(self, g: np.ndarray) -> Arrays:
         return (kernels_for(g).scatter_rows(g, self.rows, self.count),)
@@ -48,7 +57,7 @@ class BiLSTM(_Node):
     def __init__(self, sequences: Sequences) -> None:
         self.sequences = sequences
 
-    def forward(self, inputs: Arrays) -> Arrays:
+    def output(self, *inputs: np.ndarray) -> np.ndarray:
         x, w, xp = inputs[0], inputs[1:17], chainer.backend.get_array_module(inputs[0])
         gates = 4 * len(w[0])
         w_input = xp.concatenate(w[0:4] + w[8:12]).reshape(2, gates, -1)
@@ -57,7 +66,7 @@ class BiLSTM(_Node):
         h, self.memory = kernels_for(x).bilstm(
             x, self.sequences, w_input, w_state, bias, chainer.config.enable_backprop
         )
-        return (h,)
+        return h
 
     def gradients(self, g: np.ndarray) -> Arrays:
         gx, gw_input, gw_state, g_bias = kernels_for(g).bilstm_backward(self.memory, g)
@@ -84,10 +93,13 @@ class RegionScores(_Node):
         self.region_offsets = region_offsets
         self.boundary, self.inside = representation != "inside", representation != "boundary"
 
-    def forward(self, inputs: Arrays) -> Arrays:
+    def output(self, *inputs: np.ndarray) -> np.ndarray:
         h, w, b = inputs
         self.arguments = (h, w, self.region_offsets, self.boundary, self.inside)
-        return (kernels_for(h).region_scores(*self.arguments, b),)
+        terms = 2 * self.boundary + self.inside
+        if w.shape != (len(b), terms * h.shape[1]):
+            raise ValueError("the output layer does not have the kernel's sizes")
+        return kernels_for(h).region_scores(*self.arguments, b)
 
     def gradients(self, g: np.ndarray) -> Arrays:
         return kernels_for(g).region_scores_backward(*self.arguments, g)
@@ -103,10 +115,13 @@ class HiddenRegionScores(_Node):
     def __init__(self, region_offsets: np.ndarray) -> None:
         self.region_offsets = region_offsets
 
-    def forward(self, inputs: Arrays) -> Arrays:
+    def output(self, *inputs: np.ndarray) -> np.ndarray:
         terms, widths, w, b = inputs
         self.arguments = (terms, widths, w, self.region_offsets)
-        return (kernels_for(terms).hidden_scores(*self.arguments, b),)
+        units = widths.shape[1]
+        if (terms.shape[1], *w.shape) != (3 * units, len(b), units):
+            raise ValueError("the layers do not have the kernel's sizes")
+        return kernels_for(terms).hidden_scores(*self.arguments, b)
 
     def gradients(self, g: np.ndarray) -> Arrays:
         return kernels_for(g).hidden_scores_backward(*self.arguments, g)
@@ -118,16 +133,16 @@ class CrossEntropy(_Node):
     def __init__(self, targets: np.ndarray, scale: float) -> None:
         self.targets, self.scale = targets, scale
 
-    def forward(self, inputs: Arrays) -> Arrays:
+    def output(self, *inputs: np.ndarray) -> np.ndarray:
         (scores,) = inputs
         loss, self.slope = kernels_for(scores).cross_entropy(scores, self.targets, self.scale)
-        return (loss,)
+        return loss
 
     def gradients(self, g: np.ndarray) -> Arrays:
         return (self.slope * g,)
 
 
-def rows(table: chainer.Variable, rows: np.ndarray) -> chainer.Variable:
+def rows(table: Any, rows: np.ndarray) -> chainer.Variable:
     return Rows(rows).apply((table,))[0]
 
 
@@ -139,3 +154,18 @@ def cross_entropy(
     scores: chainer.Variable, targets: np.ndarray, sentences: int
 ) -> chainer.Variable:
     return CrossEntropy(targets, 1 / sentences).apply((scores,))[0]
+
+
+def _paper_head(head: chainer.Link, h: chainer.Variable, offsets: np.ndarray) -> chainer.Variable:
+    node = RegionScores(offsets, head.settings.representation)
+    return node.apply((h, head.output.W, head.output.b))[0]
+
+
+def _hidden_head(head: chainer.Link, h: chainer.Variable, offsets: np.ndarray) -> chainer.Variable:
+    if len(head.widths.W) != head.settings.max_region:
+        raise ValueError("the kernel needs an embedding for each width")
+    inputs = (head.hidden(h), head.widths.W, head.output.W, head.output.b)
+    return HiddenRegionScores(offsets).apply(inputs)[0]
+
+
+HEAD_KERNELS = {"paper": _paper_head, "hidden": _hidden_head}

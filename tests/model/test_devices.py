@@ -11,8 +11,9 @@ import numpy as np
 import pytest
 
 from deepexhaustive.errors import Error
+from deepexhaustive.model.devices import choose_device
 from deepexhaustive.runtime import devices
-from deepexhaustive.runtime.devices import available_cores, choose_device, gpu_problem
+from deepexhaustive.runtime.devices import available_cores, gpu_problem
 
 
 @pytest.fixture
@@ -30,6 +31,7 @@ def cupy(monkeypatch):
     module = SimpleNamespace(
         __spec__=ModuleSpec("cupy", None), __version__="14.2.0", cuda=cuda, ones=np.ones
     )
+    monkeypatch.setattr("deepexhaustive.model.devices.self_test_problem", lambda _: None)
     monkeypatch.setitem(sys.modules, "cupy", module)
     monkeypatch.setitem(sys.modules, "cupy.cuda", cuda)
     return module
@@ -59,7 +61,7 @@ def test_without_cupy(no_cupy, caplog):
     with caplog.at_level(logging.INFO, "deepexhaustive"):
         assert choose_device("auto") == "cpu"
     assert caplog.messages == ["device: cpu"]
-    with pytest.raises(Error, match="CuPy is not installed; run pip install"):
+    with pytest.raises(Error, match="CuPy is not installed; "):
         choose_device("gpu")
 
 
@@ -102,7 +104,7 @@ def test_an_unknown_device(asked):
 
 def test_choosing_the_cpu_imports_nothing_heavy():
     program = (
-        "import sys; from deepexhaustive.runtime.devices import choose_device;"
+        "import sys; from deepexhaustive.model.devices import choose_device;"
         "choose_device('cpu');"
         "print({'chainer', 'cupy', 'numpy'} & set(sys.modules))"
     )

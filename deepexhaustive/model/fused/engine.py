@@ -1,0 +1,87 @@
+"""The stock engine's operations, each replaced by kernels where those compute the same."""
+
+import logging
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from deepexhaustive.framework import L, chainer
+from deepexhaustive.model.batches import Sequences
+from deepexhaustive.model.fused import adam, agreement, nodes
+from deepexhaustive.model.fused.threads import use_threads
+from deepexhaustive.model.operations import Engine, Loss
+
+log = logging.getLogger(__name__)
+
+
+class FusedEngine(Engine):
+    name = "fused"
+
+    def __init__(self) -> None:
+        self._verdicts: WeakKeyDictionary[object, bool] = WeakKeyDictionary()
+
+    def look_up(self, table: Any, rows: np.ndarray) -> chainer.Variable:
+        return nodes.rows(table, rows)
+
+    def bilstm(
+        self, link: chainer.Link, x: chainer.Variable, sequences: Sequences
+    ) -> chainer.Variable:
+        if self._is_one_bilstm_layer(link):
+            return nodes.bilstm(link, x, sequences)
+        return super().bilstm(link, x, sequences)
+
+    def last_states(
+        self, link: chainer.Link, x: chainer.Variable, sequences: Sequences
+    ) -> chainer.Variable:
+        if not self._is_one_bilstm_layer(link):
+            return super().last_states(link, x, sequences)
+        h = nodes.bilstm(link, x, sequences)
+        first, last = sequences.offsets[:-1], sequences.offsets[1:] - 1
+        # With a row for each direction: forwards ends at the last item, backwards at the first.
+        ends = np.stack([2 * last, 2 * first + 1], axis=1).ravel()
+        return nodes.rows(h.reshape(2 * len(h), -1), ends).reshape(len(first), -1)
+
+    def classify(
+        self, head: chainer.Link, h: chainer.Variable, region_offsets: np.ndarray
+    ) -> chainer.Variable:
+        name = head.settings.head_name
+        if name in nodes.HEAD_KERNELS and self._has_kernel(
+            head, f"the {name} head", lambda: agreement.head_agrees(head, h.shape[1])
+        ):
+            return nodes.HEAD_KERNELS[name](head, h, region_offsets)
+        return super().classify(head, h, region_offsets)
+
+    def loss(
+        self, function: Loss, scores: chainer.Variable, targets: np.ndarray, sentences: int
+    ) -> chainer.Variable:
+        if self._has_kernel(
+            function, "the loss", lambda: agreement.loss_agrees(function, scores.device)
+        ):
+            return nodes.cross_entropy(scores, targets, sentences)
+        return function(scores, targets, sentences)
+
+    def update(self, optimiser: chainer.Optimizer) -> None:
+        if not adam.update_if_plain(optimiser):
+            optimiser.update()
+
+    def threads(self, count: int | None) -> AbstractContextManager[object]:
+        return use_threads(count)
+
+    def _is_one_bilstm_layer(self, link: chainer.Link) -> bool:
+        return self._has_kernel(
+            link, "a recurrent layer", lambda: type(link) is L.NStepBiLSTM and link.n_layers == 1
+        )
+
+    def _has_kernel(self, part: object, name: str, agrees: Callable[[], bool]) -> bool:
+        """Ask `agrees` the first time that a part of the model runs, and remember the answer."""
+        if part not in self._verdicts:
+            self._verdicts[part] = agrees()
+            if not self._verdicts[part]:
+                log.warning("%s differs from its fused kernel, so its Chainer code runs", name)
+        return self._verdicts[part]
+
+
+FUSED = FusedEngine()

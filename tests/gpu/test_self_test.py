@@ -1,0 +1,107 @@
+"""The self-test of a card. The "card" is the host, running the CUDA source of the kernels."""
+
+import sys
+from contextlib import contextmanager
+from importlib.machinery import ModuleSpec
+from types import SimpleNamespace
+
+import pytest
+
+from deepexhaustive.errors import Error
+from deepexhaustive.framework import chainer
+from deepexhaustive.model import devices, gpu_check
+from deepexhaustive.model.fused import adam, backends, nodes
+from deepexhaustive.runtime import devices as hardware
+from deepexhaustive.training import gpu_report, trainer
+
+FACTS = {"card": "Card 0", "driver": "1", "CuPy": "14.2.0"}
+
+
+@pytest.fixture
+def card(on_host, monkeypatch, tmp_path):
+    """Set `card.mistake = (old, new)` to change the CUDA source."""
+    card = SimpleNamespace(mistake=("", ""), facts=dict(FACTS), selected=False, calls=0)
+    launching = on_host.package.clipped_adam.__globals__["launch"].__globals__
+    compile_kernel, using_device = on_host.cupy.RawKernel, chainer.using_device
+    host, pretended = chainer.backend.CpuDevice(), chainer.backend.CpuDevice()
+
+    @contextmanager
+    def select(device):
+        before, card.selected = card.selected, card.selected or device is pretended
+        try:
+            with using_device(device):
+                yield
+        finally:
+            card.selected = before
+
+    def kernels_for(array):
+        card.calls += card.selected
+        return on_host if card.selected else backends.kernels_for(array)
+
+    def raw_kernel(code, name):
+        return compile_kernel(code.replace(*card.mistake), name)
+
+    for module in (adam, nodes):
+        monkeypatch.setattr(module, "kernels_for", kernels_for)
+    for module in (gpu_check, gpu_report, trainer):
+        monkeypatch.setattr(module, "chainer_device", lambda d: host if d == "cpu" else pretended)
+    monkeypatch.setattr(chainer, "using_device", select)
+    monkeypatch.setattr(on_host.cupy, "RawKernel", raw_kernel)
+    monkeypatch.setattr(hardware, "gpu_problem", lambda number=0: None)
+    monkeypatch.setattr(hardware, "gpu_names", lambda: ["Card 0"])
+    monkeypatch.setattr(hardware, "describe_gpu", lambda _: card.facts)
+    monkeypatch.setattr(devices, "cache_folder", lambda: tmp_path)
+    cupy = SimpleNamespace(__spec__=ModuleSpec("cupy", None), __version__="14.2.0")
+    monkeypatch.setitem(sys.modules, "cupy", cupy)
+    launching["_compiled"].cache_clear()
+    yield card
+    launching["_compiled"].cache_clear()
+
+
+def test_a_pass_is_remembered_until_the_driver_changes(card):
+    assert devices.choose_device("auto") == "gpu:0"
+    once = card.calls
+    assert devices.choose_device("gpu") == "gpu:0"
+    assert card.calls == once > 0
+    card.facts["driver"] = "2"
+    assert devices.choose_device("gpu") == "gpu:0"
+    assert card.calls == 2 * once
+
+
+@pytest.mark.parametrize(
+    ("mistake", "named"),
+    [
+        (("scale * (logf(total)", "1.01f * scale * (logf(total)"), "of the loss differs"),
+        (("+ k, row(g, n, size)[k])", "+ k, 0.9f * row(g, n, size)[k])"), "the gradient of"),
+        (("-= rate * mean", "-= 1.1f * rate * mean"), "the update of"),
+        (("threshold / norm : 1.0f", "1.0f : 1.0f"), "differs from the CPU's"),
+        (("KERNEL gather(", "KERNEL gather(int extra, "), "it raised"),
+    ],
+    ids=["loss", "gradient", "update", "clipping", "launch"],
+)
+def test_a_wrong_kernel_keeps_the_card_out_of_use(card, caplog, mistake, named):
+    card.mistake = mistake
+    assert devices.choose_device("auto") == "cpu"
+    (line,) = caplog.messages
+    assert line.startswith("using the CPU: GPU 0 failed its self-test")
+    assert named in line
+    with pytest.raises(Error, match="cannot use gpu: GPU 0 failed its self-test"):
+        devices.choose_device("gpu")
+
+
+def test_the_doctor_tests_and_times_the_card(card, cli, monkeypatch):
+    load_recipe, small = gpu_report.load_recipe, {"lstm_units": 4, "character_units": 2}
+    monkeypatch.setattr(gpu_report, "SENTENCES", 2)
+    monkeypatch.setattr(gpu_report, "load_recipe", lambda n, **c: load_recipe(n, **c, **small))
+    report = cli("doctor", "--gpu")
+    assert report.exit_code == 0
+    for part in ("Card 0", "passed in", "training, paper", "training, tuned", "tokens/s"):
+        assert part in report.stdout
+
+
+def test_the_doctor_fails_with_a_wrong_kernel(card, cli):
+    card.mistake = ("-= rate * mean", "-= 1.1f * rate * mean")
+    report = cli("doctor", "--gpu")
+    assert report.exit_code == 1
+    assert "the update of" in report.stdout
+    assert "tokens/s" not in report.stdout
