@@ -42,4 +42,7 @@ class BuildWithBundles(build_py):
             bundle_chainer(ROOT / "deepexhaustive" / "_vendor")
 
 
+if sys.version_info >= (3, 14):  # uv ignores the upper bound in pyproject.toml
+    sys.exit("deepexhaustive needs Python 3.11, 3.12 or 3.13: gensim has no wheel for a later one")
+
 setup(cmdclass={"build_py": BuildWithBundles})
