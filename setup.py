@@ -27,13 +27,14 @@ def bundle_chainer(target: Path) -> None:
 
 def bundle_experiments(target: Path) -> None:
     """Copy the experiments' settings and records, but no script, to where `reproduce` looks."""
-    shutil.rmtree(target, ignore_errors=True)
     scripts = shutil.ignore_patterns("*.py", "__pycache__", "benchmark")
     shutil.copytree(ROOT / "experiments", target, ignore=scripts)
 
 
 class BuildWithBundles(build_py):
     def run(self) -> None:
+        for package in ("deepexhaustive", "reproduce"):  # an earlier build's files would stay
+            shutil.rmtree(Path(self.build_lib, package), ignore_errors=True)
         super().run()
         if not self.editable_mode:
             bundle_chainer(Path(self.build_lib, "deepexhaustive", "_vendor"))
