@@ -26,6 +26,7 @@ class Scale:
         self.places = list(accumulate((end - start for start, end in self.runs), initial=origin))
 
     def place(self, offset: int) -> int:
+        """The place of an offset. One in white space has that of the next visible character."""
         run = bisect_left(self.runs, (offset, 0))
         overshoot = max(self.runs[run - 1][1] - offset, 0) if run else 0
         return self.places[run] - overshoot
@@ -34,6 +35,7 @@ class Scale:
         return self.place(offsets[0]), self.place(offsets[1])
 
     def offset(self, place: int) -> int:
+        """The offset of the visible character at a place."""
         run = bisect_right(self.places, place) - 1
         return self.runs[run][0] + place - self.places[run]
 
@@ -147,10 +149,12 @@ def _by_text(gold: Sequence[Document], predicted: Sequence[Document]) -> Sequenc
 
 
 def characters(documents: Sequence[Document]) -> str:
+    """All the documents' text, without white space."""
     return "".join("".join(_RUN.findall(document.text)) for document in documents)
 
 
 def _describe(documents: Sequence[Document], place: int) -> str:
+    """For a message: what the documents have at a place, and where that is."""
     origin = sentences = 0
     for document in documents:
         scale = Scale(document.text, origin)

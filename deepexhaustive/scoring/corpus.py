@@ -1,4 +1,4 @@
-"""What a corpus holds: as its file gives it, and as the model would see it."""
+"""The figures of `stats`: a corpus as its file gives it, and as the model would see it."""
 
 from collections import Counter
 from collections.abc import Sequence

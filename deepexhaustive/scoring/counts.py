@@ -1,4 +1,4 @@
-"""Exact span and type, micro-averaged."""
+"""Count the spans that match exactly, and work out micro-averaged P, R and F."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable

@@ -39,7 +39,7 @@ def _checked(document: Document, name: str) -> Document:
     for m in document.mentions:
         if not isinstance(m.type, str):
             raise Error(f"{where}: a mention's type must be a string, not {quote(m.type)}")
-        for start, end in ((m.start, m.end), *m.fragments):
+        for start, end in ((m.start, m.end), *(m.fragments or ())):
             if not (isinstance(start, Integral) and isinstance(end, Integral)):
                 raise Error(f"{where}: offsets must be whole numbers, not {start!r} and {end!r}")
             if not 0 <= start <= end <= len(document.text):

@@ -31,8 +31,9 @@ def outer(spans: Iterable[Span]) -> set[Span]:
 
 def depth(spans: Iterable[Span]) -> int:
     """The number of layers in the deepest nest."""
-    # Taken by start, a nest is a run of ends that never rises. chain[k] is the highest last end,
-    # negated, of such a run of k + 1.
+    # With the spans sorted by start, each span of a nest ends no later than the one before. So this
+    # is the search for a longest non-decreasing subsequence, of the negated ends: chain[k] is the
+    # smallest value that such a subsequence of k + 1 spans can end with.
     chain: list[int] = []
     deepest, unit = 0, None
     for span_unit, _, negated_end in sorted({(s.unit, s.start, -s.end) for s in spans}):
@@ -47,7 +48,10 @@ def depth(spans: Iterable[Span]) -> int:
 def by_level(
     spans: Iterable[Span], tokens: Callable[[Span], int] = lambda s: s.end - s.start
 ) -> dict[str, set[Span]]:
-    """The spans of each level. "Nested" contains another or is contained; levels overlap."""
+    """The spans of each level. `tokens` gives a span's length in tokens.
+
+    A nested span contains another or lies in one, so an outermost one is also top-level.
+    """
     spans = set(spans)
     single = {span for span in spans if tokens(span) <= 1}
     inside = inner(spans)
