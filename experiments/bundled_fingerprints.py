@@ -6,16 +6,18 @@ They let `evaluate` recognise the training sentences of a model that only names 
 import numpy as np
 from safetensors.numpy import save
 
-from deepexhaustive.corpora.genia import load_genia
-from deepexhaustive.corpora.jnlpba import load_jnlpba
+from deepexhaustive import corpora
 from deepexhaustive.scoring.fingerprints import BUNDLED_FINGERPRINTS, fingerprint
 
-# The names that models and records give these corpora, with the digests of their splits.
-CORPORA = {"GENIA#da57eb2ae260": load_genia, "JNLPBA#555ccf05d7e6": load_jnlpba}
+CORPORA = ("genia", "jnlpba")
 
 
 def fingerprints() -> dict[str, np.ndarray]:
-    return {name: fingerprint(e.words for e in load().train) for name, load in CORPORA.items()}
+    """By the name that models and records give a corpus, with the digest of its splits."""
+    return {
+        f"{corpus.name}#{corpus.digest}": fingerprint(e.words for e in corpus.train)
+        for corpus in map(corpora.load, CORPORA)
+    }
 
 
 if __name__ == "__main__":
