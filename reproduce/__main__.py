@@ -2,13 +2,28 @@
 
 import click
 
-from reproduce import audit, report, table1, table2, table3, table4, table5, table6, table7, tables
+from reproduce import (
+    audit,
+    export,
+    literature,
+    report,
+    run,
+    table1,
+    table2,
+    table3,
+    table4,
+    table5,
+    table6,
+    table7,
+    tables,
+)
 
-_MODULES = (table1, table2, table3, table4, table5, table6, table7, tables, audit, report)
+_TABLES = (table1, table2, table3, table4, table5, table6, table7, tables)
+_MODULES = (*_TABLES, audit, report, run, literature, export)
 
 main = click.Group(
     commands=[module.main for module in _MODULES],
-    help="Reproduce the tables of Sohrab and Miwa (2018), and explain the differences.",
+    help="Reproduce the tables of Sohrab and Miwa (2018), or run experiments of your own.",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 

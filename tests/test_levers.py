@@ -1,15 +1,24 @@
-from pathlib import Path
+from itertools import pairwise
 
-from deepexhaustive.training.record import Record
-from experiments import levers
+from deepexhaustive.settings import load_recipe
+from reproduce.runs import catalogue
+from reproduce.runs.experiment import read_experiments
+from reproduce.runs.results import recorded_runs
 
-
-def test_each_record_adds_one_lever_of_the_tuned_recipe():
-    for name, settings, vectors in levers.steps():
-        record = Record.load(levers.record_path(name))
-        assert (record.settings, record.vectors.partition("#")[0]) == (settings, vectors)
-        assert "test" not in record.predictions
+LEVERS = read_experiments(sorted((catalogue.FOLDER / "levers").glob("*.toml")))
 
 
-def test_the_docs_agree_with_the_records():
-    assert levers.table() in (Path(__file__).parents[1] / "docs" / "tuned.md").read_text("utf-8")
+def test_each_file_takes_more_from_the_tuned_recipe_than_the_one_before():
+    def values(recipe, decoding):
+        return vars(recipe.settings) | {"vectors": recipe.vectors, "epochs": None} | decoding
+
+    tuned = values(load_recipe("tuned"), {}).items()
+    lacking = [tuned - values(lever.recipe, lever.decoding).items() for lever in LEVERS]
+    assert all(after < before for before, after in pairwise(lacking))
+    assert (LEVERS[0].recipe, lacking[-1]) == (load_recipe("paper"), set())
+
+
+def test_the_records_are_of_their_files_and_the_trials_hold_no_test_predictions():
+    for lever in LEVERS:
+        (record,) = recorded_runs(lever, seeds=1)
+        assert ("test" not in record.predictions) == lever.dev_only

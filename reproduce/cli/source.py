@@ -1,7 +1,8 @@
 """The options that say which runs a command works from, and where missing ones are trained."""
 
 import gc
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,11 +20,15 @@ from deepexhaustive.cli.options import (
 )
 from deepexhaustive.errors import Error
 from deepexhaustive.settings import RECIPES, load_recipe
-from reproduce.runs.results import Recorded, Results, changed_settings
+from deepexhaustive.training.record import Record
+from reproduce.runs.experiment import Experiment, as_overrides, read_experiments
+from reproduce.runs.results import Recorded, Results, changed_settings, recorded_runs
 
 if TYPE_CHECKING:
     from deepexhaustive.training.job import Job
     from reproduce.runs.plan import Run
+
+log = logging.getLogger("deepexhaustive.reproduce")
 
 Function = TypeVar("Function", bound=Callable[..., None])
 
@@ -94,7 +99,7 @@ class RunOptions:
                 yield results
             finally:
                 gc.enable()
-            refuse_failures(results)
+            refuse_failures(results.failures)
 
     def load(self, experiments: Iterable[str]) -> Results:
         """The runs of some of the project's experiments: the committed ones, or trained ones."""
@@ -105,12 +110,35 @@ class RunOptions:
 
         seeds, epochs, vectors = self.seeds or 1, self.epochs, self.vectors
         runs = plan(experiments, self.recipe, seeds, epochs, vectors, self.out, self.settings)
-        results = self.complete(runs)
+        results = self._complete(runs)
         recipe = load_recipe(self.recipe, **self.settings | ({"epochs": epochs} if epochs else {}))
         results.changes = changed_settings(self.recipe, recipe.settings)
         if (vectors or recipe.vectors) == "none":
             results.changes["vectors"] = "none"
         return results
+
+    @property
+    def overrides(self) -> dict[str, Any]:
+        return as_overrides(self.settings, self.epochs, self.vectors)
+
+    def read(self, files: Sequence[Path]) -> list[Experiment]:
+        """The rows of a user's experiment files."""
+        self.check()
+        return read_experiments(files, self.recipe, self.overrides, self.seeds or 1)
+
+    def runs_of(
+        self, experiments: Sequence[Experiment]
+    ) -> tuple[dict[Experiment, list[Record]], list[str]]:
+        """Each experiment's finished runs, and the labels of the runs that failed."""
+        if self.recorded:
+            return {each: recorded_runs(each, self.seeds) for each in experiments}, []
+        from reproduce.runs.plan import plan_runs
+
+        rows, seeds = len(experiments), self.seeds or 1
+        parts = _counted(rows * seeds, "run"), _counted(rows, "row"), _counted(seeds, "seed")
+        log.info("this needs %s (%s × %s)", *parts)
+        results = self._complete(plan_runs(experiments, seeds, self.out))
+        return {each: results.runs(each.name) for each in experiments}, results.failures
 
     def check(self) -> None:
         """Refuse a bad recipe, and what cannot go with `--recorded`."""
@@ -128,17 +156,20 @@ class RunOptions:
                     f"options that change the training, as {option} does, exclude --recorded"
                 )
 
-    def complete(self, runs: "Mapping[Run, Job]") -> Results:
-        """Reuse or train planned runs."""
+    def _complete(self, runs: "Mapping[Run, Job]") -> Results:
         from reproduce.runs.training import Machines, complete
 
         machines = Machines(self.device, self.engine, self.jobs, self.scheduler)
         return complete(runs, Path(self.recipe).name, machines, self.retrain)
 
 
-def refuse_failures(results: Results) -> None:
-    if results.failures:
-        raise Error(f"not finished: {', '.join(results.failures)}; the other runs are kept")
+def _counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def refuse_failures(failures: list[str]) -> None:
+    if failures:
+        raise Error(f"not finished: {', '.join(failures)}; the other runs are kept")
 
 
 Source, source_options = RunOptions, run_options()

@@ -15,7 +15,7 @@ from deepexhaustive.errors import Error
 from deepexhaustive.settings import RECIPES
 from reproduce.analysis.measures import SCORES, Measure
 from reproduce.analysis.protocols import PROTOCOLS
-from reproduce.pages import audit
+from reproduce.pages import audit, experiments, literature
 from reproduce.pages.conclusion import conclusion
 from reproduce.pages.grids import comparison_grid
 from reproduce.pages.report import Report
@@ -53,6 +53,8 @@ def _refill(report: Report, marked: re.Match[str]) -> str:
         **{
             f"table{table.number}": partial(_table, report, table.number) for table in report.tables
         },
+        "levers": experiments.levers_blocks,
+        "literature": literature.recorded_blocks,
         "claims": lambda: [report.claims],
         "conclusion": lambda: conclusion(report.fits),
         "protocols": lambda: [audit.ranking_grid(report.fits)],

@@ -1,11 +1,15 @@
-"""The experiments that come with the project, and where their committed records lie."""
+"""Where experiments' files, corpora and committed records are found."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from deepexhaustive import corpora
 from deepexhaustive.corpora.corpus import Corpus
-from reproduce.runs.experiment import Experiment, read_experiments
+from deepexhaustive.corpora.own import prepare_corpus
+from deepexhaustive.text.tokens import DEFAULT_TOKENISER
+from reproduce.runs.experiment import Experiment, OwnCorpus, read_experiments
 
 _INSTALLED = Path(__file__).parents[1] / "experiments"
 FOLDER = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2] / "experiments"
@@ -25,6 +29,33 @@ def load_experiment(name: str, recipe: str) -> Experiment:
 @cache
 def load_corpus(name: str) -> Corpus:
     return corpora.load(name)
+
+
+def load_corpora(experiments: Iterable[Experiment]) -> dict[Experiment, Corpus]:
+    """Each experiment's corpus. Those that are alike are read once."""
+    load_once = cache(_load)
+    return {
+        # The region size only decides what is said about the mentions in a user's files.
+        e: load_once(
+            e.corpus, 0 if isinstance(e.corpus, str) else e.recipe.settings.max_region, e.dev_only
+        )
+        for e in experiments
+    }
+
+
+def _load(source: str | OwnCorpus, max_region: int, dev_only: bool) -> Corpus:
+    if isinstance(source, str):
+        corpus = load_corpus(source)
+        return replace(corpus, test=[]) if dev_only else corpus
+    return prepare_corpus(
+        source.train,
+        source.dev or None,
+        source.format,
+        max_region,
+        DEFAULT_TOKENISER,
+        test=None if dev_only else source.test or None,
+        language=source.language,
+    )
 
 
 def record_paths(experiment: str, recipe: str) -> dict[int, Path]:

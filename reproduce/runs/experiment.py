@@ -1,6 +1,7 @@
 """Read experiment files. A file names a corpus, a recipe and settings; its lists make a grid."""
 
 import math
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -42,6 +43,10 @@ class OwnCorpus:
     format: str | None = None
     language: str = DEFAULT_LANGUAGE
 
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return self.train + self.dev + self.test
+
     def __str__(self) -> str:
         return "+".join(path.name for path in self.train)
 
@@ -69,6 +74,14 @@ class Experiment:
     dev_only: bool
     records: str
 
+    def require_test_set(self) -> None:
+        if self.dev_only:
+            raise Error(
+                f"{self.file}: dev_only leaves out the test set; leave out that key or --test"
+            )
+        if isinstance(self.corpus, OwnCorpus) and not self.corpus.test:
+            raise Error(f'{self.file}: --test needs test data; add test = "FILE" to the corpus')
+
 
 def read_experiments(
     files: Sequence[Path],
@@ -90,14 +103,17 @@ def read_experiments(
             "use shorter lists, fewer files or fewer seeds"
         )
     for key in overrides:
-        if len({value for grid in grids for value in grid.get(key, ["the recipe's"])}) > 1:
+        lists = [grid.get(key, ["the recipe's"]) for grid in grids]
+        # A cap serves a quick try of any files, as long as no row is named after its own cap.
+        values = max(lists, key=len, default=[]) if key == "epochs" else set().union(*lists)
+        if len(values) > 1:
             raise Error(f"the rows differ in {key}, so the command line cannot set it")
     stems = Counter(file.stem for file in files)
     experiments = []
     for file, grid in zip(files, grids, strict=True):
         title = grid.pop("name", [file.stem if stems[file.stem] == 1 else str(file)])[0]
-        for values in product(*grid.values()):
-            point = dict(zip(grid, values, strict=True))
+        for chosen in product(*grid.values()):
+            point = dict(zip(grid, chosen, strict=True))
             varied = [f"{key}={written(point[key])}" for key in grid if len(grid[key]) > 1]
             name = f"{title}: {', '.join(varied)}" if varied else title
             with _blaming(file):
@@ -110,12 +126,27 @@ def read_experiments(
     return experiments
 
 
+def as_overrides(
+    settings: Mapping[str, Any], epochs: int | None, vectors: str | None
+) -> dict[str, Any]:
+    """What a command line changes in every experiment."""
+    if epochs and settings.get("epochs", epochs) != epochs:
+        raise Error("--epochs and --set epochs disagree; give one of them")
+    given = {"epochs": epochs, "vectors": vectors}
+    return {**settings, **{key: value for key, value in given.items() if value}}
+
+
+def in_file_name(name: str) -> str:
+    """A row's name with only letters, digits, dots and underscores, joined by hyphens."""
+    return "-".join(re.findall(r"[\w.]+", name)).lstrip(".") or "row"
+
+
 def written(value: object) -> str:
     """A setting's value as a file or a command line gives it."""
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
 
 
-def located_vectors(source: str, folder: Path) -> str:
+def _located_vectors(source: str, folder: Path) -> str:
     """A file's path is made absolute, for workers that run elsewhere. A name stays as it is."""
     path = folder / Path(source).expanduser()
     return str(path.absolute()) if path.is_file() or path.suffix else source
@@ -215,9 +246,9 @@ def _experiment(
     own = {key: value for key, value in point.items() if key in ALLOWED}
     changes = own | dict(overrides)
     if "vectors" in changes:
-        vectors = located_vectors(changes.pop("vectors"), Path())
+        vectors = _located_vectors(changes.pop("vectors"), Path())
     else:
-        vectors = located_vectors(point["vectors"], file.parent) if "vectors" in point else ""
+        vectors = _located_vectors(point["vectors"], file.parent) if "vectors" in point else ""
     recipe_name = recipe if recipe in RECIPES else Path(recipe).name
     return Experiment(
         name=name,

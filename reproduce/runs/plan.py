@@ -1,6 +1,5 @@
 """A run is one seed of one experiment. Its folder's name makes it shared by all tables."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -8,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from deepexhaustive.corpora.corpus import Corpus
-from deepexhaustive.corpora.own import prepare_corpus
 from deepexhaustive.errors import Error
 from deepexhaustive.settings import RECIPES, Settings, load_recipe
-from deepexhaustive.text.tokens import DEFAULT_TOKENISER
+from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.record import Record
 from deepexhaustive.vectors.reading import open_vectors
+from deepexhaustive.vectors.table import Vectors
 from reproduce.runs import catalogue
-from reproduce.runs.experiment import Experiment, OwnCorpus, read_experiments
+from reproduce.runs.experiment import Experiment, as_overrides, in_file_name, read_experiments
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +36,13 @@ class Run:
     ) -> Record:
         from deepexhaustive.training.run import run  # Chainer takes long to import
 
-        recipe = self.experiment.recipe
         return run(
-            Job(self.corpus, recipe.settings, self.seed, open_vectors(recipe.vectors)),
+            _job(
+                self.experiment,
+                self.corpus,
+                self.seed,
+                open_vectors(self.experiment.recipe.vectors),
+            ),
             self.folder,
             device=device,
             engine=engine,
@@ -61,7 +64,7 @@ def plan(
 ) -> dict[Run, Job]:
     """Seeds 1 to `seeds` of some of the project's experiments, with `settings` changed in each."""
     files = list(map(catalogue.experiment_file, experiments))
-    rows = read_experiments(files, recipe, overrides(settings or {}, epochs, vectors), seeds)
+    rows = read_experiments(files, recipe, as_overrides(settings or {}, epochs, vectors), seeds)
     if recipe not in RECIPES:
         # A row such as "size = 10" relies on the recipe for what the other rows change.
         varied = {name for row in rows for name in row.file_settings}
@@ -70,47 +73,26 @@ def plan(
     return plan_runs(rows, seeds, out)
 
 
-def overrides(
-    settings: Mapping[str, Any], epochs: int | None, vectors: str | None
-) -> dict[str, Any]:
-    """What a command line changes in every experiment."""
-    if epochs and settings.get("epochs", epochs) != epochs:
-        raise Error("--epochs and --set epochs disagree; give one of them")
-    given = {"epochs": epochs, "vectors": vectors}
-    return {**settings, **{key: value for key, value in given.items() if value}}
-
-
 def plan_runs(experiments: Iterable[Experiment], seeds: int, out: Path) -> dict[Run, Job]:
     """Seeds 1 to `seeds` of each experiment. Runs that train alike get the same folder."""
-    out, open_once, load_once = out.absolute(), cache(open_vectors), cache(_load_corpus)
+    out, open_once = out.absolute(), cache(open_vectors)
     folders = {path.name.rpartition("-seed")[2]: path for path in sorted(out.glob("*-seed*"))}
-    runs = {}
-    for experiment in experiments:
-        settings, name = experiment.recipe.settings, re.sub(r"\W+", "-", experiment.file.stem)[:60]
-        # The region size only decides what is said about a user's mentions.
-        region = settings.max_region if isinstance(experiment.corpus, OwnCorpus) else 0
-        corpus = load_once(experiment.corpus, region, experiment.dev_only)
+    runs, loaded = {}, catalogue.load_corpora(experiments)
+    for experiment in loaded:
+        settings, name = experiment.recipe.settings, in_file_name(experiment.file.stem)[:60]
+        corpus = loaded[experiment]
         for seed in range(1, seeds + 1):
-            job = Job(corpus, settings, seed, open_once(experiment.recipe.vectors))
+            job = _job(experiment, corpus, seed, open_once(experiment.recipe.vectors))
             ending = f"{seed}-{job.key}{_cap_in_name(settings)}"
             folder = folders.setdefault(ending, out / f"{name}-seed{ending}")
             runs[Run(experiment, seed, corpus, folder)] = job
     return runs
 
 
-def _load_corpus(source: str | OwnCorpus, max_region: int, dev_only: bool) -> Corpus:
-    if isinstance(source, str):
-        corpus = catalogue.load_corpus(source)
-        return replace(corpus, test=[]) if dev_only else corpus
-    return prepare_corpus(
-        source.train,
-        source.dev or None,
-        source.format,
-        max_region,
-        DEFAULT_TOKENISER,
-        test=None if dev_only else source.test or None,
-        language=source.language,
-    )
+def _job(experiment: Experiment, corpus: Corpus, seed: int, vectors: Vectors) -> Job:
+    source = experiment.corpus
+    language = DEFAULT_LANGUAGE if isinstance(source, str) else source.language
+    return Job(corpus, experiment.recipe.settings, seed, vectors, language=language)
 
 
 def _cap_in_name(settings: Settings) -> str:

@@ -1,0 +1,193 @@
+"""`python -m reproduce run`, `literature` and `export`."""
+
+import csv
+import io
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from deepexhaustive import read, score, write
+from deepexhaustive.corpora.corpus import Corpus
+from deepexhaustive.documents import from_tokens
+from deepexhaustive.text.examples import Example, to_examples
+from deepexhaustive.training.record import Record
+from reproduce.runs import catalogue, experiment
+from tests import toy
+from tests.reproduce.conftest import GOLD, GUESSES
+
+GUIDE = Path(__file__).parents[2] / "docs" / "experiments.md"
+OWN = 'corpus = { train = "train.conll", dev = "dev.conll", test = "test.conll" }\n'
+QUICK = ("--device", "cpu", "--jobs", 1)
+
+
+@pytest.fixture
+def own_files(reproduce, monkeypatch):
+    """A user's three files, and recipes that learn something from them in a moment."""
+    small = {"character_units": 4, "hidden_units": 0, "epochs": 1, "min_epoch_steps": 30}
+    small |= {"learning_rate": 0.01, "batch_size": 4, "averaged_steps": 0}
+    load_recipe = experiment.load_recipe
+    monkeypatch.setattr(experiment, "load_recipe", lambda name: load_recipe(name, **small))
+    for seed, name in enumerate(("train", "dev", "test")):
+        write(toy.documents(20, seed), f"{name}.conll")
+
+
+def rows(result):
+    return json.loads(result.stdout)["rows"]
+
+
+def test_the_guide_leads_from_a_file_to_latex_and_a_test(reproduce, own_files, cli, monkeypatch):
+    monkeypatch.setattr("reproduce.runs.training.available_cores", lambda: 1)
+    blocks = re.findall(r"```(\w+)\n(.*?)```", GUIDE.read_text(encoding="utf-8"), re.DOTALL)
+    (_, settings), *commands = blocks
+    Path("sizes.toml").write_text(settings)
+    first, second, third = (shlex.split(line.partition(" > ")[0]) for _, line in commands)
+
+    dev = reproduce(*first[3:])
+    assert dev.stderr.startswith("this needs 6 runs (2 rows × 3 seeds)\n")
+    assert "±" in dev.stdout
+    assert "test" not in dev.stdout.lower()
+    assert "sizes: lstm_units=200" in Path("curves.svg").read_text()
+
+    test = reproduce(*second[3:])
+    assert "to train" not in test.stderr
+    assert re.findall(r"\\label\{(.*)\}", test.stdout) == ["tab:sizes-dev", "tab:sizes-test"]
+
+    compared = json.loads(cli(*third[1:], "--json").stdout)
+    small, large = rows(reproduce(*first[3:], "--test", "--json"))
+    seed1 = [row["details"]["test"]["by_seed"][0]["f"] for row in (large, small)]
+    assert min(seed1) > 0
+    assert compared["difference"] == pytest.approx(seed1[0] - seed1[1], abs=0.01)
+    paired = large["details"]["test"]["paired"]["difference"]
+    assert paired == pytest.approx(large["test"]["f"] - small["test"]["f"], abs=0.001)
+
+
+def test_rows_that_train_alike_share_a_run_under_any_name(reproduce, own_files):
+    Path("a.toml").write_text(OWN + "lstm_units = 8\ndecoding.threshold = [0.05, 1]")
+    loose, strict = rows(reproduce("run", "a.toml", *QUICK, "--json", "--export", "out"))
+    assert loose["dev"]["r"] > strict["dev"]["r"] == 0
+    assert (loose["seeds"], loose["settings"]["lstm_units"], "test" in loose) == (1, 8, False)
+    assert not list(Path("out").glob("test*"))
+    Path("b.toml").write_text(OWN + "lstm_units = 8")
+    assert "to train" not in reproduce("run", "b.toml", *QUICK).stderr
+    assert len(list(Path("runs").iterdir())) == 1
+
+
+def test_a_trial_can_leave_out_the_test_set(reproduce, own_files):
+    Path("a.toml").write_text(OWN + "lstm_units = 8\ndev_only = true")
+    assert "dev_only" in reproduce("run", "a.toml", "--test", status=1).stderr
+    assert not Path("runs").exists()
+    reproduce("run", "a.toml", *QUICK)
+    (path,) = Path("runs").glob("*/record.json.xz")
+    assert list(Record.load(path).predictions) == ["dev"]
+
+
+def test_an_export_does_not_overwrite_the_users_data(reproduce, own_files):
+    write(toy.documents(20, 1), "dev.jsonl")
+    before = Path("dev.jsonl").read_bytes()
+    Path("a.toml").write_text(OWN.replace("dev.conll", "dev.jsonl") + "lstm_units = 8")
+    assert "overwrite" in reproduce("run", "a.toml", *QUICK, "--export", ".", status=1).stderr
+    assert Path("dev.jsonl").read_bytes() == before
+
+
+def test_one_long_document_still_gets_an_interval(reproduce, own_files):
+    sentences = [(example.words, example.spans) for example in toy.examples(30, 1)]
+    write([from_tokens("only", sentences)], "dev.conll")
+    Path("a.toml").write_text(OWN + "lstm_units = 8\ndecoding.threshold = 0.1")
+    assert "runs of sentences" in " ".join(reproduce("run", "a.toml", *QUICK).stdout.split())
+    low, high = rows(reproduce("run", "a.toml", *QUICK, "--json"))[0]["details"]["dev"]["interval"]
+    assert low < high
+
+
+@pytest.fixture
+def three_files(reproduce, commit):
+    """Recorded rows: 2 of 5 guesses right, 2 of 2 right, and the first again on flat data."""
+    for name in ("genia", "inside", "jnlpba"):
+        Path(f"{name}.toml").write_text(catalogue.experiment_file(name).read_text())
+        for seed in (1, 2):
+            commit(name, seed, guesses=GUESSES[:2] if name == "inside" else GUESSES)
+    return "run", "genia.toml", "inside.toml", "jnlpba.toml", "--recorded"
+
+
+def test_scores_and_differences_by_hand(reproduce, three_files):
+    first, second, flat = rows(reproduce(*three_files, "--json"))
+    assert first["dev"] == {"p": 40, "r": 40, "f": 40}
+    assert second["dev"] == {"p": 100, "r": 40, "f": pytest.approx(400 / 7, abs=1e-3)}
+    assert flat["dev"]["f"] == 25  # without overlaps, 1 of 3 guesses is right
+    assert first["details"]["dev"]["paired"] is None
+    assert flat["details"]["dev"]["paired"]["difference"] == -15
+    stepwise = rows(reproduce(*three_files, "--json", "--stepwise"))[2]["details"]["dev"]["paired"]
+    assert stepwise["difference"] == pytest.approx(25 - 400 / 7, abs=1e-3)
+    assert stepwise["p"] < 0.002
+
+
+def test_names_stay_text_in_every_format(reproduce, three_files):
+    name = "=$a_b$ | [red] <i> 5%"
+    Path("genia.toml").write_text(f'corpus = "genia"\nname = "{name}"')
+    text = reproduce(*three_files, "--plot", "curves.svg").stdout
+    assert "[red]" in text
+    assert max(map(len, text.splitlines()[:-1])) <= 80
+    assert "=$a_b$ | [red] &lt;i&gt; 5%" in Path("curves.svg").read_text()
+    assert r"=\$a\_b\$" in reproduce(*three_files, "--format", "latex").stdout
+    assert r"\|" in reproduce(*three_files, "--format", "markdown").stdout
+    lines = list(csv.DictReader(io.StringIO(reproduce(*three_files, "--format", "csv").stdout)))
+    assert (lines[0]["name"], lines[2]["difference"]) == (f"'{name}", "-15.0")
+
+
+def test_records_of_other_settings_are_refused(reproduce, three_files):
+    Path("genia.toml").write_text('corpus = "genia"\nlstm_units = 8')
+    assert "other settings" in reproduce(*three_files, status=1).stderr
+
+
+def test_literature_keeps_each_result_with_its_version(reproduce, commit):
+    commit("genia-shen", data="GENIA-Shen#1")
+    found = {
+        (r["corpus"], r["name"]): r for r in rows(reproduce("literature", "--recorded", "--json"))
+    }
+    ours, absent = found["genia-shen", "paper"], found["genia-lu-roth", "paper"]
+    assert (ours["reproduced"]["f"], ours["seeds"], ours["published"]) == (40, 1, None)
+    assert (absent["reproduced"], absent["seeds"]) == (None, 0)
+    pyramid = found["genia-lu-roth", "Pyramid (Wang et al., 2020)"]
+    assert (pyramid["published"], pyramid["reproduced"]) == ({"f": 77.78}, None)
+    for format_ in ("text", "markdown", "latex", "csv"):
+        shown = reproduce("literature", "--recorded", "--format", format_).stdout
+        assert shown.index("77.78") < shown.index("40.0") < shown.index("81.39")
+
+
+def test_literature_trains_three_seeds_of_both_recipes(reproduce, own_files, monkeypatch):
+    monkeypatch.setattr(catalogue, "load_corpus", lambda name: toy.job().corpus)
+    options = ("--corpus", "genia-shen", "--set", "lstm_units=4", *QUICK, "--json")
+    ours = [row for row in rows(reproduce("literature", *options)) if row["reproduced"]]
+    assert [(row["name"], row["seeds"]) for row in ours] == [("paper", 3), ("tuned", 3)]
+    assert "|lstm_units:4|" in ours[0]["signature"]
+
+
+@pytest.fixture
+def exportable(commit, monkeypatch):
+    """A corpus with the sentences of the made-up records."""
+    examples = [Example(("word",) * 25, GOLD, number) for number in range(20)]
+    corpus = Corpus("GENIA", "alphanumeric", toy.examples(6), examples, examples)
+    monkeypatch.setattr(catalogue, "load_corpus", lambda name: corpus)
+    commit(data=f"GENIA#{corpus.digest}")
+    return corpus
+
+
+@pytest.mark.parametrize("format_", ["jsonl", "spert", "w2ner", "lu-roth", "columns"])
+def test_an_export_reads_back_as_the_corpus_and_scores_as_the_table(reproduce, exportable, format_):
+    written = reproduce("export", "genia", "data", "--to", format_, "--predictions", "paper")
+    files = {Path(line).stem: read(line) for line in written.stdout.splitlines()}
+    assert list(files) == ["train", "dev", "test", "dev-paper-seed1", "test-paper-seed1"]
+    for split in ("train", "dev", "test"):
+        found, wanted = to_examples(files[split]), getattr(exportable, split)
+        assert [(e.words, e.spans) for e in found] == [(e.words, e.spans) for e in wanted]
+    assert score(files["test"], files["test-paper-seed1"]).overall.f == 40
+
+
+def test_predictions_must_be_recorded_and_of_this_data(reproduce, exportable, commit):
+    options = ("export", "genia", "data", "--predictions")
+    assert "no run of the tuned recipe" in reproduce(*options, "tuned", status=1).stderr
+    assert not Path("data").exists()
+    commit(data="GENIA#other")
+    assert "does not fit" in reproduce(*options, "paper", status=1).stderr
