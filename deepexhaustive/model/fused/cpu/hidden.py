@@ -5,7 +5,7 @@ import numpy as np
 from deepexhaustive.model.fused.cpu.compiling import ONE, ZERO, inlined, kernel
 from deepexhaustive.model.fused.cpu.lanes import LANES, fill, load, store
 from deepexhaustive.model.fused.cpu.memory import aligned
-from deepexhaustive.model.fused.cpu.output import halves, pad_labels, score, score_backward
+from deepexhaustive.model.fused.cpu.output import halves, padded, score, score_backward
 from deepexhaustive.model.fused.threads import both
 
 START, INSIDE, END = range(3)
@@ -16,11 +16,11 @@ def hidden_scores(
 ) -> np.ndarray:
     """(R, C) scores, from terms (T, 3U), widths (L, U), w (C, U) and b (C,)."""
     scores = np.empty((offsets[-1], len(w)), np.float32)
-    terms, w, cuts = terms.reshape(len(terms), 3, -1), pad_labels(w), halves(offsets)
+    terms, w, cuts = terms.reshape(len(terms), 3, -1), padded(w), halves(offsets)
 
     def run(half: int) -> None:
         first, after = cuts[half : half + 2]
-        own, hidden = offsets[first : after + 1], aligned(*widths.shape)
+        own, hidden = offsets[first : after + 1], aligned(len(widths), w.shape[1])
         _forward(terms[first:after], own, widths, w, b, hidden, scores)
 
     both(run)
@@ -31,19 +31,20 @@ def hidden_scores_backward(
     terms: np.ndarray, widths: np.ndarray, w: np.ndarray, offsets: np.ndarray, g: np.ndarray
 ) -> tuple[np.ndarray, ...]:
     """The gradients of terms, widths, w and b."""
-    terms, padded, cuts = terms.reshape(len(terms), 3, -1), pad_labels(w), halves(offsets)
+    terms, weights, cuts = terms.reshape(len(terms), 3, -1), padded(w), halves(offsets)
     g_terms = aligned(*terms.shape, zeroed=True)
 
     def run(half: int) -> tuple[np.ndarray, ...]:
         first, after = cuts[half : half + 2]
-        hidden, g_hidden, g_widths = aligned(3, *widths.shape, zeroed=True)
-        sums = g_widths, aligned(*padded.shape, zeroed=True), np.zeros(len(w), np.float32)
+        hidden, g_hidden = aligned(2, len(widths), weights.shape[1])
+        g_widths = aligned(*widths.shape, zeroed=True)
+        sums = g_widths, aligned(*weights.shape, zeroed=True), np.zeros(len(w), np.float32)
         own, rows = offsets[first : after + 1], slice(first, after)
-        _backward(terms[rows], own, widths, padded, g, hidden, g_hidden, g_terms[rows], *sums)
+        _backward(terms[rows], own, widths, weights, g, hidden, g_hidden, g_terms[rows], *sums)
         return sums
 
     g_widths, gw, gb = map(np.add, *both(run))
-    return g_terms.reshape(len(terms), -1), g_widths, gw[: len(w)], gb
+    return g_terms.reshape(len(terms), -1), g_widths, gw[: len(w), : w.shape[1]].copy(), gb
 
 
 @inlined

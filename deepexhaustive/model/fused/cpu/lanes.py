@@ -7,6 +7,7 @@ finishes a row one number at a time. Kernels say what they mean instead:
         store(y, (k,), load(y, (k,)) + a * load(x, (k,)))
 
 `load` and `store` stop at the end of the row, so sizes need not be multiples of anything.
+`load_whole` and `store_whole` save that check, for rows that are padded to whole registers.
 """
 
 import operator
@@ -64,9 +65,23 @@ def access(b: ir.IRBuilder, pointer: Any, room: Any, value: Any = None) -> Any:
             )
             if value is None:
                 b.store(_call(b, "masked.load", VECTOR, *where, VECTOR(None)), result)
-            else:
+            elif LANES == 16:
                 _call(b, "masked.store", ir.VoidType(), value, *where)
+            else:
+                _store_one_by_one(b, pointer, room, value)
     return b.load(result)
+
+
+def _store_one_by_one(b: ir.IRBuilder, pointer: Any, room: Any, value: Any) -> None:
+    """Without AVX-512, AMD's processors take longer over a masked store than over this."""
+    first, done = b.bitcast(pointer, VECTOR.element.as_pointer()), b.append_basic_block()
+    for lane in range(LANES - 1):
+        more = b.append_basic_block()
+        b.cbranch(b.icmp_signed(">", room, room.type(lane)), more, done)
+        b.position_at_end(more)
+        b.store(b.extract_element(value, _INT32(lane)), b.gep(first, [_INT32(lane)]))
+    b.branch(done)
+    b.position_at_end(done)
 
 
 def _call(b: ir.IRBuilder, name: str, result: Any, *arguments: Any, **options: Any) -> Any:
@@ -75,30 +90,57 @@ def _call(b: ir.IRBuilder, name: str, result: Any, *arguments: Any, **options: A
     return b.call(function, arguments, **options)
 
 
-def _access_array(context: Any, b: ir.IRBuilder, signature: Any, arguments: Any) -> Any:
+def _locate(context: Any, b: ir.IRBuilder, signature: Any, arguments: Any) -> tuple[Any, Any]:
+    """Emit the address of an array's element, and the count from there to the end of its row."""
     kind, index_kinds = signature.args[:2]
     array = context.make_array(kind)(context, b, arguments[0])
     pairs = zip(cgutils.unpack_tuple(b, arguments[1]), index_kinds, strict=True)
     index = [context.cast(b, value, given, types.intp) for value, given in pairs]
     pointer = cgutils.get_item_pointer(context, b, kind, array, index)
-    room = b.sub(b.extract_value(array.shape, kind.ndim - 1), index[-1])
-    return access(b, pointer, room, *(spread(b, value) for value in arguments[2:]))
+    return pointer, b.sub(b.extract_value(array.shape, kind.ndim - 1), index[-1])
+
+
+def _access_array(context: Any, b: ir.IRBuilder, signature: Any, arguments: Any) -> Any:
+    values = (spread(b, value) for value in arguments[2:])
+    return access(b, *_locate(context, b, signature, arguments), *values)
+
+
+def _access_whole(context: Any, b: ir.IRBuilder, signature: Any, arguments: Any) -> Any:
+    pointer = b.bitcast(_locate(context, b, signature, arguments)[0], VECTOR.as_pointer())
+    if len(arguments) == 2:
+        return b.load(pointer, align=4)
+    b.store(value := spread(b, arguments[2]), pointer, align=4)
+    return value
 
 
 def _fits(array: Any, index: Any) -> bool:
     return array.dtype == types.float32 and array.layout == "C" and len(index) == array.ndim
 
 
-@intrinsic
-def load(_: Any, array: Any, index: Any) -> Any:
-    """The lanes of a contiguous array from a full index on."""
-    return (_lanes(array, index), _access_array) if _fits(array, index) else None
+def _accessors(generate: Callable[..., Any]) -> tuple[Any, Any]:
+    def load(_: Any, array: Any, index: Any) -> Any:
+        """The lanes of a contiguous array from a full index on."""
+        return (_lanes(array, index), generate) if _fits(array, index) else None
+
+    def store(_: Any, array: Any, index: Any, value: Any) -> Any:
+        """Write lanes, or one float32 in every lane, to a contiguous array from a full index on."""
+        return (_lanes(array, index, value), generate) if _fits(array, index) else None
+
+    return intrinsic(load), intrinsic(store)
+
+
+load, store = _accessors(_access_array)
+load_whole, store_whole = _accessors(_access_whole)
 
 
 @intrinsic
-def store(_: Any, array: Any, index: Any, value: Any) -> Any:
-    """Write lanes, or one float32 in every lane, to a contiguous array from a full index on."""
-    return (_lanes(array, index, value), _access_array) if _fits(array, index) else None
+def load_spread(_: Any, array: Any, index: Any) -> Any:
+    """One element of an array in every lane. The index must not be negative."""
+
+    def generate(context: Any, b: ir.IRBuilder, signature: Any, arguments: Any) -> Any:
+        return spread(b, b.load(_locate(context, b, signature, arguments)[0]))
+
+    return (_lanes(array, index), generate) if _fits(array, index) else None
 
 
 @intrinsic

@@ -1,23 +1,37 @@
-"""ReLU and the output layer for a few rows, shared by both kinds of region kernel.
+"""ReLU and the output layer for a few rows, shared by the kernels of both heads.
 
-Labels go six at a time, so that their sums stay in registers. Matrices are padded to suit.
+Six labels are computed together, which is as many sums as the registers hold. Matrices are padded
+with zeros: to a multiple of six labels, and to rows of whole registers.
 """
 
 import numpy as np
 
 from deepexhaustive.model.fused.cpu.compiling import ZERO, inlined, kernel
-from deepexhaustive.model.fused.cpu.lanes import LANES, Lanes, fill, if_less, load, store, total
+from deepexhaustive.model.fused.cpu.lanes import (
+    LANES,
+    Lanes,
+    fill,
+    if_less,
+    load_spread,
+    load_whole,
+    store_whole,
+    total,
+)
 from deepexhaustive.model.fused.cpu.memory import aligned
 
 GROUP = 6
 Six = tuple[Lanes, ...]
 
 
-def pad_labels(w: np.ndarray) -> np.ndarray:
-    """A contiguous copy of (…, C, F) with rows of zeros added, up to a multiple of GROUP."""
-    padded = aligned(*w.shape[:-2], -(-w.shape[-2] // GROUP) * GROUP, w.shape[-1], zeroed=True)
-    padded[..., : w.shape[-2], :] = w
-    return padded
+def padded(w: np.ndarray) -> np.ndarray:
+    """A contiguous copy of a (C, F) matrix of weights, padded both ways."""
+    result = aligned(-(-len(w) // GROUP) * GROUP, in_whole_registers(w.shape[1]), zeroed=True)
+    result[: len(w), : w.shape[1]] = w
+    return result
+
+
+def in_whole_registers(size: int) -> int:
+    return -(-size // LANES) * LANES
 
 
 def halves(region_offsets: np.ndarray) -> tuple[int, int, int]:
@@ -29,14 +43,26 @@ def halves(region_offsets: np.ndarray) -> tuple[int, int, int]:
 
 @inlined
 def _load_six(w: np.ndarray, c: int, k: int) -> Six:
-    first = load(w, (c, k)), load(w, (c + 1, k)), load(w, (c + 2, k))
-    return (*first, load(w, (c + 3, k)), load(w, (c + 4, k)), load(w, (c + 5, k)))
+    first = load_whole(w, (c, k)), load_whole(w, (c + 1, k)), load_whole(w, (c + 2, k))
+    return (*first, load_whole(w, (c + 3, k)), load_whole(w, (c + 4, k)), load_whole(w, (c + 5, k)))
+
+
+@inlined
+def _spread_six(g: np.ndarray, row: int, c: int) -> Six:
+    first = load_spread(g, (row, c)), load_spread(g, (row, c + 1)), load_spread(g, (row, c + 2))
+    last = load_spread(g, (row, c + 3)), load_spread(g, (row, c + 4)), load_spread(g, (row, c + 5))
+    return (*first, *last)
 
 
 @inlined
 def _add_scaled(s: Six, w: Six, x: Lanes) -> Six:
     first = s[0] + w[0] * x, s[1] + w[1] * x, s[2] + w[2] * x
     return (*first, s[3] + w[3] * x, s[4] + w[4] * x, s[5] + w[5] * x)
+
+
+@inlined
+def _relu(x: Lanes) -> Lanes:
+    return if_less(x, ZERO, ZERO, x)
 
 
 @kernel
@@ -47,8 +73,7 @@ def score(x: np.ndarray, w: np.ndarray, out: np.ndarray) -> None:
         for row in range(len(x)):
             sums: Six = zero, zero, zero, zero, zero, zero
             for k in range(0, x.shape[1], LANES):
-                value = load(x, (row, k))
-                sums = _add_scaled(sums, _load_six(w, c, k), if_less(value, ZERO, ZERO, value))
+                sums = _add_scaled(sums, _load_six(w, c, k), _relu(load_whole(x, (row, k))))
             for n in range(GROUP):
                 out[row, c + n] = total(sums[n])
 
@@ -58,30 +83,20 @@ def score_backward(
     x: np.ndarray, w: np.ndarray, g: np.ndarray, gx: np.ndarray, gw: np.ndarray
 ) -> None:
     """From g (M, C), set the gradient gx (M, F) of `score`, and add to the gradient gw (C, F)."""
-    for group in range(len(w) // GROUP):
-        c = GROUP * group
+    # Two passes, because the registers cannot hold six weights and six sums at once.
+    for c in range(0, len(w), GROUP):
         for k in range(0, x.shape[1], LANES):
-            v, sums = _load_six(w, c, k), _load_six(gw, c, k)
+            sums = _load_six(gw, c, k)
             for row in range(len(x)):
-                s = (
-                    g[row, c],
-                    g[row, c + 1],
-                    g[row, c + 2],
-                    g[row, c + 3],
-                    g[row, c + 4],
-                    g[row, c + 5],
-                )
-                value = load(x, (row, k))
-                sums = _add_scaled(sums, s, if_less(value, ZERO, ZERO, value))
-                slope = (
-                    s[0] * v[0]
-                    + s[1] * v[1]
-                    + s[2] * v[2]
-                    + s[3] * v[3]
-                    + s[4] * v[4]
-                    + s[5] * v[5]
-                )
-                slope = if_less(ZERO, value, slope, ZERO)
-                store(gx, (row, k), load(gx, (row, k)) + slope if group else slope)
+                sums = _add_scaled(sums, _spread_six(g, row, c), _relu(load_whole(x, (row, k))))
             for n in range(GROUP):
-                store(gw, (c + n, k), sums[n])
+                store_whole(gw, (c + n, k), sums[n])
+        for row in range(len(x)):
+            s = _spread_six(g, row, c)
+            for k in range(0, x.shape[1], LANES):
+                v = _load_six(w, c, k)
+                slope = (s[0] * v[0] + s[1] * v[1] + s[2] * v[2]) + (
+                    s[3] * v[3] + s[4] * v[4] + s[5] * v[5]
+                )
+                slope = if_less(ZERO, load_whole(x, (row, k)), slope, ZERO)
+                store_whole(gx, (row, k), load_whole(gx, (row, k)) + slope if c else slope)

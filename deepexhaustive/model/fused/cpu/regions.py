@@ -3,9 +3,15 @@
 import numpy as np
 
 from deepexhaustive.model.fused.cpu.compiling import ONE, ZERO, inlined, kernel
-from deepexhaustive.model.fused.cpu.lanes import LANES, fill, load, store
+from deepexhaustive.model.fused.cpu.lanes import LANES, fill, load_whole, store_whole
 from deepexhaustive.model.fused.cpu.memory import aligned
-from deepexhaustive.model.fused.cpu.output import halves, pad_labels, score, score_backward
+from deepexhaustive.model.fused.cpu.output import (
+    halves,
+    in_whole_registers,
+    padded,
+    score,
+    score_backward,
+)
 from deepexhaustive.model.fused.threads import both
 
 
@@ -14,6 +20,7 @@ def region_scores(
 ) -> np.ndarray:
     """(R, C) scores, from h (T, F), w (C, F × terms) and b (C,)."""
     scores = np.empty((offsets[-1], len(w)), np.float32)
+    h = _padded_rows(h)
     (w_edges, w_inside), cuts = _split(w, boundary, inside), halves(offsets)
 
     def run(half: int) -> None:
@@ -29,6 +36,7 @@ def region_scores_backward(
     h: np.ndarray, w: np.ndarray, offsets: np.ndarray, boundary: bool, inside: bool, g: np.ndarray
 ) -> tuple[np.ndarray, ...]:
     """The gradients of h, w and b."""
+    size, h = h.shape[1], _padded_rows(h)
     gh, weights, cuts = aligned(*h.shape), _split(w, boundary, inside), halves(offsets)
 
     def run(half: int) -> tuple[np.ndarray, ...]:
@@ -43,14 +51,20 @@ def region_scores_backward(
     gw_edges, gw_inside, gb = map(np.add, *both(run))
     labels = len(w)
     terms = gw_edges[:labels], gw_inside[:labels], gw_edges[labels : 2 * labels]
-    return gh, np.hstack([term for term in terms if len(term)]), gb
+    gw = np.hstack([term[:, :size] for term in terms if len(term)])
+    return np.ascontiguousarray(gh[:, :size]), gw, gb
+
+
+def _padded_rows(h: np.ndarray) -> np.ndarray:
+    missing = in_whole_registers(h.shape[1]) - h.shape[1]
+    return np.pad(h, ((0, 0), (0, missing))) if missing else h
 
 
 def _split(w: np.ndarray, boundary: bool, inside: bool) -> tuple[np.ndarray, np.ndarray]:
     """The (2C, F) start and end weights and the (C, F) inside ones, padded; no rows if unused."""
     terms = w.reshape(len(w), 2 * boundary + inside, -1).swapaxes(0, 1)
     edges, middle, unused = np.vstack([terms[0], terms[-1]]), terms[len(terms) // 2], terms[0, :0]
-    return pad_labels(edges if boundary else unused), pad_labels(middle if inside else unused)
+    return padded(edges if boundary else unused), padded(middle if inside else unused)
 
 
 @inlined
@@ -58,8 +72,8 @@ def _running_sums(h: np.ndarray, i: int, widest: int, sums: np.ndarray) -> None:
     for k in range(0, h.shape[1], LANES):
         running = fill(ZERO)
         for extra in range(widest):
-            running += load(h, (i + extra, k))
-            store(sums, (extra, k), running)
+            running += load_whole(h, (i + extra, k))
+            store_whole(sums, (extra, k), running)
 
 
 @kernel
@@ -123,11 +137,15 @@ def _backward(
             for k in range(0, h.shape[1], LANES):
                 wider = fill(ZERO)  # a token is in the region that it ends and in every wider one
                 for extra in range(widest - 1, -1, -1):
-                    wider += load(g_sums, (extra, k))
-                    store(gh, (i + extra, k), load(gh, (i + extra, k)) + wider)
+                    wider += load_whole(g_sums, (extra, k))
+                    store_whole(gh, (i + extra, k), load_whole(gh, (i + extra, k)) + wider)
     for first in range(0, len(h) if len(w_edges) else 0, len(sums)):
         rows = slice(first, first + len(sums))
         score_backward(h[rows], w_edges, g_edges[rows], g_sums, gw_edges)
         for row in range(len(h[rows])):
             for k in range(0, h.shape[1], LANES):
-                store(gh, (first + row, k), load(gh, (first + row, k)) + load(g_sums, (row, k)))
+                store_whole(
+                    gh,
+                    (first + row, k),
+                    load_whole(gh, (first + row, k)) + load_whole(g_sums, (row, k)),
+                )
