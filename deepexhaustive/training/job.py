@@ -38,10 +38,9 @@ class Job:
         splits = {"train": self.corpus.train, "dev": self.corpus.dev, "test": self.corpus.test}
         return {name: examples for name, examples in splits.items() if examples}
 
-    @cached_property
+    @property
     def data_digest(self) -> str:
-        splits = {name: [(e.words, e.spans) for e in split] for name, split in self.splits.items()}
-        return _digest([self.corpus.tokeniser, splits])
+        return self.corpus.digest
 
     @cached_property
     def key(self) -> str:

@@ -38,11 +38,7 @@ class FusedEngine(Engine):
     ) -> chainer.Variable:
         if not self._is_one_bilstm_layer(link):
             return super().last_states(link, x, sequences)
-        h = nodes.bilstm(link, x, sequences)
-        first, last = sequences.offsets[:-1], sequences.offsets[1:] - 1
-        # With a row for each direction: forwards ends at the last item, backwards at the first.
-        ends = np.stack([2 * last, 2 * first + 1], axis=1).ravel()
-        return nodes.rows(h.reshape(2 * len(h), -1), ends).reshape(len(first), -1)
+        return nodes.LastStates(sequences).apply((nodes.bilstm(link, x, sequences),))[0]
 
     def classify(
         self, head: chainer.Link, h: chainer.Variable, region_offsets: np.ndarray

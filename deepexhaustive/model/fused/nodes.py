@@ -83,6 +83,23 @@ class BiLSTM(_Node):
         return (gx, *by_gate(gw_input, gw_state), *by_gate(g_bias, g_bias.copy()))
 
 
+class LastStates(Rows):
+    """From a BiLSTM's (T, 2H) outputs to the (N, 2H) states in which each direction ends."""
+
+    def __init__(self, sequences: Sequences) -> None:
+        first, last = sequences.offsets[:-1], sequences.offsets[1:] - 1
+        # With a row for each direction: forwards ends at the last item, backwards at the first.
+        super().__init__(np.stack([2 * last, 2 * first + 1], axis=1).ravel())
+
+    def output(self, *inputs: np.ndarray) -> np.ndarray:
+        (h,) = inputs
+        return super().output(h.reshape(2 * len(h), -1)).reshape(-1, h.shape[1])
+
+    def gradients(self, g: np.ndarray) -> Arrays:
+        (halves,) = super().gradients(g.reshape(2 * len(g), -1))
+        return (halves.reshape(-1, g.shape[1]),)
+
+
 class RegionScores(_Node):
     """Equation 1, ReLU and the output layer, from (T, 2H) to (R, C).
 
