@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from numbers import Integral, Real
@@ -146,13 +147,18 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         if not equals:
             raise Error(f"a setting reads KEY=VALUE, as in lstm_units=300, not {assignment!r}")
         check_name(name)
-        try:
-            value = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:  # a word without quotes
-            value = {"true": True, "false": False, "none": "none"}.get(text.lower(), text)
+        value = _typed(text) if ALLOWED[name].kind is not str else text.strip("\"'")
         ALLOWED[name].check(name, value)
         settings[name] = value
     return settings
+
+
+def _typed(text: str) -> object:
+    """A number or a truth value, or else the text, for `Allowed` to judge."""
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text)
+    return {"true": True, "false": False, "none": "none"}.get(text.lower(), text)
 
 
 def load_recipe(name: str | Path, /, **changes: Any) -> Recipe:

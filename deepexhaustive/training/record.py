@@ -62,6 +62,8 @@ class Record:
         for split in checked(self.statistics, dict, "statistics").values():
             for name, kind in _STATISTICS.items():
                 checked(split[name], kind, name)
+            for number in (*split["lengths"], *split["types"].values(), *split["levels"].values()):
+                checked(number, int, "a count of mentions")
         if not 1 <= self.best_epoch <= len(self.history):
             raise ValueError("best_epoch is not one of its epochs")
 

@@ -11,6 +11,7 @@ from filelock import FileLock
 from deepexhaustive.errors import Error
 from deepexhaustive.model.file import CHECKPOINT_NAME, MODEL_NAME, SavedModel
 from deepexhaustive.settings import ALLOWED, Allowed
+from deepexhaustive.training import model_code
 from deepexhaustive.training.job import RECORD_NAME
 from deepexhaustive.training.record import Epoch, Record
 from deepexhaustive.training.trainer import Trainer
@@ -139,3 +140,46 @@ def test_a_record_round_trips_and_holds_no_text(tmp_path):
     assert loaded.predictions["test"].gold == record.predictions["test"].gold
     np.testing.assert_equal(*(r.predictions["test"].probabilities for r in (loaded, record)))
     assert b"Myc" not in lzma.decompress((tmp_path / RECORD_NAME).read_bytes())
+
+
+def test_a_run_of_other_code_is_reused_with_a_warning_or_retrained(tmp_path, monkeypatch, caplog):
+    first = toy.train(toy.job(epochs=2), tmp_path)
+    toy.train(toy.job(epochs=2), tmp_path)
+    assert not caplog.messages
+    toy.train(toy.job(epochs=1), tmp_path)
+    assert "beyond the cap of 1; --retrain" in caplog.text
+
+    monkeypatch.setattr("deepexhaustive.training.job.model_code_digest", lambda: "edited")
+    assert toy.train(toy.job(epochs=2), tmp_path).history == first.history
+    assert "other model code than this; --retrain" in caplog.text
+    assert len(toy.train(toy.job(epochs=1), tmp_path, retrain=True).history) == 1
+
+
+def test_retraining_with_wrong_settings_costs_no_model(tmp_path):
+    toy.train(toy.job(epochs=1), tmp_path)
+    with pytest.raises(Error, match="head must be one of"):
+        toy.train(toy.job(head="absent"), tmp_path, retrain=True)
+    assert (tmp_path / MODEL_NAME).exists()
+
+
+def test_the_digest_of_the_code_ignores_only_prose(tmp_path, monkeypatch):
+    monkeypatch.setattr(model_code, "PACKAGE", tmp_path)
+    (tmp_path / "model" / "heads").mkdir(parents=True)
+
+    def digest(source):
+        (tmp_path / "model" / "heads" / "mine.py").write_text(source)
+        return model_code.model_code_digest.__wrapped__()
+
+    plain = digest('def f(x):\n    """One."""\n    return x + 1\n')
+    assert digest('def f(x):\n    """Two."""\n    return (x\n + 1)  # why\n') == plain
+    assert digest('def f(x):\n    """One."""\n    return x + 2\n') != plain
+
+
+def test_a_checkpoint_that_cannot_be_written_stops_the_run(tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr("deepexhaustive.training.checkpoint.save_tensors", full)
+    with pytest.raises(OSError, match="No space"):
+        toy.train(toy.job(epochs=1), tmp_path)
+    assert not (tmp_path / RECORD_NAME).exists()

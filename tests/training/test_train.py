@@ -1,9 +1,10 @@
 import json
+import logging
 from dataclasses import replace
 
 import pytest
 
-from deepexhaustive import Document, Error, Mention, score, train, write
+from deepexhaustive import Document, Error, Mention, Tagger, score, train, write
 from deepexhaustive.corpora.own import hold_out, prepare_corpus
 from deepexhaustive.documents import from_tokens
 from tests import toy
@@ -83,3 +84,52 @@ def test_a_type_that_only_the_dev_data_has_is_named(caplog):
     dev = [from_tokens("x", [(["HeLa"], [(0, 1, "cell")])])]
     prepare_corpus(toy.documents(4), dev, None, 10, "alphanumeric")
     assert "only the dev data has mentions of 'cell'" in caplog.text
+
+
+def test_several_files_any_setting_and_no_vectors(cli, tmp_path):
+    files = [tmp_path / "a.conll", tmp_path / "b.jsonl"]
+    for seed, path in enumerate(files):
+        write(toy.documents(20, seed), path)
+    (tmp_path / "small.toml").write_text("lstm_units = 8\nepochs = 2\n")
+    options = ["--recipe", tmp_path / "small.toml", "--set", "max_region=3", "--vectors", "none"]
+    result = cli("train", *files, *options, "--language", "de", "--out", tmp_path / "m")
+    assert "small.toml, max_region=3; vectors: none" in result.stderr
+    assert "warning: the vectors" not in result.stderr
+    about = json.loads(cli("info", tmp_path / "m", "--json").stdout)
+    assert (about["settings"]["lstm_units"], about["settings"]["max_region"]) == (8, 3)
+    assert sum(about["sentences"].values()) == 40
+    assert about["language"] == "de"
+    curves = Tagger.load(tmp_path / "m").curves
+    assert [point["epoch"] for point in curves] == [1, 2]
+    assert curves[1]["loss"] < curves[0]["loss"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"settings": {"lstm_unit": 3}}, "did you mean 'lstm_units'"),
+        ({"settings": ["lstm_units=3"]}, "must be a dictionary"),
+        ({"settings": {"epochs": 3}, "epochs": 2}, "given twice"),
+        ({"recipe": "papers"}, "no recipe is called"),
+    ],
+)
+def test_wrong_settings_are_refused_before_anything_is_read(tmp_path, arguments, message):
+    with pytest.raises(Error, match=message):
+        train(tmp_path / "absent.conll", tmp_path / "m", **arguments)
+
+
+def test_fine_tuning_refuses_other_sizes(toy_model, tmp_path):
+    with pytest.raises(Error, match="cannot be fine-tuned"):
+        train(toy.documents(4), tmp_path, init=toy_model, settings={"lstm_units": 8}, device="cpu")
+
+
+@pytest.mark.parametrize("place", ["terminal", "notebook", "pipe"])
+def test_a_program_shows_progress_to_whoever_watches(tmp_path, monkeypatch, capsys, caplog, place):
+    caplog.set_level(logging.WARNING, "deepexhaustive")
+    monkeypatch.setattr("rich.console._is_jupyter", lambda: place == "notebook")
+    monkeypatch.setattr("rich.console.Console.is_terminal", place == "terminal")
+    train(toy.documents(20), tmp_path, settings={"lstm_units": 4, "batch_size": 1}, **QUICK)
+    printed = capsys.readouterr()
+    assert ("epoch 1  loss" in printed.err) == (place == "terminal")
+    assert ("epoch 1  loss" in printed.out) == (place == "notebook")
+    assert ("step 10 of 18" in printed.out) == (place == "notebook")
