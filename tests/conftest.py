@@ -11,6 +11,12 @@ from deepexhaustive.cli.main import main
 from tests import toy
 
 
+@pytest.fixture(autouse=True)
+def only_warnings_are_logged():
+    """A command turns on the progress messages, which the next test should not inherit."""
+    logging.getLogger("deepexhaustive").setLevel(logging.NOTSET)
+
+
 @pytest.fixture(scope="session")
 def toy_model(tmp_path_factory):
     """The folder of a model that has learned `toy`'s language."""

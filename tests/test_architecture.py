@@ -3,41 +3,40 @@
 import ast
 import subprocess
 import sys
+from collections import defaultdict
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
-# From the top down. A module may import from its own row and from those below.
+# From the top down. A part may import from its own row and from those below.
 LAYERS = [
-    "experiments",
-    "reproduce",
-    "cli __main__",
-    "training bulk",
+    "__main__ __init__",
+    "cli integrations",
+    "training",
     "tagger",
-    "network diagnosis",
-    "network.fused",
-    "model_file batches vocabulary vectors",
-    "corpora",
-    "formats scoring decoding parallel",
-    "examples text sentences respelling settings tensors devices framework files folders",
-    "documents errors",
+    "inference",
+    "model",
+    "vectors corpora scoring",
+    "formats",
+    "text tensors",
+    "runtime settings framework",
+    "documents",
+    "errors",
 ]
 DEPTHS = {name: depth for depth, row in enumerate(LAYERS) for name in row.split()}
+PACKAGES = ("experiments", "reproduce", "deepexhaustive")
 SOURCES = [
     path.relative_to(ROOT)
-    for package in ("deepexhaustive", "reproduce", "experiments")
+    for package in PACKAGES
     for path in sorted((ROOT / package).rglob("*.py"))
-    if "_vendor" not in path.parts and path != ROOT / "deepexhaustive" / "__init__.py"
+    if "_vendor" not in path.parts
 ]
-
-
-def depth(module):
-    parts = module.removeprefix("deepexhaustive.").split(".")
-    return DEPTHS.get(".".join(parts[:2]), DEPTHS.get(parts[0]))
 
 
 def imports(path):
+    """Every name that a file imports, also within functions and for type checkers."""
     for node in ast.walk(ast.parse((ROOT / path).read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
@@ -46,18 +45,51 @@ def imports(path):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-def test_no_module_imports_from_a_layer_above_it():
-    upward = [
-        f"{path} imports {name}"
-        for path in SOURCES
-        for name in imports(path)
-        if name.split(".")[0] in ("deepexhaustive", "reproduce", "experiments")
-        and name != "deepexhaustive.__version__"
-        # The public names are for programs outside the package.
-        and (depth(name) if depth(name) is not None else DEPTHS["cli"] - 0.5)
-        < depth(".".join(path.with_suffix("").parts))
-    ]
-    assert upward == []
+def own_imports():
+    """Pairs of the importing and the imported file, each as the parts of its path."""
+    modules = {path.with_suffix("").parts for path in SOURCES}
+    for path in SOURCES:
+        for name in set(imports(path)) - {"deepexhaustive.__version__"}:
+            parts = tuple(name.split("."))
+            candidates = (parts, (*parts, "__init__"), parts[:-1], (*parts[:-1], "__init__"))
+            if imported := next(filter(modules.__contains__, candidates), None):
+                yield path.with_suffix("").parts, imported
+
+
+def circles(pairs):
+    """Within each folder, the circles of imports among its files and its whole subfolders."""
+    folders = defaultdict(lambda: defaultdict(set))
+    for a, b in pairs:
+        for depth, (mine, theirs) in enumerate(zip(a, b, strict=False)):
+            if mine != theirs:
+                folders["/".join(a[:depth])][mine].add(theirs)
+                break
+    for folder, graph in folders.items():
+        try:
+            TopologicalSorter(graph).prepare()
+        except CycleError as error:
+            yield folder, set(error.args[1])
+
+
+def test_no_files_or_folders_import_each_other():
+    assert list(circles(own_imports())) == []
+
+
+def test_a_circle_between_folders_is_seen_though_no_file_is_in_one():
+    pairs = [("p/a/one", "p/b/one"), ("p/b/two", "p/c"), ("p/c", "p/a/two"), ("p/d", "p/a/one")]
+    found = circles((a.split("/"), b.split("/")) for a, b in pairs)
+    assert list(found) == [("p", {"a", "b", "c"})]
+
+
+def test_imports_point_down_the_layers():
+    def depth(parts):
+        return PACKAGES.index(parts[0]), DEPTHS[parts[1]] if parts[0] == "deepexhaustive" else 0
+
+    assert [(a, b) for a, b in own_imports() if depth(b) < depth(a)] == []
+
+
+def test_nothing_imports_the_integrations():
+    assert {a[1] for a, b in own_imports() if b[1] == "integrations"} <= {"integrations"}
 
 
 @pytest.mark.parametrize(

@@ -87,9 +87,3 @@ def first_line(error: BaseException) -> str:
     """The gist of an error. CuPy wraps a failed import in a page of advice."""
     lines = str(error.__cause__ or error).strip().splitlines()
     return lines[0] if lines else type(error).__name__
-
-
-def choose_device(request: str) -> str:
-    from deepexhaustive.model.devices import choose_device  # until its callers import it from there
-
-    return choose_device(request)
