@@ -55,6 +55,11 @@ class Tagger:
         """The types of mention that this model knows."""
         return self._pipeline.saved.vocabulary.types
 
+    @property
+    def curves(self) -> list[dict[str, float]]:
+        """Each epoch of training: "epoch", "loss", and dev "p", "r" and "f", if they were kept."""
+        return [dict(epoch) for epoch in self._pipeline.saved.about.get("curves", [])]
+
     def tag(
         self, text: str | Sequence[str], *, threshold: float | None = None, flat: bool = False
     ) -> list[Mention]:

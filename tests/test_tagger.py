@@ -77,6 +77,11 @@ def test_threads_may_share_a_tagger(tagger):
         assert list(pool.map(tagger.tag, texts)) == list(map(tagger.tag, texts))
 
 
+def test_curves_have_a_row_for_each_epoch(tagger):
+    assert [row["epoch"] for row in tagger.curves] == list(range(1, 13))
+    assert tagger.curves[-1]["loss"] < tagger.curves[0]["loss"]
+
+
 def test_a_tagger_can_be_sent_to_another_process(tagger):
     assert pickle.loads(pickle.dumps(tagger)).tag("a Myc gene") == tagger.tag("a Myc gene") != []
 

@@ -44,9 +44,9 @@ class Pipeline:
         language: str | None = None,
     ) -> None:
         self.saved = SavedModel.load(path)
-        self.language = language or getattr(self.saved, "language", "en")
+        self.language = language or self.saved.language
         self.device = "cpu" if device == "auto" else choose_device(device)
-        self.engine = engine and choose_engine(engine, self.device).name
+        self.engine = engine and choose_engine(engine).name
         self.threads = threads
         self._may_move_to_gpu = device == "auto"
         self._tokens_seen = 0
@@ -101,7 +101,7 @@ class Pipeline:
                     # A new model, since other threads may still be using the one on the CPU.
                     self.model, self.device = self._model_on(device), device
             small = self.device == "cpu" and self._tokens_seen <= STOCK_ENGINE_TOKENS
-            engine = choose_engine(self.engine or ("stock" if small else None), self.device)
+            engine = choose_engine(self.engine or ("stock" if small else None))
             return Classifier(self.model, engine, self.saved.vocabulary, self.saved.vectors)
 
     def _tag_together(

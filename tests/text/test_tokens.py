@@ -5,6 +5,7 @@ from itertools import accumulate
 import pytest
 
 from deepexhaustive import read
+from deepexhaustive.corpora import genia
 from deepexhaustive.corpora.download import fetch
 from deepexhaustive.documents import Document, Sentence, from_tokens
 from deepexhaustive.runtime.folders import data_folder
@@ -75,7 +76,7 @@ def test_biomedical_abbreviations(expected):
 def test_sentences_of_genia_are_found_again():
     """The figures in docs/tagging.md: each abstract's sentences are joined by spaces and split."""
     wanted, found = set(), set()
-    for number, document in enumerate(read(fetch("genia"))):
+    for number, document in enumerate(read(fetch(genia.ARCHIVE))):
         own = [document.text[s.start : s.end].strip() for s in document.sentences]
         wanted |= {(number, end - 1) for end in accumulate(len(s) + 1 for s in own[:-1])}
         found |= {(number, s.end) for s in list(split_sentences(" ".join(own)))[:-1]}
