@@ -32,26 +32,18 @@ class Archive:
         return PurePosixPath(self.member).name
 
 
-def _named(archive: Archive | str) -> Archive:
-    from deepexhaustive.corpora.archives import ARCHIVES
-
-    return ARCHIVES[archive] if isinstance(archive, str) else archive
-
-
-def fetch(archive: Archive | str) -> Path:
+def fetch(archive: Archive) -> Path:
     """The archive's unpacked member, downloaded if this machine lacks it."""
-    archive = _named(archive) if isinstance(archive, str) else archive
     found = find(archive) or _download(archive)
     return _unpack(archive, found) if found.name == archive.name else found
 
 
-def find(archive: Archive | str) -> Path | None:
+def find(archive: Archive) -> Path | None:
     """The file or its archive, if either is on this machine.
 
     A wrong file in the user's own folder is an error. In the cache it is passed over, to be
     replaced.
     """
-    archive = _named(archive) if isinstance(archive, str) else archive
     hashes = {
         archive.member_name: archive.member_sha256,
         archive.member: archive.member_sha256,

@@ -22,7 +22,6 @@ log = logging.getLogger(__name__)
 
 # A file or folder, several of them, or documents.
 CorpusData = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | Iterable[Document]
-Source = CorpusData
 HELD_OUT = 0.1
 
 

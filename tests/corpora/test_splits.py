@@ -10,13 +10,18 @@ import pytest
 from deepexhaustive import corpora
 from deepexhaustive.corpora.download import find
 from deepexhaustive.scoring.statistics import describe
-from deepexhaustive.training.record import Record
-from reproduce.runs.catalogue import record_paths
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("DEEPEXHAUSTIVE_DATA"), reason="DEEPEXHAUSTIVE_DATA is not set"
 )
 
+# Records and the keys of runs hold these.
+DIGESTS = [
+    "GENIA#da57eb2ae260",
+    "JNLPBA#555ccf05d7e6",
+    "GENIA-Lu-Roth#b92a7af081d5",
+    "GENIA-Shen#2b04dc24bf6e",
+]
 GENIA = {
     "sentences": [15_022, 1_669, 1_855],
     "tokens": [454_747, 48_919, 57_017],
@@ -106,10 +111,10 @@ def test_only_jnlpba_keeps_its_hyphens(genia, jnlpba):
     assert jnlpba.train[0].words[0] == "IL-2"
 
 
-@pytest.mark.parametrize("name", ["genia", "jnlpba"])
-def test_the_data_is_that_of_the_committed_records(name):
-    corpus = load(name)
-    assert Record.load(record_paths(name, "paper")[1]).data == f"{corpus.name}#{corpus.digest}"
+@pytest.mark.parametrize("data", DIGESTS)
+def test_the_data_is_that_of_earlier_runs(data):
+    corpus = load(data.partition("#")[0])
+    assert f"{corpus.name}#{corpus.digest}" == data
 
 
 @pytest.fixture(scope="module")
