@@ -1,8 +1,11 @@
 """`deepexhaustive convert`."""
 
+from typing import Any
+
 import click
 
 from deepexhaustive import formats
+from deepexhaustive.cli.reading_options import reading_options
 
 
 @click.command()
@@ -10,7 +13,8 @@ from deepexhaustive import formats
 @click.argument("target", metavar="OUT")
 @click.option("--from", "from_", type=click.Choice(formats.READABLE), help="IN's format.")
 @click.option("--to", type=click.Choice(formats.WRITABLE), help="OUT's format.")
-def convert(source: str, target: str, from_: str | None, to: str | None) -> None:
+@reading_options
+def convert(source: str, target: str, from_: str | None, to: str | None, **reading: Any) -> None:
     """Write a corpus in another format, and say what that left out.
 
     IN's format is recognised, and OUT's comes from its suffix. "-" is standard input or output.
@@ -22,4 +26,4 @@ def convert(source: str, target: str, from_: str | None, to: str | None) -> None
       deepexhaustive convert train.conll - --to brackets
     """
     formats.refuse_overwrite([source], target)
-    formats.write(formats.stream_corpus(source, from_), target, to)
+    formats.write(formats.stream_corpus(source, from_, **reading), target, to)

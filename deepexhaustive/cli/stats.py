@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from deepexhaustive import formats
+from deepexhaustive.cli.reading_options import reading_options
 
 _TOTALS = ("documents", "sentences", "tokens", "mentions", "distinct", "discontinuous", "inner")
 
@@ -15,7 +16,8 @@ _TOTALS = ("documents", "sentences", "tokens", "mentions", "distinct", "disconti
 @click.argument("file")
 @click.option("--from", "format", type=click.Choice(formats.READABLE), help="The file's format.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def stats(file: str, format: str | None, as_json: bool) -> None:
+@reading_options
+def stats(file: str, format: str | None, as_json: bool, **reading: Any) -> None:
     """Count a corpus's types, lengths and nesting.
 
     Coverage is the share of mentions that a region size can hold: use it to choose that size
@@ -29,7 +31,8 @@ def stats(file: str, format: str | None, as_json: bool) -> None:
     from deepexhaustive.text.examples import warn_about
 
     skipped_mentions: Counter[str] = Counter()
-    counts = describe_corpus(list(formats.stream_corpus(file, format)), skipped_mentions)
+    documents = list(formats.stream_corpus(file, format, **reading))
+    counts = describe_corpus(documents, skipped_mentions)
     warn_about(skipped_mentions)
     if as_json:
         click.echo(json.dumps(counts, indent=2))

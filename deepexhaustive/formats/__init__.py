@@ -1,12 +1,20 @@
-"""One small module a file format, imported when a file needs it.
+"""Read and write documents. Each format has a module or a folder, imported when a file needs it.
 
-A readable format's module has `read(source)`, which yields documents. A writable one has
-`render(documents, sink)`, which yields text. `names` lists them.
+A reader is `read(file: InputFile)`, which yields documents. A writer is
+`render(documents, left_out)`, which yields text and counts in `left_out` what its format cannot
+hold. `names` lists them all, and `common` holds their helpers.
 """
 
 from deepexhaustive.formats.names import READABLE, WRITABLE
-from deepexhaustive.formats.reading import read, read_annotated, stream, stream_corpus
-from deepexhaustive.formats.writing import files_of, refuse_overwrite, write
+from deepexhaustive.formats.reading import (
+    files_of,
+    read,
+    read_annotated,
+    read_gold_and_predicted,
+    stream,
+    stream_corpus,
+)
+from deepexhaustive.formats.writing import refuse_overwrite, write
 
 __all__ = [
     "READABLE",
@@ -14,6 +22,7 @@ __all__ = [
     "files_of",
     "read",
     "read_annotated",
+    "read_gold_and_predicted",
     "refuse_overwrite",
     "stream",
     "stream_corpus",

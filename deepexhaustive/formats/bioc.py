@@ -1,86 +1,167 @@
-"""BioC XML. A document's passages and sentences are placed at their offsets in one text."""
+"""BioC, as XML or JSON. A document's passages are placed at their offsets in one text."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
-from deepexhaustive.documents import Document, Mention, Offsets, Sentence
+from deepexhaustive.documents import Document, Sentence
 from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.mentions import mention, whole_number
-from deepexhaustive.formats.common.source import Malformed, Source
+from deepexhaustive.formats.common.input_file import InputFile, Malformed
+from deepexhaustive.formats.common.json_records import expected_shape, records
+from deepexhaustive.formats.common.mentions import Annotation, to_mentions, whole_number
+from deepexhaustive.formats.common.offsets import choose, encoded, interpret, length_in, units_for
+from deepexhaustive.formats.common.tags import UNTYPED
 from deepexhaustive.formats.common.xml_elements import elements
-from deepexhaustive.formats.tags import UNTYPED
+
+Node = dict[str, Any]  # a document, passage, sentence or annotation, as BioC's JSON has it
 
 _MAX_GAP = 1_000
+_LISTS = ("passage", "sentence", "annotation", "relation", "location")
 
 
-class _Piece(NamedTuple):
-    """A passage or sentence, the offset that annotations give it, and its place in the text."""
+class _Passage(NamedTuple):
+    """A passage or a sentence that has text, with the annotations that it holds."""
 
-    element: Element
-    origin: int
-    start: int
-    end: int
-
-
-def read(source: Source) -> Iterator[Document]:
-    for number, element in enumerate(elements(source, "document"), 1):
-        id_ = element.findtext("id", "").strip() or str(number)
-        try:
-            yield _document(id_, element, source)
-        except Malformed as error:
-            raise Malformed(f"document {quote(id_)}: {error}") from error
+    text: str
+    offset: int | None
+    annotations: list[Annotation]
+    is_sentence: bool
 
 
-def _document(id_: str, element: Element, source: Source) -> Document:
-    text, pieces = _lay_out(element, source)
-    owners = {note: piece for piece in pieces for note in piece.element.findall("annotation")}
-    mentions: list[Mention] = []
-    for annotation in element.iter("annotation"):
-        fragments = []
-        for start, end in _locations(annotation):
-            nearest = max(bisect_right(pieces, start, key=lambda piece: piece.origin) - 1, 0)
-            piece = owners.get(annotation, pieces[nearest]) if pieces else None
-            shift = piece.start - piece.origin if piece else 0
-            fragments.append((start + shift, end + shift))
-        infons = {info.get("key", "").lower(): info.text for info in annotation.findall("infon")}
-        type_ = infons.pop("type", None) or UNTYPED
-        source.notes["concept ids and other infons"] += len(infons)
-        mentions += mention(source, text, fragments, type_, annotation.findtext("text"))
-    source.notes["relations"] += len(element.findall(".//relation"))
-    split = all(piece.element.tag == "sentence" for piece in pieces)
-    sentences = tuple(Sentence(piece.start, piece.end) for piece in pieces if split)
-    return Document(id_, text, tuple(mentions), sentences)
+class _Layout(NamedTuple):
+    """A document's text, its annotations counted from that text's start, and its passages."""
+
+    text: str
+    annotations: list[Annotation]
+    places: list[Sentence]
+    misplaced: int
 
 
-def _lay_out(document: Element, source: Source) -> tuple[str, list[_Piece]]:
-    pieces: list[_Piece] = []
-    parts, length = [], 0
-    for passage in document.findall("passage"):
-        for element in [passage] if passage.findtext("text") else passage.findall("sentence"):
-            text, following = element.findtext("text", ""), length + bool(pieces)
-            stated = whole_number(element.findtext("offset") or following)
-            # Published corpora have passages whose offset disagrees with their own annotations.
-            origin = max((stated, following), key=lambda at: _agreement(element, text, at))
-            source.notes["passage offsets that their mentions contradict"] += origin != stated
-            start = origin if 0 <= origin - length <= _MAX_GAP else following
-            parts += ["\n".rjust(start - length) if start > length else "", text]
-            length = start + len(text)
-            pieces.append(_Piece(element, origin, start, length))
-    return "".join(parts), pieces
+def read(file: InputFile) -> Iterator[Document]:
+    if file.look_ahead().lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")):
+        nodes = (node for record in records(file) for node in _json_documents(record))
+    else:
+        nodes = map(_as_json, elements(file.bytes, "document"))
+    for number, node in enumerate(nodes, 1):
+        id_ = "" if node.get("id") is None else str(node["id"]).strip()
+        id_ = id_ or str(number)
+        with file.record(f"document {quote(id_)}"), expected_shape():
+            yield _document(id_, node, file)
 
 
-def _agreement(element: Element, text: str, origin: int) -> int:
-    """How many annotations quote the text at their offsets, if it starts at `origin`."""
+def _json_documents(record: Any) -> list[Node]:
+    """A record is a collection, PubTator 3's answer, or one document."""
+    with expected_shape():
+        nodes = record.get("documents", record.get("PubTator3", [record]))
+        if not all(node.keys() & {"passages", "text"} for node in nodes):
+            raise Malformed("expected BioC documents, with the key 'passages'")
+    return nodes
+
+
+def _as_json(element: Element) -> Node:
+    node: Node = {**element.attrib}
+    for child in element:
+        if child.tag in _LISTS:
+            node.setdefault(f"{child.tag}s", []).append(_as_json(child))
+        elif child.tag == "infon":
+            node.setdefault("infons", {})[child.get("key", "")] = child.text
+        else:
+            node[child.tag] = "".join(child.itertext())
+    return node
+
+
+def _document(id_: str, node: Node, file: InputFile) -> Document:
+    passages: list[_Passage] = []
+    loose: list[Annotation] = []
+    _collect(node, "document", passages, loose, file)
+    # The specification counts bytes, and most files count characters.
+    units = units_for("".join(passage.text for passage in passages))
+    layouts = {unit: _lay_out(passages, loose, unit) for unit in units}
+    chosen = choose(
+        file,
+        (
+            candidate._replace(unlikely=False)
+            for unit, layout in layouts.items()
+            for candidate in interpret(layout.text, layout.annotations, [unit])
+        ),
+    )
+    layout = layouts[chosen.counting]
+    file.left_out["passage offsets that their mentions contradict"] += layout.misplaced
+    sentences = layout.places if all(passage.is_sentence for passage in passages) else []
+    mentions = to_mentions(file, chosen.text, chosen.annotations)
+    return Document(id_, chosen.text, mentions, tuple(sentences))
+
+
+def _collect(
+    node: Node, kind: str, passages: list[_Passage], loose: list[Annotation], file: InputFile
+) -> None:
+    """Add the parts that have text to `passages`, and the annotations of the others to `loose`."""
+    annotations = [_annotation(item, file) for item in node.get("annotations") or ()]
+    file.left_out["relations"] += len(node.get("relations") or ())
+    text, offset = node.get("text") or "", node.get("offset")
+    if text.strip() and kind != "repeated":
+        offset = None if offset in (None, "") else whole_number(offset)
+        passages.append(_Passage(text, offset, annotations, kind == "sentences"))
+    else:
+        loose += annotations
+    squeezed = "".join(text.split())
+    for key in ("passages", "sentences"):
+        position = 0
+        for part in node.get(key) or ():
+            # A part may repeat the text of the whole.
+            found = squeezed.find("".join((part.get("text") or "").split()), position)
+            position = max(position, found)
+            _collect(part, "repeated" if squeezed and found >= 0 else key, passages, loose, file)
+
+
+def _annotation(node: Node, file: InputFile) -> Annotation:
+    infons = {key.lower(): value for key, value in (node.get("infons") or {}).items()}
+    type_ = infons.pop("type", None) or node.get("type") or UNTYPED
+    file.left_out["concept ids and other infons"] += len(infons)
+    fragments = []
+    for location in node.get("locations") or ():
+        start = whole_number(location.get("offset"))
+        fragments.append((start, start + whole_number(location.get("length"))))
+    return Annotation(fragments, type_, node.get("text"))
+
+
+def _lay_out(passages: list[_Passage], loose: list[Annotation], unit: str) -> _Layout:
+    """Join the passages, with `unit` as what offsets count."""
+    parts, places, annotations = [], [], []
+    origins, shifts = [], []  # where annotations take each passage to be, and how far it moved
+    length = characters = misplaced = 0
+    for passage in passages:
+        following = length + bool(places)
+        stated = following if passage.offset is None else passage.offset
+        # Published corpora have passages whose offset disagrees with their own annotations.
+        origin = max((stated, following), key=lambda at: _agreement(passage, at, unit))
+        misplaced += origin != stated
+        gap = (origin if 0 <= origin - length <= _MAX_GAP else following) - length
+        origins.append(origin)
+        shifts.append(length + gap - origin)
+        parts += ["\n".rjust(gap) if gap else "", passage.text]
+        length += gap + length_in(unit, passage.text)
+        places.append(Sentence(characters + gap, characters + gap + len(passage.text)))
+        characters = places[-1].end
+        annotations += [_shifted(annotation, shifts[-1]) for annotation in passage.annotations]
+    for annotation in loose:
+        start = min(annotation.fragments, default=(0, 0))[0]
+        nearest = max(bisect_right(origins, start) - 1, 0)
+        annotations.append(_shifted(annotation, shifts[nearest] if shifts else 0))
+    return _Layout("".join(parts), annotations, places, misplaced)
+
+
+def _agreement(passage: _Passage, origin: int, unit: str) -> int:
+    """How many annotations quote the passage at their offsets, if it starts at `origin`."""
+    content, width = encoded(passage.text, unit)
     return sum(
-        start >= origin and text.startswith(annotation.findtext("text", ""), start - origin)
-        for annotation in element.findall("annotation")
-        for start, _ in _locations(annotation)
+        content.startswith(encoded(annotation.quoted or "", unit)[0], (start - origin) * width)
+        for annotation in passage.annotations
+        for start, _ in annotation.fragments
+        if start >= origin
     )
 
 
-def _locations(annotation: Element) -> Iterator[Offsets]:
-    for location in annotation.findall("location"):
-        start = whole_number(location.get("offset"))
-        yield start, start + whole_number(location.get("length"))
+def _shifted(annotation: Annotation, by: int) -> Annotation:
+    return annotation._replace(fragments=[(a + by, b + by) for a, b in annotation.fragments])

@@ -6,7 +6,7 @@ from typing import IO
 from xml.etree.ElementTree import Element
 
 from deepexhaustive.documents import Document, Mention, Offsets, Sentence
-from deepexhaustive.formats.common.source import Source
+from deepexhaustive.formats.common.input_file import InputFile
 from deepexhaustive.formats.common.xml_elements import elements
 from deepexhaustive.text.tokens import split_tokens
 
@@ -15,13 +15,13 @@ _TYPE = re.compile(r"G#(DNA|RNA|protein|cell_line|cell_type)?")
 _PART = {(False, True): "P", (True, False): "S"}
 
 
-def read(file: IO[bytes]) -> Iterator[Document]:
-    """One document an article, with one sentence a line."""
-    for article in elements(file, "article"):
+def read(file: InputFile | IO[bytes]) -> Iterator[Document]:
+    """One document per article, with one sentence per line."""
+    for article in elements(file.bytes if isinstance(file, InputFile) else file, "article"):
         document = _article(article)
-        if isinstance(file, Source):
+        if isinstance(file, InputFile):
             terms = len(article.findall(".//cons[@sem]"))
-            file.notes["terms of other types or shapes"] += terms - len(document.mentions)
+            file.left_out["terms of other types or shapes"] += terms - len(document.mentions)
         yield document
 
 

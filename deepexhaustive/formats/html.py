@@ -1,12 +1,12 @@
 """One page, without scripts or outside files, that shows mentions as boxes within boxes."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from html import escape
 
 from deepexhaustive.documents import Document, Mention
 from deepexhaustive.formats.common.display import harmless, visible
 from deepexhaustive.formats.common.nesting import Palette, nest
-from deepexhaustive.formats.common.sink import Sink
 
 _HUES = (210, 130, 45, 320, 265, 5, 175, 80, 25, 290)
 _HEAD = """<!DOCTYPE html>
@@ -43,20 +43,20 @@ mark::after {
 """
 
 
-def render(documents: Iterable[Document], sink: Sink) -> Iterator[str]:
+def render(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[str]:
     palette = Palette(len(_HUES))
     yield _HEAD
     for document in documents:
-        heading, body = escape(visible(document.id)), _marked_up(document, palette, sink)
+        heading, body = escape(visible(document.id)), _marked_up(document, palette, left_out)
         yield f'<article>\n<h2>{heading}</h2>\n<p dir="auto">{body}</p>\n</article>\n'
     yield "</body>\n</html>\n"
 
 
-def _marked_up(document: Document, palette: Palette, sink: Sink) -> str:
+def _marked_up(document: Document, palette: Palette, left_out: Counter[str]) -> str:
     """A box's opening tag is filled in when it closes, once the boxes inside it are known."""
     pieces: list[str] = []
     openings, heights = [], [0]
-    for item in nest(document, sink):
+    for item in nest(document, left_out):
         if isinstance(item, str):
             pieces.append(escape(harmless(item)))
         elif item.opens:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from deepexhaustive.documents import Document, Sentence
-from deepexhaustive.formats.common.source import Source
+from deepexhaustive.formats.common.input_file import InputFile
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(file: InputFile) -> Iterator[Document]:
     """A document's id is its line's number. An empty line counts, so that outputs line up."""
-    for line in source.lines():
-        yield Document(str(source.line), line, (), (Sentence(0, len(line)),))
+    for line in file.lines():
+        yield Document(str(file.line), line, (), (Sentence(0, len(line)),))

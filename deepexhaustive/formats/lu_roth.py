@@ -1,62 +1,94 @@
 """Lu and Roth's lines: tokens, perhaps parts of speech, mentions ("0,2 DNA|0,1 RNA"), a blank."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby, islice
 
 from deepexhaustive.documents import Document, from_tokens
 from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.mentions import checked, mention
-from deepexhaustive.formats.common.sink import Sink
-from deepexhaustive.formats.common.source import Malformed, Source
+from deepexhaustive.formats.common.input_file import InputFile, Malformed
+from deepexhaustive.formats.common.losses import replaced
+from deepexhaustive.formats.common.mentions import (
+    Annotation,
+    in_characters,
+    to_mentions,
+    whole_number,
+)
+from deepexhaustive.formats.common.token_sentences import token_sentences
 
 _MENTION = re.compile(r"[ \t]*+(\d++),(\d++)(,\d++,\d++)?[ \t]++([^\s|]++)[ \t]*+")
 _MENTIONS = re.compile(rf"(?:{_MENTION.pattern}(?:\||$))++")
+_LIKE_A_MENTION = re.compile(r"\s*\d+,")
+_UNFIT_IN_TOKEN = re.compile(r"[^\S\xa0]|\A[\xa0\ufeff]|\A\Z")
+_UNFIT_IN_TYPE = re.compile(r"[\s|]")
 
 
-def looks_like_lu_roth(text: str) -> bool:
+def looks_like_lu_roth(text: str, has_the_suffix: bool) -> bool:
     """Whether mention lines end short blocks, and are not prose such as "1,25 dihydroxy"."""
     blocks = [block.strip().split("\n") for block in re.split(r"\n\s*\n", text)]
     found = [b[-1] for b in blocks if len(b) in (2, 3) and _MENTIONS.fullmatch(b[-1])]
+    if has_the_suffix and (found or "\n\n\n" in text) and max(map(len, blocks)) <= 3:
+        return True
     certain = any(re.search(r"[#|]|\s[A-Z]{3,}$", line) for line in found)
     return certain or len(found) >= max(2, len(blocks) / 4)
 
 
-def read(source: Source) -> Iterator[Document]:
-    """A document a sentence."""
-    runs = groupby(enumerate(source.lines(), 1), lambda pair: bool(pair[1].strip()))
+def read(file: InputFile) -> Iterator[Document]:
+    """One document per sentence."""
+    runs = groupby(enumerate(file.lines(), 1), lambda pair: bool(pair[1].strip()))
     for number, block in enumerate((run for filled, run in runs if filled), 1):
-        (source.line, line), *rest = islice(block, 4)
-        words = _words(line)
-        document = from_tokens(str(number), [(words, ())])
-        if rest and not _MENTIONS.fullmatch(rest[0][1]) and len(_words(rest[0][1])) == len(words):
-            source.notes["lines of parts of speech"] += 1
-            del rest[0]
-        tokens, mentions = document.sentences[0].tokens, []
-        for position, (source.line, line) in enumerate(rest):
-            if position or not _MENTIONS.fullmatch(line):
-                expected = "a blank line" if position else "mentions such as 0,2 DNA|0,1 protein"
-                raise Malformed(f"expected {expected}, not {quote(line)}")
-            for first, after, head, type_ in _MENTION.findall(line):
-                start, end = checked(first, after, len(words), "tokens")
-                fragments = [(tokens[start][0], tokens[end - 1][1])] if start < end else []
-                mentions += mention(source, document.text, fragments, type_)
-                source.notes["heads of mentions"] += bool(head)
-        yield replace(document, mentions=tuple(mentions))
+        with file.record():
+            yield _document(str(number), list(islice(block, 4)), file)
+
+
+def _document(id_: str, numbered_lines: list[tuple[int, str]], file: InputFile) -> Document:
+    (file.line, line), *rest = numbered_lines
+    words = _words(line)
+    document = from_tokens(id_, [(words, ())])
+    if rest and _is_parts_of_speech(rest[0][1], len(words), file):
+        del rest[0]
+    annotations = []
+    for position, (file.line, line) in enumerate(rest):
+        if position or not _MENTIONS.fullmatch(line):
+            expected = "a blank line" if position else "mentions such as 0,2 DNA|0,1 protein"
+            raise Malformed(f"expected {expected}, not {quote(line)}")
+        for first, after, head, type_ in _MENTION.findall(line):
+            run = whole_number(first), whole_number(after)
+            annotations.append(
+                Annotation(in_characters([run], document.sentences[0].tokens), type_)
+            )
+            file.left_out["heads of mentions"] += bool(head)
+    return replace(document, mentions=to_mentions(file, document.text, annotations))
+
+
+def _is_parts_of_speech(line: str, length: int, file: InputFile) -> bool:
+    """Tags in capitals may differ in number from the tokens, as in the published test file."""
+    if _LIKE_A_MENTION.match(line):
+        return False
+    tags = _words(line)
+    in_capitals = sum(tag == tag.upper() for tag in tags) >= 0.8 * len(tags)
+    file.left_out["lines taken for parts of speech"] += len(tags) == length and not in_capitals
+    return in_capitals or len(tags) == length
 
 
 def _words(line: str) -> list[str]:
     return re.findall("[^ \t]+", line)  # a no-break space belongs to its token
 
 
-def render(documents: Iterable[Document], sink: Sink) -> Iterator[str]:
+def render(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[str]:
     """Three lines for each sentence: its tokens, its mentions and a blank."""
-    from deepexhaustive.formats.common.token_sentences import token_sentences
-
-    for _, sentence in token_sentences(documents, sink):
-        words = [re.sub(r"[ \t\r\n]", "_", word) for word in sentence.words]
-        spans = [(a, b, re.sub(r"[\s|]", "_", type_)) for a, b, type_ in sentence.spans]
-        sink.notes["spaces in tokens"] += words != list(sentence.words)
-        sink.notes["spaces and bars in types"] += spans != list(sentence.spans)
-        yield " ".join(words) + "\n" + "|".join(f"{a},{b} {t}" for a, b, t in spans) + "\n\n"
+    for _, sentences in token_sentences(documents, left_out):
+        left_out["document ids"] += 1
+        for sentence in sentences:
+            words = (
+                replaced(_UNFIT_IN_TOKEN, "_", word, left_out, "white space in tokens")
+                for word in sentence.words
+            )
+            mentions = (
+                f"{start},{end} "
+                + replaced(_UNFIT_IN_TYPE, "_", type_, left_out, "spaces and bars in types")
+                for start, end, type_ in sentence.spans
+            )
+            yield f"{' '.join(words)}\n{'|'.join(mentions)}\n\n"

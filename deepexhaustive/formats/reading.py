@@ -2,18 +2,15 @@
 
 import logging
 import os
-from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal
 
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.common.display import tally
-from deepexhaustive.formats.common.mentions import MISQUOTED
-from deepexhaustive.formats.common.source import BLOCK, label, opened
-from deepexhaustive.formats.names import READABLE, UNANNOTATED, module
+from deepexhaustive.formats.brat import files as brat_files
+from deepexhaustive.formats.common.input_file import Options, Warnings, opened
+from deepexhaustive.formats.common.paths import as_path, label, suffix
+from deepexhaustive.formats.names import UNANNOTATED, reader
 from deepexhaustive.formats.recognition import recognise
 
 log = logging.getLogger(__name__)
@@ -21,49 +18,113 @@ log = logging.getLogger(__name__)
 _NO_MENTIONS = "reads as {}, which holds no mentions; if it has some, name its format with --from"
 
 
-def read(path: str | os.PathLike[str], format: str | None = None) -> list[Document]:
+def read(
+    path: str | os.PathLike[str],
+    format: str | None = None,
+    *,
+    skip_bad: bool = False,
+    tag_names: Sequence[str] | None = None,
+) -> list[Document]:
     """The documents of a file, of a brat folder, or of standard input for "-".
 
-    The format is recognised unless it is given, and the file may be gzipped. What a document
+    The format is recognised unless it is given, and the file may be compressed. What a document
     cannot hold, such as relations, is named in one warning. Bad input raises `Error`.
+
+    With `skip_bad`, a bad record is skipped and counted. `tag_names` lists the names of tags that
+    the file gives as numbers, from 0: ["O", "B-PER", "I-PER"].
     """
-    return list(stream(path, format))
+    return list(_documents(as_path(path), format, Options("corpus", skip_bad, tag_names)))
 
 
-def read_annotated(path: str | os.PathLike[str], format: str | None = None) -> list[Document]:
-    """`read`, refusing a file that is empty or of a kind that holds no mentions."""
-    return list(_stream(Path(path), format, "mentions"))
+def read_annotated(
+    path: str | os.PathLike[str],
+    format: str | None = None,
+    *,
+    skip_bad: bool = False,
+    tag_names: Sequence[str] | None = None,
+) -> list[Document]:
+    """`read`, for training and scoring: refuses a file that is empty or cannot hold mentions."""
+    options = Options("mentions", skip_bad, tag_names)
+    return list(_documents(as_path(path), format, options, as_corpus=True))
 
 
-def stream(path: str | os.PathLike[str], format: str | None = None) -> Iterator[Document]:
-    """`read`, one document at a time."""
-    return _stream(Path(path), format, "nothing")
-
-
-def stream_corpus(path: str | os.PathLike[str], format: str | None = None) -> Iterator[Document]:
-    """`stream`, refusing an empty file, and warning if one was taken for plain text."""
-    return _stream(Path(path), format, "documents")
-
-
-def _stream(
-    path: Path, given: str | None, needs: Literal["nothing", "documents", "mentions"]
+def stream(
+    path: str | os.PathLike[str],
+    format: str | None = None,
+    *,
+    skip_bad: bool = False,
+    tag_names: Sequence[str] | None = None,
 ) -> Iterator[Document]:
-    notes: Counter[str] = Counter()
-    if path.is_dir() and given in (None, "brat"):
-        yield from module("brat", READABLE).read_folder(path, notes)
+    """`read`, one document at a time, for callers that need only the texts.
+
+    Annotation that is not understood gives only a warning, and unannotated tasks are kept.
+    """
+    return _documents(as_path(path), format, Options("text", skip_bad, tag_names))
+
+
+def stream_corpus(
+    path: str | os.PathLike[str],
+    format: str | None = None,
+    *,
+    skip_bad: bool = False,
+    tag_names: Sequence[str] | None = None,
+) -> Iterator[Document]:
+    """`read`, one document at a time. Refuses an empty file, and warns of one taken for prose."""
+    return _documents(as_path(path), format, Options("corpus", skip_bad, tag_names), as_corpus=True)
+
+
+def read_gold_and_predicted(
+    path: str | os.PathLike[str], *, skip_bad: bool = False
+) -> tuple[list[Document], list[Document]]:
+    """Both sides of a file in conlleval's layout: each row ends in a gold and a predicted tag."""
+    path, warnings = as_path(path), Warnings()
+    with opened(path, Options("mentions", skip_bad), warnings) as file:
+        if recognise(path, file.look_ahead()) not in ("columns", "text"):
+            raise Error(f"{label(path)}: expected rows that end in a gold and a predicted tag")
+        sides = reader("columns").read_gold_and_predicted(file)
+    warnings.log(label(path))
+    return sides
+
+
+def files_of(path: Path) -> list[Path]:
+    """An input and, if it is brat, each file of annotations or text that is read with it."""
+    if path.is_dir():
+        pairs = brat_files.pairs_among(brat_files.files_in(path))
     else:
-        with opened(path, look_ahead=0 if given else BLOCK) as source:
-            format, source.notes = given or recognise(path, source.head), notes
-            documents = module(format, READABLE).read(source)
-            first = list(islice(documents, 1))
-            if not first and needs != "nothing":
-                raise Error(f"{source.label}: holds no documents")
-            if needs == "mentions" and format in UNANNOTATED:
-                raise Error(f"{source.label}: {_NO_MENTIONS.format(UNANNOTATED[format])}")
-            if needs == "documents" and format == "text" and not given:
-                log.warning("%s: %s", source.label, _NO_MENTIONS.format(UNANNOTATED[format]))
-            yield from chain(first, documents)
-    if misquoted := notes.pop(MISQUOTED, 0):
-        log.warning("%s: %s (%d); the offsets were kept", label(path), MISQUOTED, misquoted)
-    if +notes:
-        log.warning("%s: left out %s", label(path), tally(notes))
+        pairs = [brat_files.pair_of(path)] if suffix(path) in brat_files.ANNOTATION_SUFFIXES else []
+    return list(
+        dict.fromkeys([path, *(f for pair in pairs for f in (*pair.annotations, pair.text))])
+    )
+
+
+def _documents(
+    path: Path, format: str | None, options: Options, as_corpus: bool = False
+) -> Iterator[Document]:
+    if isinstance(options.tag_names, str):
+        raise Error('tag_names is a list of names, such as ["O", "B-PER", "I-PER"]')
+    warnings, empty = Warnings(), True
+    if path.is_dir() and format in (None, "brat"):
+        documents = reader("brat").read_folder(path, options, warnings)
+    else:
+        documents = _of_file(path, format, options, warnings, as_corpus)
+    for document in documents:
+        empty = False
+        yield document
+    warnings.log(label(path))
+    if empty and as_corpus:
+        raise Error(f"{label(path)}: holds no documents")
+
+
+def _of_file(
+    path: Path, given: str | None, options: Options, warnings: Warnings, as_corpus: bool
+) -> Iterator[Document]:
+    with opened(path, options, warnings) as file:
+        format = given or recognise(path, file.look_ahead())
+        for number, document in enumerate(reader(format).read(file)):
+            if not number and format in UNANNOTATED and as_corpus:
+                problem = f"{label(path)}: {_NO_MENTIONS.format(UNANNOTATED[format])}"
+                if options.needs == "mentions":
+                    raise Error(problem)
+                if format == "text" and not given:
+                    log.warning("%s", problem)
+            yield document

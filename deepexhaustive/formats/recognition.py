@@ -3,45 +3,56 @@
 import re
 from pathlib import Path
 
-from deepexhaustive.formats.common.source import Malformed
+from deepexhaustive.formats.columns.rows import looks_like_columns
+from deepexhaustive.formats.common.input_file import Malformed
+from deepexhaustive.formats.common.paths import suffix
 from deepexhaustive.formats.lu_roth import looks_like_lu_roth
-from deepexhaustive.formats.names import BY_SUFFIX
-from deepexhaustive.formats.rows import looks_like_columns
+from deepexhaustive.formats.names import ANNOTATED, BY_SUFFIX
 
+# PAR1 is also a protein. A Thrift field follows it in Parquet, and zlib's header starts a DocBin.
+_BINARY_STARTS = {b"PAR1\x15": "parquet", b"\x78\x9c": "spacy"}
 _XML_PROLOGUE = r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>)*+"
 _XML_ROOTS = {
-    "set": "genia",
-    "collection": "bioc",
-    "PubmedArticleSet": "pubmed",
-    "PubmedArticle": "pubmed",
-    "MedlineCitationSet": "pubmed",
+    "genia": ("set",),
+    "bioc": ("collection",),
+    "pubmed": (
+        *("PubmedArticleSet", "PubmedArticle", "MedlineCitationSet", "MedlineCitation"),
+        *("PubmedBookArticleSet", "PubmedBookArticle", "BookDocumentSet", "BookDocument"),
+    ),
 }
-_SIGNS = {
-    "jsonl": r'\A\s*+(?:\[\s*+)?\{\s*+"[^"\n]*+"\s*+:',
+# An object's first key, or one of spaCy's pairs: ["A text", {…}].
+_JSON = r'\A\s*+(?:\[\s*+)??(?:\{\s*+"[^"\n]*+"\s*+:|\[\s*+"(?:[^"\\\n]|\\.)*+",\s*+[{\[])'
+_PATTERNS = {
+    "bioc": rf'(?={_JSON})(?=(?s:.*?)"passages"\s*+:)(?s:.*?)"offset"\s*+:',
+    "jsonl": _JSON,
+    "webanno": r"\A\s*+#FORMAT=WebAnno TSV 3",
     "pubtator": r"^([^|\s]++)\|t\|.*+\n(?:\1(?:\|a\||\t)|\n*+\d++\|t\|)",
     "brat": r"^T\d++\t[^\t\n]+ \d++ \d++\t",
+    # Number, word, lemma, a part of speech that is not a tag, two more, a head, and three more.
+    "conllu": r"\A(?:\s*+#.*+)*+\s*+1(?:-\d)?(?:\t[^\t\n]++){2}\t(?![BI]-|O\t)(?:[^\t\n]++\t){3}"
+    r"(?:\d++|_)(?:\t[^\t\n]++){3}",
 }
-
-
-def suffix(path: Path) -> str:
-    """A file's suffix in lower case, looking past `.gz`."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def recognise(path: Path, head: bytes) -> str:
     """The name of the format of a file that starts with `head`."""
-    text = re.sub("\r\n?", "\n", head.decode("utf-8-sig", "replace"))
-    root = re.match(rf"{_XML_PROLOGUE}<(\w+)[^<]*<", text, re.DOTALL)
-    if root and root[1] in _XML_ROOTS:
-        return _XML_ROOTS[root[1]]
+    for start, name in _BINARY_STARTS.items():
+        if head.startswith(start):
+            return name
+    text = re.sub("\r\n?", "\n", head.decode("utf-8", "replace").replace("\ufeff", ""))
+    root = re.match(rf"{_XML_PROLOGUE}<(\w+)(?:[^<]*<|[^<]{{1000}})", text, re.DOTALL)
+    for name, roots in _XML_ROOTS.items():
+        if root and root[1] in roots:
+            return name
     if text.lstrip().startswith("<?xml") or suffix(path) == ".xml":
         raise Malformed("not GENIA, BioC or PubMed XML in UTF-8")
-    for name, sign in _SIGNS.items():
-        if re.search(sign, text, re.MULTILINE):
+    for name, pattern in _PATTERNS.items():
+        if re.search(pattern, text, re.MULTILINE):
             return name
-    if looks_like_lu_roth(text):
+    named = BY_SUFFIX.get(suffix(path), "text")
+    if looks_like_lu_roth(text, named == "lu-roth"):
         return "lu-roth"
     if looks_like_columns(text.split("\n")):
         return "columns"
-    named = BY_SUFFIX.get(suffix(path), "")
-    return named if named in ("jsonl", "columns", "brat", "pubtator") else "text"
+    # Plain text may be called .data too.
+    return named if named in ANNOTATED and named != "lu-roth" else "text"

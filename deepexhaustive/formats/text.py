@@ -4,19 +4,19 @@ import re
 from collections.abc import Iterator
 
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.common.source import Source
+from deepexhaustive.formats.common.input_file import InputFile
+from deepexhaustive.formats.common.paths import document_name
 
 MAX_PART = 1_000_000
 # Where to cut, best first: after a paragraph, a line, a sentence, a word.
 _CUTS = [re.compile(rf"(?s:.*){cut}") for cut in (r"\n[ \t\r]*+\n", r"\n", r"[.!?。]\s", r"\s")]
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(file: InputFile) -> Iterator[Document]:
     """The parts of a long file join up to the whole, and are named `name@first character`."""
-    name = "stdin" if str(source.path) == "-" else source.path.name.removesuffix(".gz")
-    name = name.removesuffix(".txt") or name
+    name = document_name(file.path, ".txt")
     text, origin = "", 0
-    for block in source.blocks():
+    for block in file.blocks():
         text += block
         while len(text) > MAX_PART:
             cuts = (cut.match(text, MAX_PART // 2, MAX_PART) for cut in _CUTS)

@@ -1,15 +1,16 @@
-"""A table of mentions, one a row, for spreadsheets."""
+"""A table with one mention per row, for spreadsheets."""
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from deepexhaustive.documents import Document
 from deepexhaustive.formats.common.display import visible
-from deepexhaustive.formats.common.sink import Sink, text_of
+from deepexhaustive.formats.common.mentions import text_of
 
 
-def render(documents: Iterable[Document], sink: Sink) -> Iterator[str]:
+def render(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[str]:
     yield "document\tstart\tend\ttype\ttext\tscore\tfragments\n"
     for document in documents:
         rows = io.StringIO()

@@ -64,7 +64,7 @@ def test_records_may_straddle_blocks(save):
     [
         ('{"text": "ab", "label": [[0, 3, "x"]]}', "0 to 3 do not lie within 2 characters"),
         ('{"tokens": ["a"], "entities": [{"span": [-1, 1], "entity_type": "x"}]}', "1 tokens"),
-        ('{"text": "ab", "label": [[0, 1, "x"], 5]}', "record 2 is malformed"),
+        ('{"text": "ab", "label": [[0, 1, "x"], 5]}', "record 2: a value has the wrong shape"),
         ('{"text": "ab", "spans": [{"from": 0}]}', "no known JSON dialect"),
         ('{"name": "ab"}', "no known JSON dialect"),
         ('{"text": "ab', "cut short"),

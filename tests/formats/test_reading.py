@@ -11,7 +11,7 @@ import pytest
 from deepexhaustive.documents import Document, Sentence
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import read, read_annotated, stream, text
-from deepexhaustive.formats.common import source
+from deepexhaustive.formats.common import input_file
 
 PROSE = [
     "One paragraph.\r\n\r\nAnother.\r\n",
@@ -109,7 +109,7 @@ def test_missing_files_and_formats(save, tmp_path):
 
 
 def test_limits(found, monkeypatch):
-    monkeypatch.setattr(source, "MAX_RECORD", 1000)
+    monkeypatch.setattr(input_file, "MAX_RECORD", 1000)
     with pytest.raises(Error, match="line 2: a line is longer than the limit of 1,000"):
         found("a\n" + "b" * 2000, format="lines")
     with pytest.raises(Error, match="mentions average over the limit"):

@@ -37,7 +37,7 @@ def test_genia(found, caplog):
 
 def test_pubmed(save):
     [document] = read(save(PUBMED))
-    assert (document.id, document.text) == ("7", "On Tbx5\n\nCO2.\n\n\nDone.")
+    assert (document.id, document.text) == ("7", "On Tbx5\n\nCO2.\n\nDone.")
 
 
 @pytest.mark.parametrize(

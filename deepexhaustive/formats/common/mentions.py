@@ -1,24 +1,34 @@
-"""Check the offsets that a file gives, and make mentions of them."""
+"""Make mentions of the offsets that a file gives, and take mentions apart for writing."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from deepexhaustive.documents import Mention, Offsets
 from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.source import Malformed, Source
+from deepexhaustive.formats.common.input_file import InputFile, Malformed, OverLimit
 
 # Each mention holds a copy of its text, so a small file could otherwise fill any memory.
 MAX_MEAN_LENGTH = 1_000
-MISQUOTED = "mentions quote other text than their offsets hold"
+_MISQUOTED = "mentions quote other text than their offsets hold ({count}); the offsets were kept"
+_ELLIPSIS = re.compile(r"\[?(?:\.\.\.|…)\]?")
 
 
-class Quoted(NamedTuple):
-    """A mention as a line of a file gives it."""
+class Annotation(NamedTuple):
+    """A mention as a file gives it, unchecked. `quoted` is what the file says that it covers."""
 
-    line: int
-    fragments: list[Offsets]
-    type: str
-    text: str | None
+    fragments: Sequence[Offsets]
+    type: object
+    quoted: str | None = None
+    score: float | None = None
+    line: int = 0  # if it has a line of its own, which is then a record that can be skipped
+
+
+def whole_number(value: object) -> int:
+    digits = str(value).strip().removesuffix(".0")
+    if not (digits.removeprefix("-").isdecimal() and len(digits) < 19):
+        raise Malformed(f"expected an offset, not {quote(value)}")
+    return int(digits)
 
 
 def checked(start: object, end: object, length: int, unit: str) -> Offsets:
@@ -29,68 +39,78 @@ def checked(start: object, end: object, length: int, unit: str) -> Offsets:
     return first, after
 
 
-def whole_number(value: object) -> int:
-    digits = str(value).strip().removesuffix(".0")
-    if not (digits.removeprefix("-").isdecimal() and len(digits) < 19):
-        raise Malformed(f"expected an offset, not {quote(value)}")
-    return int(digits)
+def in_characters(runs: Iterable[Offsets], tokens: Sequence[Offsets]) -> list[Offsets]:
+    """The characters of each run of tokens, given as (first token, token after the last)."""
+    runs = [checked(first, after, len(tokens), "tokens") for first, after in runs]
+    return [(tokens[first][0], tokens[after - 1][1]) for first, after in runs if first < after]
 
 
-def mention(
-    source: Source,
-    text: str,
-    fragments: Iterable[Sequence[object]],
-    type_: object,
-    quoted: object = None,
-    score: float | None = None,
-) -> list[Mention]:
-    """The mention at some offsets, trimmed of white space, or none if nothing else is there.
+def to_mentions(
+    file: InputFile, text: str, annotations: Iterable[Annotation]
+) -> tuple[Mention, ...]:
+    """The mentions of annotations that count characters. Offsets prevail over quotes."""
+    mentions: list[Mention] = []
+    reached = file.line
+    for annotation in annotations:
+        if annotation.line:
+            file.line = annotation.line
+            with file.record():
+                mentions += _mention(file, text, annotation)
+        else:
+            mentions += _mention(file, text, annotation)
+    file.line = reached
+    return tuple(mentions)
 
-    `quoted` is what the file says that the mention's text is. The offsets have the last word.
-    """
+
+def _mention(file: InputFile, text: str, annotation: Annotation) -> Iterator[Mention]:
+    type_ = annotation.type
     if not isinstance(type_, str | int) or not str(type_).strip():
         raise Malformed(f"expected a mention's type, not {quote(type_)}")
-    pieces: list[Offsets] = []
-    for start, end in sorted(checked(a, b, len(text), "characters") for a, b in fragments):
-        source.allowance += MAX_MEAN_LENGTH - (end - start)
-        if source.allowance < 0:
-            raise Malformed(f"mentions average over the limit of {MAX_MEAN_LENGTH:,} characters")
-        covered = text[start:end]
-        start += len(covered) - len(covered.lstrip())
-        if covered.strip():
-            pieces.append((start, start + len(covered.strip())))
-    if not pieces:
-        source.notes["empty mentions"] += 1
-        return []
+    for start, end in annotation.fragments:
+        checked(start, end, len(text), "characters")
+        file.mention_budget += MAX_MEAN_LENGTH - (end - start)
+        if file.mention_budget < 0:
+            raise OverLimit(f"mentions average over the limit of {MAX_MEAN_LENGTH:,} characters")
+    if not (pieces := trimmed(text, annotation.fragments)):
+        file.left_out["empty mentions"] += 1
+        return
+    if annotation.quoted and not quotes(annotation.quoted, text, pieces):
+        file.warnings.doubts[_MISQUOTED] += 1
     covered = " ".join(text[start:end] for start, end in pieces)
-    source.notes[MISQUOTED] += isinstance(quoted, str) and not _same_text(quoted, covered)
-    start, end = pieces[0][0], max(end for _, end in pieces)
-    parts = tuple(pieces) if len(pieces) > 1 else ()
-    return [Mention(start, end, str(type_).strip(), covered, score, parts)]
+    fragments = tuple(pieces) if len(pieces) > 1 else ()
+    start, end = pieces[0][0], pieces[-1][1]
+    yield Mention(start, end, str(type_).strip(), covered, annotation.score, fragments)
 
 
-def place(
-    source: Source, versions: Sequence[str], quoted: Sequence[Quoted]
-) -> tuple[str, tuple[Mention, ...]]:
-    """The first version of a text that agrees best with the mentions' quotes, and the mentions.
-
-    An editor may have changed white space after the offsets were counted.
-    """
-
-    def agreement(text: str) -> int:
-        return sum(
-            row.text == " ".join(text[a : min(b, a + MAX_MEAN_LENGTH)] for a, b in row.fragments)
-            for row in quoted
-        )
-
-    text, reached = max(versions, key=agreement), source.line
-    mentions: list[Mention] = []
-    for row in quoted:
-        source.line = row.line
-        mentions += mention(source, text, row.fragments, row.type, row.text)
-    source.line = reached
-    return text, tuple(mentions)
+def trimmed(text: str, fragments: Iterable[Offsets]) -> list[Offsets]:
+    """Fragments in order, without white space at their edges. Those that overlap are joined."""
+    pieces: list[Offsets] = []
+    for start, end in sorted(fragments):
+        covered = text[start:end]
+        start, end = end - len(covered.lstrip()), start + len(covered.rstrip())
+        if start < end and pieces and start < pieces[-1][1]:
+            pieces[-1] = pieces[-1][0], max(end, pieces[-1][1])
+        elif start < end:
+            pieces.append((start, end))
+    return pieces
 
 
-def _same_text(a: str, b: str) -> bool:
-    return "".join(a.split()) == "".join(b.split())
+def quotes(quoted: str, text: str, pieces: Sequence[Offsets]) -> bool:
+    """Whether a quote is that of these fragments, but for white space and what marks a gap."""
+    quoted = "".join(quoted.split())
+    covered = "".join("".join(text[start:end].split()) for start, end in pieces)
+    if quoted == covered or len(pieces) < 2:
+        return quoted == covered
+    start, end = pieces[0][0], pieces[-1][1]
+    with_gaps = "".join(text[start : min(end, start + MAX_MEAN_LENGTH)].split())
+    return quoted == with_gaps or _ELLIPSIS.sub("", quoted) == covered
+
+
+def pieces_of(mention: Mention) -> tuple[Offsets, ...]:
+    """The offsets of each fragment, also of a continuous mention."""
+    return mention.fragments or ((mention.start, mention.end),)
+
+
+def text_of(mention: Mention, text: str) -> str:
+    """What a mention covers, with a space between fragments."""
+    return " ".join(text[start:end] for start, end in pieces_of(mention))

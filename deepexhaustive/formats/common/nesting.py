@@ -2,12 +2,13 @@
 
 import heapq
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from deepexhaustive.documents import Document, Mention
-from deepexhaustive.formats.common.sink import Sink, pieces_of
-from deepexhaustive.formats.tags import MAX_LAYERS
+from deepexhaustive.formats.common.mentions import pieces_of
+from deepexhaustive.formats.common.tags import MAX_LAYERS
 
 
 class Mark(NamedTuple):
@@ -18,9 +19,9 @@ class Mark(NamedTuple):
     continues: bool = False
 
 
-def nest(document: Document, sink: Sink) -> Iterator[str | Mark]:
+def nest(document: Document, left_out: Counter[str] | None = None) -> Iterator[str | Mark]:
     """Text and marks in reading order. A mention that crosses another is cut into pieces."""
-    mentions = document.mentions
+    mentions, left_out = document.mentions, Counter() if left_out is None else left_out
     waiting = [(a, -b, number) for number, m in enumerate(mentions) for a, b in pieces_of(m)]
     heapq.heapify(waiting)
     opened: list[tuple[int, Mention]] = []
@@ -32,7 +33,7 @@ def nest(document: Document, sink: Sink) -> Iterator[str | Mark]:
         else:
             place, negated_end, number = heapq.heappop(waiting)
             if len(opened) == MAX_LAYERS:
-                sink.notes[f"mentions nested over {MAX_LAYERS} deep"] += 1
+                left_out[f"mentions nested over {MAX_LAYERS} deep"] += 1
                 continue
             end = min(-negated_end, opened[-1][0]) if opened else -negated_end
             if end < -negated_end:
@@ -46,7 +47,7 @@ def nest(document: Document, sink: Sink) -> Iterator[str | Mark]:
 
 
 class Palette(dict[str, int]):
-    """Numbers the types below `size`, each alike in every run unless another took its number."""
+    """Gives each type one of `size` colours: the same in every run, unless it is already taken."""
 
     def __init__(self, size: int) -> None:
         self.size = size

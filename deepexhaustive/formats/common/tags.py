@@ -13,6 +13,11 @@ def is_tag(field: str) -> bool:
     return _TAG.fullmatch(field) is not None
 
 
+def is_typed(field: str) -> bool:
+    """Whether a field is a tag that names a type, unlike O or a bare B."""
+    return len(field) > 2 and is_tag(field)
+
+
 def to_spans(tags: Iterable[str]) -> Iterator[tuple[int, int, str]]:
     """(first token, token after the last, type). As in conlleval, a stray I opens a mention."""
     start, current = 0, None

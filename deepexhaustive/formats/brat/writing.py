@@ -2,16 +2,21 @@
 
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.common.display import one_line, visible
-from deepexhaustive.formats.common.sink import Sink, pieces_of, text_of
+from deepexhaustive.formats.common.display import visible
+from deepexhaustive.formats.common.losses import count_scores_and_tokens, replaced, to_utf8
+from deepexhaustive.formats.common.mentions import pieces_of, trimmed
+
+_LINE = re.compile("[^\n-\r\x1c-\x1e\x85\u2028\u2029]+")
+_SPACE = re.compile(r"\s")
 
 
-def write_pairs(documents: Iterable[Document], path: Path, sink: Sink) -> None:
+def write_pairs(documents: Iterable[Document], path: Path, left_out: Counter[str]) -> None:
     """Nothing appears until every document is written, and no other text is replaced."""
     single = path.suffix.lower() == ".ann"
     folder = path.parent if single else path
@@ -24,9 +29,9 @@ def write_pairs(documents: Iterable[Document], path: Path, sink: Sink) -> None:
             if single and number > 1:
                 raise Error(f"{visible(str(path))}: holds one document; name a folder instead")
             name = path.stem if single else _file_name(document.id, number, taken)
-            sink.notes["ids that cannot be file names"] += not single and name != document.id
-            text = document.text.encode(errors="replace")
-            annotations = _annotations(document, sink).encode(errors="replace")
+            left_out["ids that cannot be file names"] += not single and name != document.id
+            text = to_utf8(document.text, left_out)
+            annotations = to_utf8(_annotations(document, left_out), left_out)
             Path(draft, f"{name}.ann").write_bytes(annotations)
             if not (earlier := folder / f"{name}.txt").exists():
                 Path(draft, earlier.name).write_bytes(text)
@@ -46,13 +51,19 @@ def _file_name(id_: str, number: int, taken: set[str]) -> str:
     return name
 
 
-def _annotations(document: Document, sink: Sink) -> str:
-    lines = []
+def _annotations(document: Document, left_out: Counter[str]) -> str:
+    """brat requires a quote to equal the text, so a mention gets a fragment for each line."""
+    lines, text = [], document.text
     for number, mention in enumerate(document.mentions, 1):
-        type_ = re.sub(r"\s", "_", mention.type)
-        sink.notes["spaces in types"] += type_ != mention.type
-        offsets = ";".join(f"{start} {end}" for start, end in pieces_of(mention))
-        text = one_line(text_of(mention, document.text))
-        lines.append(f"T{number}\t{type_} {offsets}\t{text}\n")
-    sink.note_scores_and_tokens(document)
+        type_ = replaced(_SPACE, "_", mention.type, left_out, "spaces in types")
+        on_lines = (
+            line.span() for a, b in pieces_of(mention) for line in _LINE.finditer(text, a, b)
+        )
+        if not (pieces := trimmed(text, on_lines)):
+            left_out["empty mentions"] += 1
+            continue
+        offsets = ";".join(f"{start} {end}" for start, end in pieces)
+        quoted = " ".join(text[start:end] for start, end in pieces)
+        lines.append(f"T{number}\t{type_} {offsets}\t{quoted}\n")
+    count_scores_and_tokens(document, left_out)
     return "".join(lines)

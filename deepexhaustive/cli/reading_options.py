@@ -1,0 +1,33 @@
+"""The options of every command that reads documents. They match the keywords of `formats.read`."""
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+def _split_names(_context: click.Context, _option: click.Parameter, names: str | None) -> Any:
+    """Also takes a list as Python prints it."""
+    if names is None:
+        return None
+    listed = re.split("," if "," in names else r"\s+", names.strip("[] \n"))
+    return [name.strip(" \n'\"") for name in listed]
+
+
+skip_bad_option = click.option(
+    "--skip-bad", is_flag=True, help="Skip and count bad records, instead of stopping."
+)
+tag_names_option = click.option(
+    "--tag-names",
+    metavar="O,B-X,…",
+    callback=_split_names,
+    help="The names, in order, of tags that a file gives as numbers.",
+)
+
+
+def reading_options(command: _Command) -> _Command:
+    """Give a command the parameters `skip_bad` and `tag_names`."""
+    return skip_bad_option(tag_names_option(command))

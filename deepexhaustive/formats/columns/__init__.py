@@ -1,0 +1,1 @@
+"""One token per row, and one column per layer of tags: CoNLL, JNLPBA, GermEval, HIPE and others."""

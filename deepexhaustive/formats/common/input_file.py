@@ -1,0 +1,192 @@
+"""An open input: its bytes and text, how far it has been read, and what was left out of it."""
+
+import codecs
+import io
+import logging
+import lzma
+import sys
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from deepexhaustive.errors import Error
+from deepexhaustive.formats.common.display import tally
+from deepexhaustive.formats.common.paths import compression, label, through_compression
+
+log = logging.getLogger(__name__)
+
+BLOCK = 1 << 16
+MAX_RECORD = 50_000_000  # characters in a line, a JSON record or a brat text; bytes of XML
+MAX_WHOLE_BYTES = 300_000_000  # for the formats that cannot stream
+MAX_WHOLE_LINES = 20_000_000
+_SKIPPED_TO_NAME = 3
+
+
+class Malformed(Error):
+    """What is wrong with an input. `opened` adds the file and the line."""
+
+
+class OverLimit(Malformed):
+    """An input is too large. This is never skipped."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a caller asks of a reader.
+
+    It `needs` only the "text", or a "corpus" that may lack mentions, or "mentions".
+    """
+
+    needs: Literal["text", "corpus", "mentions"] = "corpus"
+    skip_bad: bool = False
+    tag_names: Sequence[str] | None = None
+
+
+@dataclass
+class Warnings:
+    """What to tell the user once a file, or a folder of them, has been read."""
+
+    left_out: Counter[str] = field(default_factory=Counter)
+    doubts: Counter[str] = field(default_factory=Counter)
+    skipped: int = 0
+    first_skipped: list[str] = field(default_factory=list)
+
+    def log(self, name: str) -> None:
+        if self.skipped:
+            first = self.first_skipped + ["…"] * (self.skipped > len(self.first_skipped))
+            records = "record" if self.skipped == 1 else "records"
+            log.warning("skipped %s bad %s: %s", f"{self.skipped:,}", records, "; ".join(first))
+        for doubt, count in (+self.doubts).items():
+            log.warning("%s: %s", name, doubt.format(count=f"{count:,}"))
+        if +self.left_out:
+            log.warning("%s: left out %s", name, tally(self.left_out))
+
+
+class InputFile:
+    """What a format's reader gets. It keeps `line` current, and counts what is `left_out`."""
+
+    def __init__(self, path: Path, options: Options, warnings: Warnings) -> None:
+        self.path, self.options, self.warnings = path, options, warnings
+        self.left_out = warnings.left_out
+        self.bytes: Any = io.BytesIO()
+        self.line = 0
+        self.mention_budget = MAX_RECORD  # characters that mentions may still copy
+        self.counting: str | None = None  # how earlier records were seen to count their offsets
+
+    def look_ahead(self, size: int = BLOCK) -> bytes:
+        """The next bytes, which will be read again."""
+        head = self.bytes.read(size)
+        self.bytes = io.BufferedReader(_Replay(head, self.bytes, len(head) < size), BLOCK)
+        return head
+
+    def load(self) -> bytes:
+        """Take the whole file into memory, so that one over the limit is refused at once."""
+        content = self.bytes.read(MAX_WHOLE_BYTES + 1)
+        if len(content) > MAX_WHOLE_BYTES:
+            raise OverLimit(f"larger than this format's limit of {MAX_WHOLE_BYTES:,} bytes")
+        if max(content.count(b"\n"), content.count(b"\r")) > MAX_WHOLE_LINES:
+            raise OverLimit(f"longer than this format's limit of {MAX_WHOLE_LINES:,} lines")
+        self.bytes = io.BytesIO(content)
+        return content
+
+    def lines(self) -> Iterator[str]:
+        """Each line without its ending, whether that is LF, CRLF or CR."""
+        text, number = io.TextIOWrapper(self.bytes, "utf-8"), 0
+        while line := text.readline(MAX_RECORD + 1):
+            self.line = number = number + 1
+            if len(line) > MAX_RECORD:
+                raise OverLimit(f"a line is longer than the limit of {MAX_RECORD:,} characters")
+            # Files that were joined have a byte-order mark where each began.
+            yield line.removesuffix("\n").lstrip("\ufeff")
+            self.line = number
+
+    def blocks(self) -> Iterator[str]:
+        """The text in pieces, with its line endings untouched."""
+        breaks = 0
+        try:
+            for block in codecs.iterdecode(iter(lambda: self.bytes.read1(BLOCK), b""), "utf-8-sig"):
+                breaks += block.count("\n")
+                yield block
+        except UnicodeDecodeError:
+            self.line = breaks
+            raise
+
+    def place(self) -> str:
+        """The file and the line, for a message."""
+        return label(self.path) + (f", line {self.line}" if self.line else "")
+
+    def reject(self, problem: object) -> None:
+        """Refuse the file for a bad record or, if the caller allows it, count that as skipped."""
+        if not self.options.skip_bad:
+            raise Error(f"{self.place()}: {problem}; --skip-bad skips such records")
+        self.warnings.skipped += 1
+        if self.warnings.skipped <= _SKIPPED_TO_NAME:
+            self.warnings.first_skipped.append(f"{self.place()}: {problem}")
+
+    @contextmanager
+    def record(self, name: str = "") -> Iterator[None]:
+        """Read one record in this block. If it is `Malformed`, it is rejected."""
+        try:
+            yield
+        except OverLimit:
+            raise
+        except Malformed as problem:
+            self.reject(f"{name}: {problem}" if name else problem)
+
+    def not_understood(self, what: str, why: str) -> None:
+        """Annotation that cannot be read is an error, unless only the text is needed."""
+        if self.options.needs != "text":
+            raise Error(f"{self.place()}: {what} {why}")
+        self.left_out[what] += 1
+
+
+@contextmanager
+def opened(path: Path, options: Options, warnings: Warnings) -> Iterator[InputFile]:
+    """Open a file, or standard input for "-". What goes wrong in the block names its place."""
+    file, kind = InputFile(path, options, warnings), compression(path)
+    with ExitStack() as stack:
+        try:
+            file.bytes = sys.stdin.buffer if str(path) == "-" else stack.enter_context(_open(path))
+            # A pipe has no suffix, and gzipped ones have always been read.
+            if kind := ".gz" if file.look_ahead(2) == b"\x1f\x8b" else kind:
+                file.bytes = through_compression(file.bytes, "rb", kind)
+            yield file
+        except UnicodeDecodeError as error:
+            file.line += error.object.count(b"\n", 0, error.start) + 1
+            raise Error(f"{file.place()}: not UTF-8 text; save it as UTF-8") from error
+        except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+            if not kind or getattr(error, "errno", None):
+                raise
+            name = "gzip" if kind == ".gz" else kind[1:]
+            raise Error(f"{label(path)}: the {name} data is cut short or damaged") from error
+        except Malformed as error:
+            raise Error(f"{file.place()}: {error}") from error
+
+
+def _open(path: Path) -> io.BufferedReader:
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise Error(f"{label(path)}: {error.strerror}") from error
+
+
+class _Replay(io.RawIOBase):
+    """Bytes already taken from a file, then the rest of it: a pipe cannot be rewound."""
+
+    def __init__(self, taken: bytes, rest: io.BufferedIOBase, ended: bool) -> None:
+        self.taken, self.rest, self.ended = io.BytesIO(taken), rest, ended
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.taken.read(len(buffer))
+        if not data and not self.ended:  # a terminal signals its end only once
+            data = self.rest.read1(min(len(buffer), BLOCK))
+            self.ended = not data
+        buffer[: len(data)] = data
+        return len(data)

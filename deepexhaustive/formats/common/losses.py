@@ -1,0 +1,29 @@
+"""For writers: change what a format cannot hold, and count it."""
+
+import re
+from collections import Counter
+
+from deepexhaustive.documents import Document
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def replaced(unfit: re.Pattern[str], by: str, text: str, left_out: Counter[str], what: str) -> str:
+    """The text with `by` for each match of `unfit`. Each counts as `what` in `left_out`."""
+    text, count = unfit.subn(by, text)
+    left_out[what] += count
+    return text
+
+
+def to_utf8(text: str, left_out: Counter[str]) -> bytes:
+    """UTF-8 cannot hold half of a surrogate pair. U+FFFD takes its place, so offsets still hold."""
+    return replaced(_SURROGATE, "\ufffd", text, left_out, "halves of surrogate pairs").encode()
+
+
+def count_scores(document: Document, left_out: Counter[str]) -> None:
+    left_out["scores"] += sum(mention.score is not None for mention in document.mentions)
+
+
+def count_scores_and_tokens(document: Document, left_out: Counter[str]) -> None:
+    count_scores(document, left_out)
+    left_out["sentence and token offsets"] += len(document.sentences)

@@ -1,0 +1,54 @@
+"""What a path says about its file: how messages call it, its suffix and its compression."""
+
+import os
+from pathlib import Path
+from typing import IO, Any
+
+from deepexhaustive.errors import Error
+from deepexhaustive.formats.common.display import visible
+
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".lz4")
+
+
+def as_path(path: object) -> Path:
+    """A caller's argument as a path."""
+    if not isinstance(path, str | os.PathLike):
+        raise Error(f"expected a file's path, not {type(path).__name__}")
+    return Path(path)
+
+
+def label(path: Path) -> str:
+    """What messages call an input."""
+    return "standard input" if str(path) == "-" else visible(str(path))
+
+
+def compression(path: Path) -> str:
+    """The suffix that names a file's compression, or ""."""
+    return path.suffix.lower() if path.suffix.lower() in COMPRESSIONS else ""
+
+
+def uncompressed(path: Path) -> Path:
+    """The path without the suffix of its compression."""
+    return path.with_suffix("") if compression(path) else path
+
+
+def suffix(path: Path) -> str:
+    """The suffix that names a file's format, in lower case."""
+    return uncompressed(path).suffix.lower()
+
+
+def document_name(path: Path, usual_suffix: str) -> str:
+    """The id of a document that is a whole file."""
+    name = "stdin" if str(path) == "-" else uncompressed(path).name
+    return name.removesuffix(usual_suffix) or name
+
+
+def through_compression(file: IO[bytes], mode: str, kind: str) -> Any:
+    """An open file, seen through one of `COMPRESSIONS`."""
+    # smart_open is slow to import. It never gets a path, which it might take for a URL.
+    from smart_open.compression import compression_wrapper
+
+    try:
+        return compression_wrapper(file, mode, kind)
+    except ImportError as error:
+        raise Error(f"{kind} needs a library: pip install 'smart_open[{kind[1:]}]'") from error

@@ -1,0 +1,1 @@
+"""JSON lines and arrays, in many dialects. Ours holds everything that a `Document` does."""

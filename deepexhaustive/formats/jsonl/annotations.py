@@ -1,0 +1,96 @@
+"""Turn the mentions under one key of a record into annotations that count characters."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from deepexhaustive.documents import Document, Offsets
+from deepexhaustive.formats.common.display import quote
+from deepexhaustive.formats.common.input_file import Malformed
+from deepexhaustive.formats.common.mentions import Annotation, in_characters, whole_number
+from deepexhaustive.formats.common.tags import is_tag, to_spans
+from deepexhaustive.formats.jsonl.dialects import Counts, Dialect, fields_of, items_of, quote_of
+
+_ROLE_LAST = re.compile(r".*[-_][BIES]")
+
+
+def annotations_of(
+    value: Any, dialect: Dialect, lengths: Sequence[int], bare: Document, left_out: Counter[str]
+) -> Iterator[Annotation]:
+    """`bare` is the document without mentions, and `lengths` counts each sentence's tokens."""
+    tokens = [token for sentence in bare.sentences for token in sentence.tokens]
+    items = [] if value is None else items_of(value)
+    if dialect.counts is Counts.TAGS:
+        if items and len(items) != len(tokens):
+            raise Malformed(f"{len(tokens)} tokens have {len(items)} tags")
+        for first, after, type_ in to_spans(map(_tag, items)):
+            yield Annotation(in_characters([(first, after)], tokens), type_)
+    elif dialect.counts in (Counts.SENTENCE_TOKENS, Counts.DOCUMENT_TOKENS):
+        if items and len(items) != len(lengths):
+            raise Malformed(f"{len(lengths)} sentences have {len(items)} lists of mentions")
+        origin = 0
+        for length, found in zip(lengths, items, strict=False):
+            within = dialect.counts is Counts.SENTENCE_TOKENS
+            scope = tokens[origin : origin + length] if within else tokens
+            for item in found:
+                yield from _annotations(item, dialect, scope, left_out)
+            origin += length
+    else:
+        for item in items:
+            yield from _annotations(item, dialect, tokens, left_out)
+
+
+def are_numbered(tags: Any) -> bool:
+    return bool(tags) and all(str(tag).lstrip("-").isdecimal() for tag in tags)
+
+
+def named(tags: Sequence[Any], names: Sequence[str]) -> list[str]:
+    """Numbered tags by their names."""
+    numbers = list(map(int, tags))
+    if strange := [number for number in numbers if not 0 <= number < len(names)]:
+        raise Malformed(f"the tag {strange[0]} has no name: {len(names)} names count from 0")
+    return [names[number] for number in numbers]
+
+
+def _tag(value: Any) -> str:
+    """A bare type, as in Few-NERD, continues a mention of that type or else opens one."""
+    tag = value.strip()
+    if tag in ("", "_", "-"):
+        return "O"
+    if not is_tag(tag) and _ROLE_LAST.fullmatch(tag):
+        raise Malformed(f"expected a tag such as O or B-DNA, not {quote(tag)}")
+    return tag if is_tag(tag) else f"I-{tag}"
+
+
+def _annotations(
+    item: Any, dialect: Dialect, tokens: Sequence[Offsets], left_out: Counter[str]
+) -> Iterator[Annotation]:
+    """One for each of a mention's types."""
+    *place, types = fields_of(item, dialect)[:3]
+    extra = item if isinstance(item, dict) else {}
+    if extra.get("answer") == "reject" or types == []:
+        left_out["spans that were rejected or have no label"] += 1
+        return
+    score = None if extra.get("score") is None else float(extra["score"])
+    if score is not None and not math.isfinite(score):
+        raise Malformed(f"expected a score, not {score}")
+    fragments = _runs(place, dialect.counts)
+    if dialect.counts is Counts.CHARACTERS and extra.get("fragments"):
+        fragments = [(whole_number(a), whole_number(b)) for a, b in extra["fragments"]]
+    elif dialect.counts not in (Counts.CHARACTERS, Counts.CHARACTERS_INCLUSIVE):
+        fragments = in_characters(fragments, tokens)
+    for type_ in types if isinstance(types, list) else [types]:
+        yield Annotation(fragments, type_, quote_of(item, dialect), score)
+
+
+def _runs(place: list[Any], counts: Counts) -> list[Offsets]:
+    """The start and the exclusive end of each fragment, in the dialect's own unit."""
+    if counts is Counts.TOKEN_LIST:
+        numbers = enumerate(sorted(set(map(whole_number, place[0]))))
+        runs = [list(run) for _, run in groupby(numbers, lambda pair: pair[1] - pair[0])]
+        return [(run[0][1], run[-1][1] + 1) for run in runs]
+    start, end = map(whole_number, place[0] if len(place) == 1 else place)
+    return [(start, end if counts in (Counts.CHARACTERS, Counts.TOKENS) else end + 1)]

@@ -1,0 +1,168 @@
+"""The dialects of annotated JSON. To read another, add a line to `DIALECTS`."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+Record = dict[str, Any]
+
+
+class Counts(Enum):
+    """What a dialect's offsets count."""
+
+    CHARACTERS = "characters"
+    CHARACTERS_INCLUSIVE = "characters with the last included"
+    TOKENS = "tokens"
+    TOKENS_INCLUSIVE = "tokens with the last included"
+    TOKEN_LIST = "listed tokens"
+    SENTENCE_TOKENS = "each sentence's tokens"  # with the last included
+    DOCUMENT_TOKENS = "the document's tokens"  # with the last included
+    TAGS = "tags"  # one for each token, in place of offsets
+
+
+class Dialect(NamedTuple):
+    """Where a record has its text and its mentions, and where a mention has its offsets and type.
+
+    `text` and `mentions` are regular expressions for keys. `fields` lists a mention's keys, or
+    its positions if it is a list; `a|b` is the first of these that it has.
+    """
+
+    name: str
+    text: str
+    mentions: str
+    fields: str
+    counts: Counts
+
+
+_TEXT = "text|data|content|sentence"
+_TOKENS = "tokens|words|sentence|tokenized_text|text"
+_SPANS = "entities|ents|spans|mentions|entity_mentions|annotations|labels?|ner"
+_TAGS = r"(\w+_)?(ner|ne|entity|bio|iob2?)(_\w+)?|tags?|labels?"
+_TYPE = "label|labels|type|entity_type|entity_group|tag|category|entity"
+_QUOTE = "text|entity|word|mention|surface"
+_BY_INDEX, _WITH_QUOTE = f"start_idx end_idx {_TYPE}", f"start end {_TYPE} {_QUOTE}"
+_START, _END = "start|start_offset|start_char|begin", "end|end_offset|end_char"
+
+# Where several lines fit a mention, the first for each way of counting is tried, and the
+# mentions' quotes or the text's words decide.
+DIALECTS = (
+    Dialect("ours", "text", "mentions", "start end type", Counts.CHARACTERS),
+    Dialect("SpERT", _TOKENS, "entities", "start end type", Counts.TOKENS),
+    Dialect("Pyramid", _TOKENS, _SPANS, f"span {_TYPE}", Counts.TOKENS),
+    Dialect("W2NER", _TOKENS, "ner", "index type", Counts.TOKEN_LIST),
+    Dialect("GLiNER", "tokenized_text", "ner", "0 1 2", Counts.TOKENS_INCLUSIVE),
+    Dialect("biaffine", "sentences", "ners", "0 1 2", Counts.SENTENCE_TOKENS),
+    Dialect("DyGIE", "sentences", "ner", "0 1 2", Counts.DOCUMENT_TOKENS),
+    Dialect("CMeEE", _TEXT, _SPANS, _BY_INDEX, Counts.CHARACTERS_INCLUSIVE),
+    Dialect("CMeEE 2", _TEXT, _SPANS, _BY_INDEX, Counts.CHARACTERS),
+    Dialect("spaCy, Prodigy", _TEXT, _SPANS, f"{_START} {_END} {_TYPE}", Counts.CHARACTERS),
+    Dialect("home-made", _TEXT, _SPANS, _WITH_QUOTE, Counts.CHARACTERS_INCLUSIVE),
+    Dialect("doccano", _TEXT, _SPANS, "0 1 2", Counts.CHARACTERS),
+    Dialect("Label Studio", "text", ".*", "start end labels", Counts.CHARACTERS),
+    Dialect("CNN-NER", _TOKENS, _SPANS, f"start end {_TYPE}", Counts.TOKENS),
+    Dialect("Hugging Face", _TOKENS, _TAGS, "", Counts.TAGS),
+)
+_OF_CHARACTERS = (Counts.CHARACTERS, Counts.CHARACTERS_INCLUSIVE)
+_OF_SENTENCES = (Counts.SENTENCE_TOKENS, Counts.DOCUMENT_TOKENS)
+
+
+class Match(NamedTuple):
+    """A dialect that fits a record, with the keys that it fits."""
+
+    dialect: Dialect
+    text_key: str
+    mentions_key: str
+
+
+def matches(record: Record) -> Iterator[Match]:
+    """Each way in which a key of the record can be read as mentions, in the table's order."""
+    for dialect, text_keys, mention_keys in _by_keys(tuple(record)):
+        text_key = next((key for key in text_keys if _is_text(record[key], dialect.counts)), None)
+        for key in mention_keys if text_key else ():
+            if text_key and key != text_key and _fits(record[key], dialect):
+                yield Match(dialect, text_key, key)
+
+
+def text_key(record: Record) -> str | None:
+    """The key of the text or the tokens of a record that has no mentions."""
+    keys = (
+        key
+        for dialect, text_keys, _ in _by_keys(tuple(record))
+        for key in text_keys
+        if _is_text(record[key], dialect.counts)
+    )
+    return next(keys, None)
+
+
+def items_of(value: Any) -> list[Any]:
+    """A key's mentions as a list. spaCy groups them by name; Parquet has a list for each field."""
+    if isinstance(value, dict) and all(isinstance(part, list) for part in value.values()):
+        grouped = [item for part in value.values() for item in part]
+        if all(isinstance(item, dict | list) for item in grouped):
+            return grouped
+        if len(set(map(len, value.values()))) == 1:
+            return [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
+    return value if isinstance(value, list) else [value]
+
+
+def fields_of(item: Any, dialect: Dialect) -> list[Any]:
+    """The values of a mention's fields. Raises `KeyError` if it lacks one."""
+    held = _by_name(item)
+    keys = _field_keys(dialect.fields, tuple(held))
+    return [held[key] for key in keys]
+
+
+def quote_of(item: Any, dialect: Dialect) -> str | None:
+    """What a mention says that it covers."""
+    held = _by_name(item)
+    type_key = _field_keys(dialect.fields, tuple(held))[:3][-1]
+    quotes = (held.get(key) for key in _QUOTE.split("|") if key != type_key)
+    return next((quoted for quoted in quotes if isinstance(quoted, str)), None)
+
+
+@lru_cache(256)
+def _by_keys(keys: tuple[str, ...]) -> list[tuple[Dialect, list[str], list[str]]]:
+    return [
+        (
+            dialect,
+            [key for key in dialect.text.split("|") if key in keys],
+            [key for key in keys if re.fullmatch(dialect.mentions, key)],
+        )
+        for dialect in DIALECTS
+    ]
+
+
+@lru_cache(256)
+def _field_keys(fields: str, present: tuple[str, ...]) -> list[str]:
+    """For each field the first of its keys that is present and not yet used, or else its name."""
+    keys: list[str] = []
+    for names in (field.split("|") for field in fields.split()):
+        keys.append(next((n for n in names if n in present and n not in keys), names[0]))
+    return keys
+
+
+def _by_name(item: Any) -> Record:
+    if isinstance(item, list):
+        return {str(position): value for position, value in enumerate(item[:4])}
+    return {key.lower(): value for key, value in item.items()}
+
+
+def _is_text(value: Any, counts: Counts) -> bool:
+    if counts in _OF_CHARACTERS:
+        return isinstance(value, str)
+    kind = list if counts in _OF_SENTENCES else str | int | float
+    return isinstance(value, list) and all(isinstance(item, kind) for item in value)
+
+
+def _fits(value: Any, dialect: Dialect) -> bool:
+    """Whether the first mention has the dialect's fields. No mentions fit any named key."""
+    if value is None or not (items := items_of(value)):
+        return dialect.mentions != ".*"
+    if dialect.counts is Counts.TAGS:
+        return isinstance(value, list) and isinstance(value[0], str | int)
+    if dialect.counts in _OF_SENTENCES or not isinstance(items[0], dict | list):
+        return isinstance(items[0], list)
+    held = _by_name(items[0])
+    return all(key in held for key in _field_keys(dialect.fields, tuple(held)))

@@ -1,0 +1,74 @@
+"""Label Studio's two exports, whose users choose the key of the text."""
+
+from typing import Any
+
+from deepexhaustive.formats.common.input_file import InputFile
+from deepexhaustive.formats.common.mentions import whole_number
+from deepexhaustive.formats.jsonl.dialects import Record
+
+# What the short export (JSON-MIN) adds to each task's own fields.
+_BOOKKEEPING = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
+_QUOTES_TO_TRY = 20
+
+
+def is_task(record: Record) -> bool:
+    return isinstance(record.get("data"), dict) or "annotation_id" in record or bool(_spans(record))
+
+
+def flatten(task: Record, file: InputFile) -> Record | None:
+    """A task as a record with its text under "text". None if nobody annotated it: its text is no
+    example of a text without mentions."""
+    if isinstance(task.get("data"), dict):
+        record, annotated = _from_full_export(task, file)
+    else:
+        record = {key: value for key, value in task.items() if key not in _BOOKKEEPING}
+        annotated = task.get("annotation_id", True) not in (None, "") or bool(_spans(task))
+    if not annotated and file.options.needs != "text":
+        file.left_out["tasks that were cancelled or never annotated"] += 1
+        return None
+    if (key := _text_key(record)) and key != "text":
+        file.left_out["the key 'text'"] += bool(record.get("text"))
+        record["text"] = record.pop(key)
+    return {"label": []} | record
+
+
+def _from_full_export(task: Record, file: InputFile) -> tuple[Record, bool]:
+    """Of several annotators' passes, the ground truth is read, or else the first."""
+    given = task.get("annotations", task.get("completions"))
+    passes = [one for one in given or () if not (one.get("was_cancelled") or one.get("skipped"))]
+    results = max(passes, key=lambda one: bool(one.get("ground_truth")))["result"] if passes else []
+    spans = [result["value"] for result in results if "labels" in result.get("value", ())]
+    file.left_out["further annotators' passes"] += len(passes[1:])
+    file.left_out["relations and other results"] += len(results) - len(spans)
+    file.left_out["predictions"] += len(task.get("predictions") or ())
+    if any("start" in result.get("value", ()) for result in results) and not spans:
+        kinds = ", ".join(sorted({str(result.get("type"))[:40] for result in results}))
+        file.not_understood("the key 'result'", f"holds spans of {kinds!r}, and not of 'labels'")
+    key = _text_key({**task["data"], "": spans})
+    record = {"id": task.get("id"), "text": task["data"].get(key), "label": spans}
+    # A file made for importing has no key for annotations at all.
+    return record, bool(passes) or given is None
+
+
+def _spans(record: Record) -> list[dict[str, Any]]:
+    lists = (value for value in record.values() if isinstance(value, list) and value)
+    spans = (v for v in lists if isinstance(v[0], dict) and v[0].keys() >= {"start", "labels"})
+    return [span for value in spans for span in value]
+
+
+def _text_key(record: Record) -> str | None:
+    """The field that the spans quote; failing that `text`, or else the longest."""
+    quotes = [
+        (span["text"], whole_number(span["start"]))
+        for span in _spans(record)[:_QUOTES_TO_TRY]
+        if isinstance(span.get("text"), str)
+    ]
+
+    def rank(key: str) -> tuple[int, int, bool, int]:
+        text = record[key]
+        in_place = sum(text.startswith(quoted, start) for quoted, start in quotes)
+        anywhere = sum(quoted in text for quoted, _ in quotes)  # a browser's offsets may differ
+        return in_place, anywhere, key == "text", len(text)
+
+    texts = [key for key, value in record.items() if isinstance(value, str)]
+    return max(texts, key=rank, default=None)

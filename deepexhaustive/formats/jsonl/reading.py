@@ -1,0 +1,97 @@
+"""Read JSON records as documents."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from deepexhaustive.documents import Document, Mention, Offsets, Sentence
+from deepexhaustive.formats.common.display import quote
+from deepexhaustive.formats.common.input_file import InputFile
+from deepexhaustive.formats.common.json_records import expected_shape, records
+from deepexhaustive.formats.jsonl import label_studio
+from deepexhaustive.formats.jsonl.dialects import Record, text_key
+from deepexhaustive.formats.jsonl.record import ID_KEYS, TagNames, to_document
+
+# The keys under which a file that is one object may hold its records.
+_WRAPPERS = ("annotations", "data", "documents", "examples", "records")
+
+
+def read(file: InputFile) -> Iterator[Document]:
+    return to_documents((inner for outer in records(file) for inner in _unwrapped(outer)), file, {})
+
+
+def to_documents(values: Iterable[Any], file: InputFile, names: TagNames) -> Iterator[Document]:
+    """One document per record, except that consecutive sentences with one `doc_id` are joined."""
+    waiting: list[Document] = []
+    for document, is_sentence in _each_record(values, file, names):
+        if waiting and not (is_sentence and waiting[0].id == document.id):
+            yield _joined(waiting)
+            waiting = []
+        if is_sentence:
+            waiting.append(document)
+        else:
+            yield document
+    if waiting:
+        yield _joined(waiting)
+
+
+def _each_record(
+    values: Iterable[Any], file: InputFile, names: TagNames
+) -> Iterator[tuple[Document, bool]]:
+    """Each record's document, and whether that is a sentence of a larger one."""
+    annotated, other_keys = False, {}
+    for number, value in enumerate(values, 1):
+        with file.record(f"record {number}"), expected_shape():
+            if (record := _accepted(value, file)) is None:
+                continue
+            id_ = next((record[key] for key in ID_KEYS if record.get(key) is not None), number)
+            document, has_mention_key = to_document(str(id_), record, file, names)
+            if not (annotated := annotated or has_mention_key):
+                other_keys |= dict.fromkeys(record.keys() - {*ID_KEYS, text_key(record)})
+            yield document, "doc_id" in record and "tokens" in record and bool(document.sentences)
+    if other_keys and not annotated and file.options.needs == "mentions":
+        file.line, keys = 0, quote(", ".join(sorted(other_keys)), 80)
+        file.not_understood("no record", f"has mentions in a known dialect; their keys are {keys}")
+
+
+def _unwrapped(value: Any) -> list[Any]:
+    if isinstance(value, dict) and not text_key({k.lower(): v for k, v in value.items()}):
+        for key in _WRAPPERS:
+            if isinstance(value.get(key), list) and not isinstance(value.get("data"), dict):
+                return value[key]
+    return [value]
+
+
+def _accepted(value: Any, file: InputFile) -> Record | None:
+    """The record with its keys in lower case, or None if its annotators did not accept it."""
+    if isinstance(value, list):  # spaCy's pairs
+        text, annotations = value
+        value = {"text": text} | (
+            annotations if isinstance(annotations, dict) else {"spans": annotations}
+        )
+    record = {key.lower(): item for key, item in value.items()}
+    if record.get("answer") in ("reject", "ignore"):  # Prodigy's
+        file.left_out["records that were not accepted"] += 1
+        return None
+    return label_studio.flatten(record, file) if label_studio.is_task(record) else record
+
+
+def _joined(parts: Sequence[Document]) -> Document:
+    """One document with a line for each part."""
+    mentions: list[Mention] = []
+    sentences: list[Sentence] = []
+    by = 0
+    for part in parts:
+        for m in part.mentions:
+            fragments = _moved(m.fragments, by)
+            mentions.append(replace(m, start=m.start + by, end=m.end + by, fragments=fragments))
+        sentences += [
+            Sentence(s.start + by, s.end + by, _moved(s.tokens, by)) for s in part.sentences
+        ]
+        by += len(part.text) + 1
+    text = "\n".join(part.text for part in parts)
+    return Document(parts[0].id, text, tuple(mentions), tuple(sentences))
+
+
+def _moved(offsets: tuple[Offsets, ...], by: int) -> tuple[Offsets, ...]:
+    return tuple((start + by, end + by) for start, end in offsets)

@@ -1,0 +1,169 @@
+"""Make a document of one JSON record, and account for each of its keys."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from deepexhaustive.documents import Document, Sentence, from_tokens
+from deepexhaustive.formats.common.display import quote
+from deepexhaustive.formats.common.input_file import InputFile, Malformed
+from deepexhaustive.formats.common.mentions import checked, to_mentions
+from deepexhaustive.formats.common.offsets import CHARACTERS, Interpretation, choose, interpret
+from deepexhaustive.formats.common.tags import is_typed
+from deepexhaustive.formats.jsonl.annotations import annotations_of, are_numbered, named
+from deepexhaustive.formats.jsonl.dialects import Counts, Match, Record, matches, text_key
+
+TagNames = Mapping[str, Sequence[str]]  # by the key of the tags
+
+ID_KEYS = ("doc_id", "doc_key", "id", "orig_id", "org_id")
+_SYNTAX_KEYS = {"pos", "pos_tags", "chunk_tags"}  # left out without a warning
+_OTHER_SPANS = {"tokens", "words", "sents", "sentences", "sections", "relations", *_SYNTAX_KEYS}
+_NAMES_MENTIONS = re.compile(r"(\w+_)?(ner|ents|entities|mentions|spans|annotations)(_\w+)?")
+_UNNAMED = (
+    "holds numbered tags; give their names in order with --tag-names O,B-PER,I-PER,… "
+    "(tag_names= in Python)"
+)
+
+
+def to_document(
+    id_: str, record: Record, file: InputFile, names: TagNames
+) -> tuple[Document, bool]:
+    """The document, and whether the record has a key for mentions, even an empty one."""
+    record, found = _with_tag_names(record, list(matches(record)), file, names)
+    filled = [match for match in found if record[match.mentions_key]]
+    if filled:
+        document, used = _annotated(id_, record, filled, file)
+    elif key := found[0].text_key if found else text_key(record):
+        document, used = _bare(id_, record[key]), {key}
+    else:
+        raise Malformed(f"no known JSON dialect has the keys {quote(', '.join(record), 80)}")
+    if record.get("sentences") and any(match.dialect.name == "ours" for match in found):
+        document = replace(document, sentences=_sentences(record["sentences"], len(document.text)))
+        used.add("sentences")
+    for key, value in record.items():
+        if not value or key in used or key in (*ID_KEYS, "answer", *_SYNTAX_KEYS):
+            continue
+        if not filled and _holds_annotation(key, value, has_own_key=bool(found)):
+            example = quote(value[0] if isinstance(value, list) else value, 80)
+            why = f"holds annotation in no known JSON dialect: {example}"
+            file.not_understood(f"the key {quote(key)}", why)
+        else:
+            file.left_out[f"the key {quote(key)}"] += 1
+    return document, bool(found)
+
+
+def _with_tag_names(
+    record: Record, found: list[Match], file: InputFile, names: TagNames
+) -> tuple[Record, list[Match]]:
+    """Name the numbered tags. Names that the caller gives are for the first key that has such."""
+    keys = [m.mentions_key for m in found if m.dialect.counts is Counts.TAGS]
+    numbered = sorted((k for k in keys if are_numbered(record[k])), key=lambda k: k != "ner_tags")
+    if numbered and file.options.tag_names:
+        names = {**names, numbered[0]: file.options.tag_names}
+    unnamed = [key for key in numbered if not names.get(key)]
+    record = record | {
+        key: named(record[key], names[key]) for key in numbered if key not in unnamed
+    }
+    found = [match for match in found if match.mentions_key not in unnamed]
+    if unnamed and not any(record[match.mentions_key] for match in found):
+        file.not_understood(f"the key {quote(unnamed[0])}", _UNNAMED)
+        del record[unnamed[0]]
+    return record, found
+
+
+def _annotated(
+    id_: str, record: Record, found: list[Match], file: InputFile
+) -> tuple[Document, set[str]]:
+    """The document under the best way of counting, and the keys that it was read from."""
+    ways: dict[tuple[Counts, str], dict[str, Match]] = {}
+    for match in found:
+        way = ways.setdefault((match.dialect.counts, match.text_key), {})
+        way.setdefault(match.mentions_key, match)
+    candidates, problems = [], []
+    for (counts, key), way in ways.items():
+        if found[0].mentions_key not in way:
+            continue
+        bare, left_out = _bare(id_, record[key]), Counter[str]()
+        try:
+            for one in _interpretations(record, list(way.values()), bare, left_out):
+                candidates.append((one, bare, {key, *way}, left_out))
+        except Malformed as problem:
+            problems.append(problem)
+        if found[0].dialect.name == "ours" and counts is Counts.CHARACTERS:
+            break  # nothing is in doubt
+    if not candidates:
+        raise problems[0]
+    chosen = choose(file, (candidate[0] for candidate in candidates))
+    _, bare, used, left_out = next(c for c in candidates if c[0] is chosen)
+    file.left_out.update(left_out)
+    mentions = to_mentions(file, bare.text, chosen.annotations)
+    if len(used) > 2:  # several keys may hold one mention, as spaCy's ents and spans do
+        mentions = tuple(dict.fromkeys(mentions))
+    return replace(bare, mentions=mentions), used
+
+
+def _interpretations(
+    record: Record, way: list[Match], bare: Document, left_out: Counter[str]
+) -> Iterator[Interpretation]:
+    dialect, text = way[0].dialect, record[way[0].text_key]
+    lengths = [len(words) for words in text if isinstance(words, list)] if bare.sentences else []
+    annotations = [
+        annotation
+        for one in way
+        for annotation in annotations_of(
+            record[one.mentions_key], one.dialect, lengths, bare, left_out
+        )
+    ]
+    if dialect.counts is Counts.CHARACTERS:
+        # We count characters. Others with our keys, such as a web page's script, also quote.
+        exact = dialect.name == "ours" and not any(one.quoted for one in annotations)
+        yield from interpret(bare.text, annotations, [CHARACTERS] if exact else None)
+    else:
+        yield Interpretation(dialect.counts.value, bare.text, annotations)
+
+
+def _bare(id_: str, text: Any) -> Document:
+    """The document of a text, of a list of tokens, or of a list of such lists."""
+    if isinstance(text, str):
+        return Document(id_, text)
+    sentences = text if text and isinstance(text[0], list) else [text]
+    return from_tokens(id_, [([str(word) for word in words], ()) for words in sentences])
+
+
+def _sentences(items: Iterable[dict[str, Any]], length: int) -> tuple[Sentence, ...]:
+    sentences, offsets = [], []
+    for item in items:
+        tokens = tuple(checked(a, b, length, "characters") for a, b in item.get("tokens", ()))
+        start, end = checked(item["start"], item["end"], length, "characters")
+        sentences.append(Sentence(start, end, tokens))
+        offsets += [start, *(offset for token in tokens for offset in token), end]
+    if offsets != sorted(offsets):
+        raise Malformed("sentences and their tokens must be in order, and must not overlap")
+    return tuple(sentences)
+
+
+def _holds_annotation(key: str, value: Any, has_own_key: bool) -> bool:
+    """Whether a key that was not read seems to hold mentions, by its name or else by its shape."""
+    if _NAMES_MENTIONS.fullmatch(key) and isinstance(value, list | dict | str):
+        return not (has_own_key and key.startswith(("pred", "meta")))
+    if has_own_key or key in _OTHER_SPANS:
+        return False
+    if isinstance(value, list) and "O" in value and any(is_typed(str(tag)) for tag in value):
+        return True
+    return _holds_offsets(value, depth=4, listed=False)
+
+
+def _holds_offsets(value: Any, depth: int, listed: bool) -> bool:
+    """Whether some item of a list, at any depth, has a start and an end."""
+    if not depth or not isinstance(value, list | dict):
+        return False
+    parts = list(value.values()) if isinstance(value, dict) else value
+    if isinstance(value, dict):
+        placed = any(re.search("(?i)start|begin|offset|span|from", key) for key in value)
+    else:
+        placed = len(parts) <= 4 and sum(type(part) is int for part in parts) == 2
+    if listed and placed:
+        return True
+    return any(_holds_offsets(part, depth - 1, isinstance(value, list)) for part in parts[:20])
