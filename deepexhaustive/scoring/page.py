@@ -11,7 +11,6 @@ from string import Template
 from deepexhaustive.documents import Document, Mention
 from deepexhaustive.formats.common.display import visible
 from deepexhaustive.formats.common.nesting import nest
-from deepexhaustive.formats.common.sink import Sink
 from deepexhaustive.scoring.mistakes import KINDS, Mistake
 from deepexhaustive.scoring.passages import Passage
 
@@ -68,7 +67,7 @@ def _marked_up(text: str, mentions: Mapping[Mention, int | None], types: Mapping
     """A box's opening tag is filled in when it closes, once the boxes inside it are known."""
     pieces: list[str] = []
     openings, heights = [], [0]
-    for item in nest(Document("", text, tuple(mentions)), Sink()):
+    for item in nest(Document("", text, tuple(mentions))):
         if isinstance(item, str):
             pieces.append(_text(item))
         elif item.opens:
