@@ -55,6 +55,8 @@ def _load(source: str | OwnCorpus, max_region: int, dev_only: bool) -> Corpus:
         DEFAULT_TOKENISER,
         test=None if dev_only else source.test or None,
         language=source.language,
+        skip_bad=source.skip_bad,
+        tag_names=source.tag_names,
     )
 
 

@@ -30,7 +30,7 @@ _GRID_KEYS = {
 }
 _SINGLE_KEYS = {"name": _TEXT, "dev_only": _SWITCH, "records": _TEXT}
 _SPLITS = ("train", "dev", "test")
-_READING_KEYS = {"format": _TEXT, "language": _TEXT}
+_READING_KEYS = {"format": _TEXT, "language": _TEXT, "skip_bad": _SWITCH}
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,8 @@ class OwnCorpus:
     test: tuple[Path, ...] = ()
     format: str | None = None
     language: str = DEFAULT_LANGUAGE
+    skip_bad: bool = False
+    tag_names: tuple[str, ...] | None = None
 
     @property
     def paths(self) -> tuple[Path, ...]:
@@ -215,13 +217,19 @@ def _corpus(given: Any, folder: Path) -> str | OwnCorpus:
                 'or give your own as corpus = { train = "FILE" }'
             )
         return str(given).lower()
-    _check_keys(given, [*_SPLITS, *_READING_KEYS], "[corpus]")
+    _check_keys(given, [*_SPLITS, *_READING_KEYS, "tag_names"], "[corpus]")
     if not given.get("train"):
         raise Error('the corpus has no training data; add train = "FILE"')
-    parts = {
-        key: _paths(key, value, folder) if key in _SPLITS else _READING_KEYS[key].check(key, value)
-        for key, value in given.items()
-    }
+    parts: dict[str, Any] = {}
+    for key, value in given.items():
+        if key in _SPLITS:
+            parts[key] = _paths(key, value, folder)
+        elif key in _READING_KEYS:
+            parts[key] = _READING_KEYS[key].check(key, value)
+        elif isinstance(value, list):
+            parts[key] = tuple(_TEXT.check(key, name) for name in value)
+        else:
+            raise Error('tag_names must be a list, such as ["O", "B-PER", "I-PER"]')
     own = OwnCorpus(**parts)
     return replace(own, language=checked_language(own.language))
 

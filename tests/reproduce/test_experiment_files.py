@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive.errors import Error
+from reproduce.runs.catalogue import load_corpora
 from reproduce.runs.experiment import MAX_RUNS, read_experiments
 
 GENIA = 'corpus = "genia"\n'
@@ -47,6 +48,14 @@ def test_paths_start_from_the_files_folder(read):
     assert row.corpus.train == (Path("study/t.conll"),)
     assert row.recipe.vectors == str(Path("study/words.txt").absolute())
     assert (row.recipe_name, row.recipe.settings.patience) == ("mine.toml", 9)
+
+
+def test_reading_options_reach_the_reader(read):
+    lines = [f'{{"tokens": ["p{k}", "binds"], "ner_tags": [1, 0]}}\n' for k in range(4)]
+    Path("study/t.jsonl").write_text("".join(lines[:2]) + "{cut short\n" + "".join(lines[2:]))
+    rows = read('[corpus]\ntrain = "t.jsonl"\nskip_bad = true\ntag_names = ["O", "B-gene"]')
+    (corpus,) = load_corpora(rows).values()
+    assert [e.spans for e in corpus.train + corpus.dev] == [((0, 1, "gene"),)] * 4
 
 
 def test_a_file_from_windows_reads_the_same(read):
