@@ -6,7 +6,7 @@ import click
 
 from deepexhaustive import corpora
 from deepexhaustive.cli.errors import plain_messages
-from deepexhaustive.errors import Error
+from deepexhaustive.errors import Error, printable
 from deepexhaustive.formats.names import WRITABLE
 from deepexhaustive.settings import RECIPES
 from reproduce.cli.source import HELP
@@ -46,11 +46,15 @@ def main(corpus: str, folder: Path, format: str, recipe: str | None) -> None:
             raise Error(f"no run of the {recipe} recipe on {corpus} is recorded")
         loaded = catalogue.load_corpus(corpus)
         for split in ("train", "dev", "test"):
-            click.echo(write_gold(loaded, split, folder / split, format))
+            _announce(write_gold(loaded, split, folder / split, format))
         for record in records:
             for split in record.predictions:
                 stem = folder / f"{split}-{recipe}-seed{record.seed}"
-                click.echo(write_predictions(loaded, split, stem, format, record=record))
+                _announce(write_predictions(loaded, split, stem, format, record=record))
+
+
+def _announce(path: Path) -> None:
+    click.echo(printable(str(path)))
 
 
 if __name__ == "__main__":

@@ -8,12 +8,15 @@ from pathlib import Path
 from deepexhaustive import corpora
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.corpora.own import prepare_corpus
+from deepexhaustive.errors import Error
 from deepexhaustive.text.tokens import DEFAULT_TOKENISER
 from reproduce.runs.experiment import Experiment, OwnCorpus, read_experiments
 
 _INSTALLED = Path(__file__).parents[1] / "experiments"
 FOLDER = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2] / "experiments"
 RECORDS = FOLDER / "records"
+# A reader's advice names the flags of `deepexhaustive train`, which are keys in an experiment.
+_KEYS_FOR_FLAGS = {"--from": "format", "--skip-bad": "skip_bad", "--tag-names": "tag_names"}
 
 
 def experiment_file(name: str) -> Path:
@@ -47,17 +50,23 @@ def _load(source: str | OwnCorpus, max_region: int, dev_only: bool) -> Corpus:
     if isinstance(source, str):
         corpus = load_corpus(source)
         return replace(corpus, test=[]) if dev_only else corpus
-    return prepare_corpus(
-        source.train,
-        source.dev or None,
-        source.format,
-        max_region,
-        DEFAULT_TOKENISER,
-        test=None if dev_only else source.test or None,
-        language=source.language,
-        skip_bad=source.skip_bad,
-        tag_names=source.tag_names,
-    )
+    try:
+        return prepare_corpus(
+            source.train,
+            source.dev or None,
+            source.format,
+            max_region,
+            DEFAULT_TOKENISER,
+            test=None if dev_only else source.test or None,
+            language=source.language,
+            skip_bad=source.skip_bad,
+            tag_names=source.tag_names,
+        )
+    except Error as error:
+        message = str(error)
+        for flag, key in _KEYS_FOR_FLAGS.items():
+            message = message.replace(flag, f"the corpus's key {key}")
+        raise Error(message) from error
 
 
 def record_paths(experiment: str, recipe: str) -> dict[int, Path]:

@@ -56,6 +56,8 @@ def test_reading_options_reach_the_reader(read):
     rows = read('[corpus]\ntrain = "t.jsonl"\nskip_bad = true\ntag_names = ["O", "B-gene"]')
     (corpus,) = load_corpora(rows).values()
     assert [e.spans for e in corpus.train + corpus.dev] == [((0, 1, "gene"),)] * 4
+    with pytest.raises(Error, match="the corpus's key tag_names"):
+        load_corpora(read('corpus.train = "t.jsonl"'))
 
 
 def test_a_file_from_windows_reads_the_same(read):
