@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from deepexhaustive.cli import reports
+from deepexhaustive.cli.reading_options import reading_options
 from deepexhaustive.formats.names import ANNOTATED
 
 
@@ -14,6 +15,7 @@ from deepexhaustive.formats.names import ANNOTATED
 @click.argument("a")
 @click.argument("b")
 @click.option("--from", "format", type=click.Choice(ANNOTATED), help="The format of all the files.")
+@reading_options
 @reports.json_option
 def compare(gold: str, a: str, b: str, as_json: bool, **reading: Any) -> None:
     """Test whether two systems' F-scores differ beyond chance.

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from deepexhaustive.cli import options, reports
+from deepexhaustive.cli.reading_options import reading_options
 from deepexhaustive.formats.names import ANNOTATED
 
 
@@ -13,6 +14,7 @@ from deepexhaustive.formats.names import ANNOTATED
 @click.argument("gold")
 @options.model_option
 @click.option("--from", "format", type=click.Choice(ANNOTATED), help="The format of GOLD.")
+@reading_options
 @options.threshold_option
 @options.flat_option
 @reports.errors_option

@@ -6,30 +6,41 @@ from typing import Any
 import click
 
 from deepexhaustive.cli import reports
+from deepexhaustive.cli.reading_options import reading_options
 from deepexhaustive.formats.names import ANNOTATED
 
 
 @click.command()
 @click.argument("gold")
-@click.argument("predicted")
+@click.argument("predicted", required=False)
 @click.option("--from", "format", type=click.Choice(ANNOTATED), help="The format of both files.")
+@reading_options
 @reports.errors_option
 @reports.html_option
 @reports.json_option
 def score(
-    gold: str, predicted: str, errors: bool, page: Path | None, as_json: bool, **reading: Any
+    gold: str, predicted: str | None, errors: bool, page: Path | None, as_json: bool, **reading: Any
 ) -> None:
     """Score any system's predictions against gold mentions.
 
     A mention is correct if its span and type are exact. The two files must hold the same text,
     but may differ in format, white space and document breaks.
 
+    Without PREDICTED, GOLD is in conlleval's layout: each row ends in a gold and a predicted tag.
+
     \b
     Example:
       deepexhaustive score test.conll predicted.jsonl --errors
     """
-    from deepexhaustive.formats import read_annotated
+    from deepexhaustive.formats import read_annotated, read_gold_and_predicted
     from deepexhaustive.scoring import documents
 
-    report = documents.score(read_annotated(gold, **reading), read_annotated(predicted, **reading))
-    reports.show_report(report, as_json=as_json, errors=errors, page=page)
+    if predicted is not None:
+        sides = read_annotated(gold, **reading), read_annotated(predicted, **reading)
+    elif reading["format"] in (None, "columns") and not reading["tag_names"]:
+        sides = read_gold_and_predicted(gold, skip_bad=reading["skip_bad"])
+        # Two layers of nested gold mentions look the same, if PREDICTED was only forgotten.
+        click.echo("one file: its last two tag columns are taken as gold and predicted", err=True)
+    else:
+        raise click.UsageError("give PREDICTED too; a single file must be columns of named tags")
+    reports.show_report(documents.score(*sides), as_json=as_json, errors=errors, page=page)

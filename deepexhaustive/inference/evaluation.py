@@ -101,7 +101,7 @@ def _warn_about_sentences(gold: list[Document], saved: SavedModel) -> None:
     count_too_long(examples, saved.settings.max_region, skipped_mentions)
     warn_about(skipped_mentions, "counted as missed")
 
-    known = training_fingerprint(getattr(saved, "training_sentences", None), saved.about)
+    known = training_fingerprint(saved.training_sentences, saved.about)
     share = 0.0 if known is None else share_seen((example.words for example in examples), known)
     if share > TOLERATED_OVERLAP:
         log.warning(

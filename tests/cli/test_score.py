@@ -53,3 +53,27 @@ def test_the_page_never_takes_the_place_of_a_corpus(score, tmp_path):
     result = score(PREDICTED, "--html", str(tmp_path / "gold"))
     assert (result.exit_code, "must end in .html" in result.stderr) == (2, True)
     assert (tmp_path / "gold").read_text().startswith("Tbx5")
+
+
+def test_one_file_in_conllevals_layout(cli):
+    rows = "Norland B-ORG B-LOC\nBank I-ORG O\nleft O O\nEastport B-LOC B-LOC\n"
+    result = cli("score", "-", "--json", input=rows)
+    report = json.loads(result.stdout)
+    assert [report["overall"][key] for key in ("gold", "predicted", "correct")] == [2, 2, 1]
+    assert report["by_type"]["ORG"]["predicted"] == 0
+    assert "last two tag columns" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "options"), [("Tbx5 B-DNA\n", []), (PREDICTED, []), (PREDICTED, ["--from=jsonl"])]
+)
+def test_one_file_without_predictions_is_refused(cli, content, options):
+    result = cli("score", "-", *options, input=content)
+    assert (bool(result.exit_code), result.stdout) == (True, "")
+    assert "predicted" in result.stderr.lower()
+
+
+def test_a_bad_record_is_skipped_on_request(score):
+    predicted = PREDICTED + "\n{broken\n"
+    assert "--skip-bad" in score(predicted).stderr
+    assert json.loads(score(predicted, "--skip-bad", "--json").stdout)["overall"]["correct"] == 1

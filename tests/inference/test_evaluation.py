@@ -57,3 +57,11 @@ def test_a_model_that_shares_no_type_gets_a_warning(tagger, caplog):
 def test_a_wrong_kind_of_value_raises_error(tagger, wrong):
     with pytest.raises(Error):
         evaluate(GOLD, **{"model": tagger} | wrong)
+
+
+def test_gold_that_the_model_was_trained_on_gets_a_warning(tagger, caplog):
+    new = from_tokens("new", [(["the", "unseen", "Myc"], [(2, 3, "protein")])])
+    evaluate([new], tagger)
+    assert "training data" not in caplog.text
+    evaluate(toy.documents(44), tagger)
+    assert "100% of the gold text was in the model's training data" in caplog.text
