@@ -25,6 +25,7 @@ _JSON = r'\A\s*+(?:\[\s*+)??(?:\{\s*+"[^"\n]*+"\s*+:|\[\s*+"(?:[^"\\\n]|\\.)*+",
 _PATTERNS = {
     "bioc": rf'(?={_JSON})(?=(?s:.*?)"passages"\s*+:)(?s:.*?)"offset"\s*+:',
     "jsonl": _JSON,
+    "columns": r"\A-DOCSTART-\t",
     "webanno": r"\A\s*+#FORMAT=WebAnno TSV 3",
     "pubtator": r"^([^|\s]++)\|t\|.*+\n(?:\1(?:\|a\||\t)|\n*+\d++\|t\|)",
     "brat": r"^T\d++\t[^\t\n]+ \d++ \d++\t",

@@ -94,3 +94,42 @@ def test_layers_are_reused_and_limited():
     chain, _ = to_layers(200, [(k, k + 2, "x") for k in range(199)])
     assert max(map(len, chain)) == 2
     assert to_layers(60, [(0, end, "x") for end in range(1, 61)])[1] == 10
+
+
+HIPE = """TOKEN\tNE-COARSE-LIT\tNE-FINE-COMP\tNE-NESTED\tNEL-LIT\tMISC
+# hipe2022:document_id = d1
+# hipe2022:language = en
+Norland\tB-org\t_\tB-loc\tQ1\t_
+# a_link = _
+Bank\tI-org\t_\tO\tQ1\tNoSpaceAfter
+.\tO\t_\tO\t_\tEndOfLine|EndOfSentence
+#\tO\t_\tO\t_\t_
+
+# hipe2022:document_id = d2
+It\tO\t_\tO\t_\t_
+"""
+
+
+def test_hipe(save, caplog):
+    a, b = read(save(HIPE))
+    assert (a.id, a.text, b.id, len(a.mentions)) == ("d1", "Norland Bank.\n#", "d2", 2)
+    assert caplog.messages[0].endswith("left out comments (2), column 5 'NEL-LIT' (2)")
+
+
+def test_a_layer_that_is_first_used_late(found):
+    assert found("a\tO\t_\n\n" * 3000 + "b\tO\tB-x\n") == [("b", "x")]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "warning"),
+    [("{} {} {} {}\n", None), ("{0} {2} {3}\n", "column 2, taken for syntactic chunks (2)")],
+)
+def test_chunks_are_not_mentions(found, caplog, pattern, warning):
+    rows = [("Tbx5", "NN", "B-NP", "B-x"), ("acts", "VBZ", "B-VP", "O")]
+    assert found("".join(pattern.format(*row) for row in rows), "a.conll") == [("Tbx5", "x")]
+    assert warning in caplog.text if warning else not caplog.text
+
+
+@pytest.mark.parametrize("separator", [", ", " ; ", " | ", ",\t"])
+def test_a_separator_with_spaces(found, separator):
+    assert found(table("{0}" + separator + "{1}\n")) == EXPECTED

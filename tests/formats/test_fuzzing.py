@@ -34,6 +34,14 @@ SEEDS = [
         '<location offset="2" length="1"/></annotation></sentence></passage></document>'
         "</collection>",
     ),
+    ("jsonl", '{"tokens": ["a", "b"], "ner_tags": ["B-x", "O"]}\n["é b", {"ents": [[0, 1, "x"]]}]'),
+    ("conllu", "# newdoc\n1-2\tab" + "\t_" * 7 + "\tNER=B-x\n1\ta" + "\t_" * 8 + "\n"),
+    ("webanno", "#FORMAT=WebAnno TSV 3.3\n#T_SP=a.B|c\n#Text=é b\n1-1\t0-1\té\tx[1]|*[2]\t\n"),
+    (
+        "bioc",
+        '{"passages": [{"offset": 0, "text": "é b", "annotations":'
+        ' [{"text": "b", "locations": [{"offset": 2, "length": 1}]}]}]}',
+    ),
     ("genia", '<set><article><sentence><cons sem="G#DNA">a</cons> b</sentence></article></set>'),
 ]
 NOISE = [*'\t\n\r ,;|"#-0159[]{}\0é😀', "", "", "null", "[]", "{}", "1e999", "\\ud800", "9" * 5000]

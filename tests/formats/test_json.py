@@ -3,7 +3,7 @@ import json
 import pytest
 
 from deepexhaustive.errors import Error
-from deepexhaustive.formats import read
+from deepexhaustive.formats import read, read_annotated
 
 WORDS = ["the", "Tbx5", "gene"]
 TEXT = "the Tbx5 gene"
@@ -93,3 +93,49 @@ RESULT = {"result": [{"value": SPAN}]}
 )
 def test_fields_that_users_name_and_spans_that_they_reject(found, record):
     assert found(json.dumps(record)) == [("Tbx5", "P")]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"text": "a Tbx5", "genes": [{"start": 2, "end": 6, "label": "x"}]},
+        {"text": "a Tbx5", "entities": ["Tbx5"]},
+        {"text": "a Tbx5", "label": {"gene": {"Tbx5": [[2, 5]]}}},
+        {"tokens": ["a", "Tbx5"], "slots": ["O", "B-x"]},
+    ],
+)
+def test_annotation_that_is_not_understood_is_an_error(found, record):
+    with pytest.raises(Error, match=f"the key '{list(record)[1]}' holds annotation"):
+        found(json.dumps(record))
+
+
+def test_other_keys_are_an_error_only_where_mentions_are_needed(save):
+    path = save(json.dumps({"text": "a Tbx5", "genes": ["Tbx5"]}))
+    assert len(read(path)) == 1
+    with pytest.raises(Error, match="their keys are 'genes'"):
+        read_annotated(path)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {
+            "text": "的肺部好",
+            "entities": [{"start_idx": 1, "end_idx": 3, "type": "x", "entity": "肺部"}],
+        },
+        {"text": "的肺部好", "entities": [{"start": 1, "end": 2, "type": "x", "text": "肺部"}]},
+        {"text": "的肺部好", "spans": [{"start": 3, "end": 9, "label": "x", "text": "肺部"}]},
+    ],
+)
+def test_quotes_show_how_offsets_count(found, record, caplog):
+    assert found(json.dumps(record)) == [("肺部", "x")]
+    assert not caplog.messages
+
+
+def test_an_unclear_unit_is_named_unless_an_earlier_record_showed_it(found, caplog):
+    unclear = json.dumps({"text": "🧪肺部好", "label": [[2, 4, "x"]]})
+    clear = json.dumps({"text": "🧪 Tbx5 acts", "label": [[3, 7, "x"]]})
+    assert found(clear + unclear) == [("Tbx5", "x"), ("肺部", "x")]
+    assert not caplog.messages
+    found(unclear)
+    assert "unclear whether offsets count characters or UTF-16 units" in caplog.text

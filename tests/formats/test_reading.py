@@ -11,7 +11,7 @@ import pytest
 from deepexhaustive.documents import Document, Sentence
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import read, read_annotated, stream, text
-from deepexhaustive.formats.common import input_file
+from deepexhaustive.formats.common import input_file, xml_elements
 
 PROSE = [
     "One paragraph.\r\n\r\nAnother.\r\n",
@@ -120,3 +120,20 @@ def test_importing_is_light():
     code = "import sys, deepexhaustive.formats; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "regex", "rich", "chainer", "defusedxml"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "content"),
+    [
+        (input_file, "MAX_WHOLE_BYTES", "a\tO\n" * 300),
+        (input_file, "MAX_WHOLE_LINES", "a\tO\n" * 1001),
+        (xml_elements, "MAX_RECORD", "<set><article>" + "a" * 200_000),
+        (xml_elements, "MAX_TAG", '<set a="' + "a" * 200_000),
+        (xml_elements, "MAX_ELEMENTS", "<set><article>" + "<a/>" * 1001),
+    ],
+    ids=range(5),
+)
+def test_limits_of_columns_and_xml_are_never_skipped(save, monkeypatch, module, limit, content):
+    monkeypatch.setattr(module, limit, 1000)
+    with pytest.raises(Error, match="limit of 1,000"):
+        read(save(content), skip_bad=True)

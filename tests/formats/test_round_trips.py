@@ -1,0 +1,105 @@
+"""Whatever we write, we read back: the same mentions, or a warning that says what changed."""
+
+import random
+import re
+
+import pytest
+
+from deepexhaustive.documents import Document, Mention, Sentence
+from deepexhaustive.errors import Error
+from deepexhaustive.formats import READABLE, WRITABLE, read, write
+from deepexhaustive.formats.names import SUFFIXES
+
+WORDS = ["Tbx5", "O", "I", "B-x", "7", "0,1", "#", "_", "-", "+", '"', ",", ";", "|", "µ", "😀"]
+WORDS += ["<s>", "{", "NN", "1|t|", "EndOfSentence", "###a", "#newdoc", '""""', "-DOCSTART-"]
+ODD_WORDS = ["a\x1cb", "\ud800", "\ud83d\ude00", "\ufeffa", "a\0", "a b", "a\xa0b", "a\x85b"]
+TYPES = ["x", "y-z", "NP", "PC", "O", "7", "G#é", "a,b"]
+ODD_TYPES = ["a|B-c", "a b", "a\tb", "a\nb", 'a"', "\ud800", " a"]
+CHANGE = "surrogate|in tokens|in types|around types|discontinuous|across a sentence|line breaks"
+
+
+def random_document(rng, id_, odd):
+    words, types = WORDS + ODD_WORDS * odd, TYPES + ODD_TYPES * odd
+    text, sentences, spans = "", [], set()
+    for _ in range(rng.randint(1, 2)):
+        tokens = []
+        for word in rng.choices(words, k=rng.randint(1, 5)):
+            tokens.append((len(text), len(text) + len(word)))
+            text += word + rng.choice([" ", " ", "\n", "\r\n", "\t", " \n"] if odd else " ")
+        sentences.append(Sentence(tokens[0][0], tokens[-1][1], tuple(tokens)))
+        for _ in range(rng.randint(0, 3)):
+            first, last = sorted(rng.choices(tokens, k=2))
+            spans.add((first[0], last[1], rng.choice(types)))
+    mentions = tuple(Mention(a, b, type_, text[a:b]) for a, b, type_ in sorted(spans))
+    return Document(id_, text, mentions, tuple(sentences))
+
+
+def essence(documents):
+    """The text and each mention's place and type, counted without white space."""
+    text, mentions = "", []
+    for document in documents:
+        for m in document.mentions:
+            start, end = (
+                len(text + "".join(document.text[:at].split())) for at in (m.start, m.end)
+            )
+            mentions.append((start, end, m.type, len(m.fragments)))
+        text += "".join(document.text.split())
+    return text, sorted(mentions)
+
+
+@pytest.mark.parametrize("format", WRITABLE)
+def test_every_writer(tmp_path, caplog, format):
+    rng = random.Random(format)
+    for trial in range(80):
+        documents = [random_document(rng, str(n), trial % 2) for n in range(rng.randint(1, 3))]
+        caplog.clear()
+        write(documents, path := tmp_path / f"{trial}{SUFFIXES[format]}", format)
+        if format not in READABLE:
+            assert not re.search("[\0-\x08\x1b-\x1f]", path.read_text(encoding="utf-8"))
+            continue
+        changed = re.search(CHANGE, caplog.text)
+        caplog.clear()
+        back = essence(read(path))
+        assert len(back[1]) == len(essence(documents)[1]) or changed, documents
+        assert back == essence(documents) or changed, documents
+        assert not caplog.messages, documents
+
+
+def test_brat_s_quotes_equal_the_text(tmp_path):
+    """brat refuses a mention unless its fragments, joined by spaces, are its quote."""
+    rng = random.Random(0)
+    write([random_document(rng, str(n), odd=True) for n in range(100)], tmp_path, "brat")
+    lines = [(path, x) for path in tmp_path.glob("*.ann") for x in path.read_text().splitlines()]
+    assert any(";" in line.split("\t")[1] for _, line in lines)
+    for path, line in lines:
+        text = path.with_suffix(".txt").read_bytes().decode()
+        _, place, quoted = line.split("\t", 2)
+        pieces = (map(int, piece.split()) for piece in place.split(" ", 1)[1].split(";"))
+        assert quoted == " ".join(text[start:end] for start, end in pieces)
+
+
+def test_w2ner_holds_discontinuous_mentions(tmp_path):
+    mention = Mention(0, 13, "c", "B cells", None, ((0, 1), (8, 13)))
+    write([Document("1", "B and T cells", (mention,))], tmp_path / "a", "w2ner")
+    assert read(tmp_path / "a")[0].mentions == (mention,)
+
+
+@pytest.mark.parametrize(
+    ("documents", "cause"),
+    [
+        (Document("d", "ab"), "a list of documents"),
+        (["ab"], "expected a Document"),
+        ([Document("d", None)], "must be a string"),
+        ([Document("d", "ab", ((0, 1, "x"),))], "Mention objects"),
+        ([Document("d", "ab", (Mention(0, 1, "x", score=float("nan")),))], "finite"),
+        ([Document("d", "ab", (Mention(0, 1, " "),))], "needs a type"),
+        ([Document("d", "ab", (Mention(0, 3, "x"),))], "not within its text"),
+        ([Document("d", "ab", (Mention(0, 1.5, "x"),))], "whole numbers"),
+        ([Document("d", "ab", (Mention(0, 2, "x", fragments=((0, 1), (1, 5))),))], "not within"),
+        ([Document("d", "ab", (), (Sentence(0, 2, ((0, 3),)),))], "in order within"),
+    ],
+)
+def test_what_could_not_be_read_back_is_refused(tmp_path, documents, cause):
+    with pytest.raises(Error, match=cause):
+        write(documents, tmp_path / "a.jsonl")
+    assert not list(tmp_path.iterdir())
