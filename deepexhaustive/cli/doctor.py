@@ -2,7 +2,7 @@
 
 import click
 
-from deepexhaustive.errors import Error
+from deepexhaustive.errors import Error, printable
 
 
 @click.command()
@@ -30,6 +30,6 @@ def doctor(gpu: bool) -> None:
         click.secho(title, bold=True)
         for finding in findings:
             line = f"{'!' if finding.broken else ' '} {finding.subject:{width}}  {finding.state}"
-            click.secho(line, fg="red" if finding.broken else None)
+            click.secho(printable(line), fg="red" if finding.broken else None)
     if broken := [finding.subject for finding in everything if finding.broken]:
         raise Error(f"needs mending: {', '.join(broken)}")

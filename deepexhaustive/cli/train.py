@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from deepexhaustive.cli import options
+from deepexhaustive.errors import printable
 from deepexhaustive.formats.names import ANNOTATED
 from deepexhaustive.settings import MAX_REGION
 
@@ -55,4 +56,4 @@ def train(dev: tuple[str, ...], **arguments: Any) -> None:
     from deepexhaustive.training import train as training
 
     training.train(dev=dev or None, **arguments)
-    click.echo(arguments["out"] / MODEL_NAME)
+    click.echo(printable(str(arguments["out"] / MODEL_NAME)))

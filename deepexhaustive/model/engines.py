@@ -5,7 +5,7 @@ from deepexhaustive.framework import chainer
 from deepexhaustive.model.operations import STOCK, Engine
 
 
-def choose_engine(name: str | None, device: str = "cpu") -> Engine:
+def choose_engine(name: str | None) -> Engine:
     """The fused engine, unless `name` is "stock"."""
     if name == "stock":
         return STOCK
