@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from deepexhaustive.cli import options
+from deepexhaustive.cli.reading_options import reading_options
 from deepexhaustive.errors import printable
 from deepexhaustive.formats.names import ANNOTATED
 from deepexhaustive.settings import MAX_REGION
@@ -26,6 +27,7 @@ from deepexhaustive.settings import MAX_REGION
     help="Where model.safetensors is written.",
 )
 @click.option("--from", "format", type=click.Choice(ANNOTATED), help="The format of the data.")
+@reading_options
 @click.option("--recipe", type=options.RecipeChoice(), help="The settings.  [default: tuned]")
 @options.set_option
 @click.option(

@@ -78,6 +78,8 @@ def train(
         chosen.max_region,
         tokeniser,
         language=language,
+        skip_bad=skip_bad,
+        tag_names=tag_names,
     )
     table = start.vectors if start else open_vectors(os.fspath(vectors or base.vectors))
     job = Job(corpus, chosen, seed, table, start, language)

@@ -133,3 +133,14 @@ def test_a_program_shows_progress_to_whoever_watches(tmp_path, monkeypatch, caps
     assert ("epoch 1  loss" in printed.err) == (place == "terminal")
     assert ("epoch 1  loss" in printed.out) == (place == "notebook")
     assert ("step 10 of 18" in printed.out) == (place == "notebook")
+
+
+def test_numbered_tags_and_bad_records(cli, tmp_path):
+    rows = [{"tokens": ["a", f"word{k}"], "ner_tags": [0, 1]} for k in range(4)]
+    rows.append({"tokens": ["a"], "ner_tags": [0, 1]})
+    (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    command = ["train", tmp_path / "rows.jsonl", "--recipe", "paper", "--epochs", 1]
+    command += ["--out", tmp_path / "m", "--tag-names", "O,B-thing"]
+    assert "--skip-bad" in cli(*command).stderr
+    assert "skipped 1 bad record" in cli(*command, "--skip-bad").stderr
+    assert Tagger.load(tmp_path / "m").types == ("thing",)
