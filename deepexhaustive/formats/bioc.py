@@ -42,7 +42,7 @@ def read(file: InputFile) -> Iterator[Document]:
     if file.look_ahead().lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")):
         nodes = (node for record in records(file) for node in _json_documents(record))
     else:
-        nodes = map(_as_json, elements(file.bytes, "document"))
+        nodes = (_as_json(element) for element in elements(file.bytes, "document"))
     for number, node in enumerate(nodes, 1):
         id_ = "" if node.get("id") is None else str(node["id"]).strip()
         id_ = id_ or str(number)
@@ -128,7 +128,8 @@ def _annotation(node: Node, file: InputFile) -> Annotation:
 
 def _lay_out(passages: list[_Passage], loose: list[Annotation], unit: str) -> _Layout:
     """Join the passages, with `unit` as what offsets count."""
-    parts, places, annotations = [], [], []
+    parts, annotations = [], []
+    places: list[Sentence] = []
     origins, shifts = [], []  # where annotations take each passage to be, and how far it moved
     length = characters = misplaced = 0
     for passage in passages:

@@ -22,6 +22,7 @@ _XML_ROOTS = {
 }
 # An object's first key, or one of spaCy's pairs: ["A text", {…}].
 _JSON = r'\A\s*+(?:\[\s*+)??(?:\{\s*+"[^"\n]*+"\s*+:|\[\s*+"(?:[^"\\\n]|\\.)*+",\s*+[{\[])'
+_NOT_A_TAG = r"(?:\t(?![BIS]-|O\t)[^\t\n]++)"
 _PATTERNS = {
     "bioc": rf'(?={_JSON})(?=(?s:.*?)"passages"\s*+:)(?s:.*?)"offset"\s*+:',
     "jsonl": _JSON,
@@ -29,9 +30,9 @@ _PATTERNS = {
     "webanno": r"\A\s*+#FORMAT=WebAnno TSV 3",
     "pubtator": r"^([^|\s]++)\|t\|.*+\n(?:\1(?:\|a\||\t)|\n*+\d++\|t\|)",
     "brat": r"^T\d++\t[^\t\n]+ \d++ \d++\t",
-    # Number, word, lemma, a part of speech that is not a tag, two more, a head, and three more.
-    "conllu": r"\A(?:\s*+#.*+)*+\s*+1(?:-\d)?(?:\t[^\t\n]++){2}\t(?![BI]-|O\t)(?:[^\t\n]++\t){3}"
-    r"(?:\d++|_)(?:\t[^\t\n]++){3}",
+    # The first word: number, form, lemma, three fields, its head, two fields, and MISC.
+    "conllu": rf"\A(?:\s*+#.*+)*+\s*+1(?:-\d)?(?:\t[^\t\n]++){{2}}{_NOT_A_TAG}{{3}}"
+    rf"\t(?:\d++|_){_NOT_A_TAG}{{2}}\t",
 }
 
 

@@ -56,7 +56,10 @@ def read(file: InputFile) -> Iterator[Document]:
             export.sentences[-1][0].append(_unescaped(line.removeprefix("#Text=").rstrip("\t")))
         elif (row := _ROW.match(line)) and export.sentences:
             token = Annotation([(int(row[2]), int(row[3]))], "", _unescaped(row[4]), line=file.line)
-            export.sentences[-1][1].append(_Row(token, bool(row[1]), row[5].split("\t")[1:]))
+            if len(cells := row[5].rstrip().split("\t")[1:]) == export.columns:
+                export.sentences[-1][1].append(_Row(token, bool(row[1]), cells))
+            else:
+                file.reject(f"the header declares {export.columns + 3} columns: {quote(line)}")
         elif not line.startswith("#"):
             file.reject(f"expected #Text=, then rows such as 1-1<tab>0-4<tab>IL-2: {quote(line)}")
     name, exports = document_name(file.path, ".tsv"), [e for e in exports if e.sentences]
@@ -128,8 +131,7 @@ def _add_spans(
     for column, cell in enumerate(map(str.strip, row.cells)):
         items = [] if cell == "_" else _ITEM.findall(cell)
         if column not in export.layers:
-            what = export.other_columns.get(column, f"column {column + 4}")
-            file.left_out[what] += sum(value != "*" for value, _ in items)
+            file.left_out[export.other_columns[column]] += sum(value != "*" for value, _ in items)
             continue
         for value, number in items:
             type_ = export.layers[column] if value == "*" else _unescaped(value)

@@ -50,7 +50,7 @@ def essence(documents):
 @pytest.mark.parametrize("format", WRITABLE)
 def test_every_writer(tmp_path, caplog, format):
     rng = random.Random(format)
-    for trial in range(80):
+    for trial in range(100):
         documents = [random_document(rng, str(n), trial % 2) for n in range(rng.randint(1, 3))]
         caplog.clear()
         write(documents, path := tmp_path / f"{trial}{SUFFIXES[format]}", format)

@@ -1,4 +1,4 @@
-"""brat, PubTator, and Lu and Roth's lines."""
+"""brat, PubTator, WebAnno TSV, and Lu and Roth's lines."""
 
 import pytest
 
@@ -62,3 +62,18 @@ def test_lu_roth(save, found, speech):
     assert len(read(save(content))) == 2
     with pytest.raises(Error, match=r"line \d: the offsets 1 to 4 do not lie within 3 tokens"):
         found(content.replace("1,3", "1,4"))
+
+
+def test_webanno_layers_escapes_and_parts_of_tokens(found, caplog):
+    content = (
+        "#FORMAT=WebAnno TSV 3.3\n"
+        "#T_SP=de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS|PosValue\n"
+        "#T_SP=de.tudarmstadt.ukp.dkpro.core.api.ner.type.NamedEntity|identifier|value\n\n\n"
+        "#Text=🧪 Tbx5s\n1-1\t0-2\t🧪\tSYM\t_\t_\t\n1-2\t3-8\tTbx5s\tNN\t_\t_\t\n"
+        "1-2.1\t3-7\tTbx5\t_\t*\tcell\\_type\t\n\n"
+        "#Text=a\\_b c\n2-1\t9-12\ta\\_b\t_\t*[1]\t*[1]\t\n2-2\t13-14\tc\t_\t*[1]\t*[1]\t\n"
+    )
+    assert found(content) == [("Tbx5", "cell_type"), ("a_b c", "NamedEntity")]
+    assert caplog.messages[0].endswith("left out the column 'POS PosValue' (2)")
+    with pytest.raises(Error, match="line 7: the header declares 6 columns"):
+        found(content.replace("\tSYM", ""))

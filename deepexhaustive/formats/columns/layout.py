@@ -16,6 +16,7 @@ Column = Counter[str]  # how often each value occurs, fillers too
 
 _SAMPLE = 20_000  # rows
 _NUMBER = re.compile(r"(?:\d[\d.E+-]*)?")
+_SENTENCE_HEADING = re.compile(r"(?i)sent(?:ence)?[ _-]?(?:#|id|idx|no|number)?")
 _CHUNK_TYPES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
 _CHUNK_TYPES |= {"NC", "VC", "PC"}  # German's
 _PART_OF_SPEECH = re.compile(r"-?[A-Z][A-Za-z$|.+:()-]{0,11}|[^\w\s]{1,3}")
@@ -41,7 +42,8 @@ def find_layout(names: Row, blocks: Sequence[Block], file: InputFile) -> Layout:
     others = [k for k, column in enumerate(columns) if k not in tagged + flags and _filled(column)]
     word = _word_column(names, others, tagged, sample)
     tagged = [k for k in tagged if k != word] or [max(len(columns) - 1, 1)]
-    numbering = [k for k in others if k < word and _is_numbering(k, sample)]
+    headed = [k for k, name in enumerate(names) if _SENTENCE_HEADING.fullmatch(name)]
+    numbering = [k for k in others if (k < word or k in headed) and _is_numbering(k, sample)]
     speech = [k for k in others if word < k < tagged[-1] and _holds_parts_of_speech(columns[k])]
     chunks = [k for k in tagged if len(tagged) > 1 and _holds_chunks(k, tagged, speech, columns)]
     chunks = chunks[: len(tagged) - 1]
@@ -80,7 +82,7 @@ def _holds_flags(column: Column) -> bool:
 
 
 def _word_column(names: Row, others: list[int], tagged: list[int], sample: list[Row]) -> int:
-    named = [k for k in others if k < len(names) and WORD_HEADING.fullmatch(names[k])]
+    named = [k for k, name in enumerate(names) if WORD_HEADING.fullmatch(name) and k not in tagged]
     unnumbered = [k for k in others if not _is_numbering(k, sample)]
     before_tags = [k for k in others if k < max(tagged, default=0)]
     return next(iter(named or unnumbered or before_tags[-1:] or others), 0)

@@ -72,7 +72,7 @@ def _drop_bad_rows(blocks: Sequence[Block], layout: Layout, file: InputFile) -> 
 
 def _starts_by_number(rows: Sequence[Row], column: int) -> list[int]:
     """Spreadsheets have no blank lines: a column numbers either tokens or sentences."""
-    numbers = [row[column] for row in rows]
+    numbers = [_field(row, column) for row in rows]
     repeats = sum(b in (a, "") for a, b in pairwise(numbers))
     of_sentences = repeats >= len(numbers) / 2
     return [

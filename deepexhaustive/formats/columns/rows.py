@@ -72,11 +72,13 @@ def is_sentence_marker(line: str) -> bool:
 
 def find_separator(lines: Sequence[str]) -> str | None:
     """The first separator with which some column holds tags in most lines."""
+    if lines and lines[0].startswith("-DOCSTART-\t"):
+        return WHITE_SPACE
     lines = _token_lines(lines)
     for separator, foreign in ((",", "\t"), (";", "\t"), ("|", "\t "), (WHITE_SPACE, "")):
         rows = [split(line, separator) for line in lines if separator in line or not foreign]
         # A line whose fields hold another separator was not cut at its own.
-        rows = [row for row in rows if row and not any(mark in row[0] for mark in foreign)]
+        rows = [row for row in rows if not any(mark in f for f in row[:1] for mark in foreign)]
         if _tag_column(rows, len(lines)) is not None:
             return separator
     return None

@@ -24,7 +24,7 @@ _UNFIT_IN_TYPE = re.compile(rf'{_BREAK}|\|(?=[BIESLU]-|O\b)|"\Z')
 def render(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[str]:
     """Rows wait on disk until the number of layers is known."""
     width = 1
-    with tempfile.TemporaryFile("w+") as waiting:
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="surrogatepass") as waiting:
         for _, sentences in token_sentences(documents, left_out):
             left_out["document ids"] += 1
             print(json.dumps([["-DOCSTART-"], [[]]]), file=waiting)
@@ -40,7 +40,7 @@ def render(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[st
                 tags, too_deep = to_layers(len(words), spans)
                 left_out[f"mentions nested over {MAX_LAYERS} deep"] += too_deep
                 width = max(width, *map(len, tags))
-                print(json.dumps([words, tags]), file=waiting)
+                print(json.dumps([words, tags], ensure_ascii=False), file=waiting)
         waiting.seek(0)
         for words, tags in map(json.loads, waiting):
             rows = ([w, *t, *"O" * (width - len(t))] for w, t in zip(words, tags, strict=True))

@@ -39,7 +39,7 @@ def _each_record(
     values: Iterable[Any], file: InputFile, names: TagNames
 ) -> Iterator[tuple[Document, bool]]:
     """Each record's document, and whether that is a sentence of a larger one."""
-    annotated, other_keys = False, {}
+    annotated, other_keys = False, set[str]()
     for number, value in enumerate(values, 1):
         with file.record(f"record {number}"), expected_shape():
             if (record := _accepted(value, file)) is None:
@@ -47,7 +47,7 @@ def _each_record(
             id_ = next((record[key] for key in ID_KEYS if record.get(key) is not None), number)
             document, has_mention_key = to_document(str(id_), record, file, names)
             if not (annotated := annotated or has_mention_key):
-                other_keys |= dict.fromkeys(record.keys() - {*ID_KEYS, text_key(record)})
+                other_keys |= record.keys() - {*ID_KEYS, text_key(record)}
             yield document, "doc_id" in record and "tokens" in record and bool(document.sentences)
     if other_keys and not annotated and file.options.needs == "mentions":
         file.line, keys = 0, quote(", ".join(sorted(other_keys)), 80)
