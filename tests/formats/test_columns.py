@@ -68,7 +68,7 @@ def test_layers(found, content):
         ('###X:7\n\n#\tO\n"\tO\n\n###\tO\n', [("X:7", '# "\n###')]),
         ("id,word,tag\n7,a,O\n7,b,B-x\n7,c,O\n8,d,O\n8,e,O\n", [("1", "a b c"), ("2", "d e")]),
         ("0,s7,a,O\n1,s7,b,B-x\n2,s7,c,O\n3,s8,d,O\n4,s8,e,O\n", [("1", "a b c"), ("2", "d e")]),
-        ("tag,word,sentence\nO,a,7\nB-x,b,7\nO,c,8\nO,d,8\n", [("1", "a b"), ("2", "c d")]),
+        ("tag,word,sentence\nO,a,7\nB-x,b,7\nO,c,8\nO,d,8\nO,e,8", [("1", "a b"), ("2", "c d e")]),
         ("1\ta\tO\n2\tb\tO\n1\tc\tO\n2\td\tO\n", [("1", "a b"), ("2", "c d")]),
     ],
 )

@@ -102,6 +102,7 @@ def test_fields_that_users_name_and_spans_that_they_reject(found, record):
         {"text": "a Tbx5", "entities": ["Tbx5"]},
         {"text": "a Tbx5", "label": {"gene": {"Tbx5": [[2, 5]]}}},
         {"tokens": ["a", "Tbx5"], "slots": ["O", "B-x"]},
+        {"tokens": ["a", "Tbx5"], "gene_tags": [0, 1]},
     ],
 )
 def test_annotation_that_is_not_understood_is_an_error(found, record):

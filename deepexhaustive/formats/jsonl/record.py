@@ -45,7 +45,7 @@ def to_document(
     for key, value in record.items():
         if not value or key in used or key in (*ID_KEYS, "answer", *_SYNTAX_KEYS):
             continue
-        if not filled and _holds_annotation(key, value, has_own_key=bool(found)):
+        if not filled and _holds_annotation(key, value, document, has_own_key=bool(found)):
             example = quote(value[0] if isinstance(value, list) else value, 80)
             why = f"holds annotation in no known JSON dialect: {example}"
             file.not_understood(f"the key {quote(key)}", why)
@@ -144,14 +144,18 @@ def _sentences(items: Iterable[dict[str, Any]], length: int) -> tuple[Sentence, 
     return tuple(sentences)
 
 
-def _holds_annotation(key: str, value: Any, has_own_key: bool) -> bool:
+def _holds_annotation(key: str, value: Any, document: Document, has_own_key: bool) -> bool:
     """Whether a key that was not read seems to hold mentions, by its name or else by its shape."""
     if _NAMES_MENTIONS.fullmatch(key) and isinstance(value, list | dict | str):
         return not (has_own_key and key.startswith(("pred", "meta")))
     if has_own_key or key in _OTHER_SPANS:
         return False
-    if isinstance(value, list) and "O" in value and any(is_typed(str(tag)) for tag in value):
-        return True
+    if isinstance(value, list):
+        one_per_token = [len(value)] == [len(sentence.tokens) for sentence in document.sentences]
+        if ("O" in value and any(is_typed(str(tag)) for tag in value)) or (
+            one_per_token and are_numbered(value) and re.search("tag|label|slot|class", key)
+        ):
+            return True
     return _holds_offsets(value, depth=4, listed=False)
 
 
