@@ -35,6 +35,7 @@ TABLE2 = {
     "Lu and Roth (2015)": _scores(72.5, 65.2, 68.7),
     "Finkel and Manning": _scores(75.4, 65.9, 70.3),
 }
+HEADLINE = TABLE2["Exhaustive Model"]
 TABLE3 = {
     "Single-token": _scores(91.6, 58.4, 69.9),
     "Multi-token": _scores(95.9, 65.8, 77.9),

@@ -5,7 +5,10 @@ from typing import Any
 
 import click
 
-from reproduce.cli.source import HELP, Source, source_options
+from deepexhaustive.errors import printable
+from reproduce.analysis.audit import Audit
+from reproduce.cli.diagnostic import load_diagnostic
+from reproduce.cli.source import HELP, RunOptions, run_options
 from reproduce.pages import docs
 from reproduce.pages.report import Report
 from reproduce.render import html
@@ -18,7 +21,7 @@ TITLE = "Reproducing the deep exhaustive model"
     "report", short_help="Everything, with plots, as one HTML page.", context_settings=HELP
 )
 @click.argument("page", type=click.Path(dir_okay=False, path_type=Path), default="report.html")
-@source_options
+@run_options()
 @click.option(
     "--docs",
     "refresh_docs",
@@ -28,8 +31,9 @@ TITLE = "Reproducing the deep exhaustive model"
 def main(page: Path, refresh_docs: bool, **options: Any) -> None:
     """Write the whole reproduction as one self-contained HTML page, by default report.html."""
     options["recorded"] |= refresh_docs
-    with Source(**options).results(EXPERIMENTS) as results:
-        report = Report(PAPER, results)
+    source = RunOptions(**options)
+    with source.results(EXPERIMENTS) as results:
+        report = Report(Audit(PAPER, results, load_diagnostic(source, EXPERIMENTS, results)))
         if refresh_docs:
             files = docs.generate(report, Path())
         else:
@@ -39,7 +43,7 @@ def main(page: Path, refresh_docs: bool, **options: Any) -> None:
                 continue
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(text.encode())
-            click.echo(path)
+            click.echo(printable(str(path)))
 
 
 if __name__ == "__main__":

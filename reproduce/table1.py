@@ -6,6 +6,7 @@ from deepexhaustive.errors import Error
 from deepexhaustive.scoring.signature import Signature
 from deepexhaustive.scoring.statistics import describe_splits
 from reproduce.analysis.comparison import Comparison, Row
+from reproduce.analysis.diagnostic import Diagnostic
 from reproduce.analysis.table import Table
 from reproduce.cli.command import table_command
 from reproduce.published import TABLE1, TABLE4
@@ -44,7 +45,12 @@ def _genia(results: Results) -> tuple[dict[str, dict[str, Any]], str]:
 
 
 class Statistics(Table):
-    def fill(self, results: Results, diagnostic: bool = False) -> Comparison:
+    def fill(
+        self,
+        results: Results,
+        diagnostic: Diagnostic | None = None,
+        recorded: Results | None = None,
+    ) -> Comparison:
         statistics, signature = _genia(results)
         sentences = sum(split["sentences"] for split in statistics.values())
         columns = {name: _column(split, sentences) for name, split in statistics.items()}

@@ -1,12 +1,11 @@
 """Table 2: the model beside earlier systems, on GENIA's test set."""
 
 from reproduce.analysis.claims import MARGIN, Claim
-from reproduce.analysis.measures import Measure
+from reproduce.analysis.measures import HEADLINE_ROW
 from reproduce.analysis.table import Line, Table, tuned_line
 from reproduce.cli.command import table_command
 from reproduce.published import TABLE2
 
-OURS = Measure("genia", "test")
 PAPER, *OTHERS = TABLE2
 BEST_OTHER = max(OTHERS, key=lambda name: TABLE2[name]["f"])
 
@@ -15,13 +14,13 @@ TABLE = Table(
     "Nested NER on the GENIA test set",
     "Model",
     lines=[
-        Line(PAPER, TABLE2[PAPER], OURS),
+        Line(PAPER, TABLE2[PAPER], HEADLINE_ROW),
         *(Line(name, TABLE2[name]) for name in OTHERS),
-        tuned_line(OURS),
+        tuned_line(HEADLINE_ROW),
     ],
     claims=[
-        Claim(f"Reaches F {TABLE2[PAPER]['f']} on GENIA", OURS, TABLE2[PAPER]["f"], MARGIN),
-        Claim(f"Beats {BEST_OTHER} on GENIA", OURS, TABLE2[BEST_OTHER]["f"]),
+        Claim(f"Reaches F {TABLE2[PAPER]['f']} on GENIA", HEADLINE_ROW, TABLE2[PAPER]["f"], MARGIN),
+        Claim(f"Beats {BEST_OTHER} on GENIA", HEADLINE_ROW, TABLE2[BEST_OTHER]["f"]),
     ],
     notes=["The other systems' rows are as the paper prints them; we did not run those systems."],
 )

@@ -25,9 +25,9 @@ TABLE = Table(
     ],
     notes=[
         "A top-level mention lies inside no other. A nested one contains another or is contained "
-        "in one, as in Table 1, so a mention can be both.",
-        "The paper does not say how a prediction gets its level. Here a correct one has the level "
-        "of its gold mention, and a wrong one the level that it holds among the predictions.",
+        "in one, so a mention can be both.",
+        "The paper does not say what level a wrong prediction has. Here it is the one that it "
+        "holds among the predictions.",
     ],
 )
 main = table_command(TABLE)

@@ -45,8 +45,8 @@ TABLE = Table(
         ),
     ],
     notes=[
-        "Ratio is the percentage of gold mentions that fit in a region, in the tokens that "
-        "reproduce Table 1. Longer mentions count as missed, so recall cannot exceed it."
+        "Ratio is the percentage of gold mentions that fit in a region. Longer ones count as "
+        "missed, so our recall cannot exceed it."
     ],
     ablation=True,
 )

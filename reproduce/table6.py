@@ -1,18 +1,17 @@
 """Table 6: characters and the terms of a region's representation, on GENIA's dev set."""
 
 from reproduce.analysis.claims import Claim
-from reproduce.analysis.measures import Measure
+from reproduce.analysis.measures import FULL_MODEL, Measure
 from reproduce.analysis.table import Line, Table
 from reproduce.cli.command import table_command
 from reproduce.published import TABLE6
 
-FULL = Measure("genia", "dev")
 ROWS = {
     "Bi-LSTM": Measure("no-characters", "dev"),
-    "Bi-LSTM + Character": FULL,
+    "Bi-LSTM + Character": FULL_MODEL,
     "Boundary": Measure("boundary", "dev"),
     "Inside": Measure("inside", "dev"),
-    "Boundary+Inside": FULL,
+    "Boundary+Inside": FULL_MODEL,
 }
 
 TABLE = Table(
@@ -21,9 +20,9 @@ TABLE = Table(
     "Setting",
     lines=[Line(name, TABLE6[name], measure) for name, measure in ROWS.items()],
     claims=[
-        Claim("Characters help", FULL, ROWS["Bi-LSTM"]),
-        Claim("The inside term helps", FULL, ROWS["Boundary"]),
-        Claim("The boundary terms help", FULL, ROWS["Inside"]),
+        Claim("Characters help", FULL_MODEL, ROWS["Bi-LSTM"]),
+        Claim("The inside term helps", FULL_MODEL, ROWS["Boundary"]),
+        Claim("The boundary terms help", FULL_MODEL, ROWS["Inside"]),
     ],
     notes=["All rows but the first use characters. The second and the last are the same model."],
     ablation=True,

@@ -1,5 +1,6 @@
 """A table once it is filled in: the published figures beside ours."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from reproduce.analysis.claims import Finding
@@ -7,8 +8,31 @@ from reproduce.published import Figures
 
 
 @dataclass(frozen=True)
+class Range:
+    """The lowest and the highest F among some seeds."""
+
+    low: float
+    high: float
+    seeds: int
+
+    @classmethod
+    def of(cls, seeds: Sequence[Figures]) -> "Range | None":
+        """None for fewer than two seeds."""
+        scores = [figures["f"] for figures in seeds]
+        return cls(min(scores), max(scores), len(scores)) if len(scores) > 1 else None
+
+    def excess(self, f: float) -> float:
+        """How far an F lies above the range or, if negative, below it, as both are printed."""
+        f, low, high = (round(value, 1) for value in (f, self.low, self.high))
+        return round(f - min(max(f, low), high), 1)
+
+
+@dataclass(frozen=True)
 class Row:
-    """`reproduced` is a mean over seeds, and `interval` is that of its F."""
+    """`reproduced` is a mean over seeds; `interval` and `range` are those of its F.
+
+    A freshly trained row also has the `recorded_range` of the committed seeds.
+    """
 
     name: str
     published: Figures | None
@@ -17,14 +41,36 @@ class Row:
     seeds: int = 0
     sd: Figures | None = None
     interval: tuple[float, float] | None = None
+    range: Range | None = None
+    recorded_range: Range | None = None
     diagnostic: Figures | None = None
     decimals: int = 1
 
     @property
     def difference(self) -> Figures | None:
-        if not (self.published and self.reproduced):
+        return self.less_published(self.reproduced)
+
+    @property
+    def beyond_recorded_range(self) -> float | None:
+        """0 within the range, and None if there is none to compare with."""
+        if not (self.recorded_range and self.reproduced):
             return None
-        return {name: ours - self.published[name] for name, ours in self.reproduced.items()}
+        return self.recorded_range.excess(self.reproduced["f"])
+
+    def less_published(self, ours: Figures | None) -> Figures | None:
+        if not (self.published and ours):
+            return None
+        return {name: ours[name] - self.published[name] for name in ours if name in self.published}
+
+
+@dataclass(frozen=True)
+class DiagnosticSource:
+    """Where a table's diagnostic figures come from."""
+
+    protocol: str
+    description: str
+    signature: str
+    seeds: int
 
 
 @dataclass(frozen=True)
@@ -38,4 +84,4 @@ class Comparison:
     notes: list[str]
     signature: str
     findings: list[Finding] = field(default_factory=list)
-    diagnostic_protocol: str | None = None
+    diagnostic: DiagnosticSource | None = None

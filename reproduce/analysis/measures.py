@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from deepexhaustive.corpora import is_flat
 from deepexhaustive.inference.decoding import Overlaps
-from deepexhaustive.scoring.counts import Counts, Span, count, count_by
+from deepexhaustive.scoring.counts import Counts
 from deepexhaustive.scoring.levels import compared_by_level
 from deepexhaustive.scoring.uncertainty import tally
 from deepexhaustive.training.record import Record
@@ -19,7 +20,6 @@ from reproduce.runs.results import Results
 
 SCORE_NAMES = {"p": "precision", "r": "recall", "f": "F"}
 SCORES = tuple(SCORE_NAMES)
-FLAT_EXPERIMENTS = ("jnlpba",)
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,10 @@ class Measure:
 
     def score(self, record: Record, protocol: Protocol = STANDARD) -> Figures:
         """One seed's P, R and F."""
-        gold, predicted = self._sides(record, protocol)
-        if protocol.mean == "micro" or not gold:
-            by_token = protocol.unit == "token"
-            counts = _count_tokens(gold, predicted) if by_token else count(gold, predicted)
-            return {"p": counts.p, "r": counts.r, "f": counts.f}
-        types = count_by(lambda span: span.type, gold, predicted).values()
-        weights = [c.gold for c in types] if protocol.mean == "weighted" else None
-        return {name: fmean([getattr(c, name) for c in types], weights) for name in SCORES}
+        return protocol.score(self.count(record, protocol))
+
+    def count(self, record: Record, protocol: Protocol = STANDARD) -> list[Counts]:
+        return protocol.count(*self._sides(record, protocol))
 
     def mean(self, results: Results, protocol: Protocol = STANDARD) -> Figures:
         """P, R and F, each averaged over the seeds."""
@@ -65,7 +61,7 @@ class Measure:
         )
 
     def _sides(self, record: Record, protocol: Protocol) -> Sides:
-        usual = "none" if self.experiment in FLAT_EXPERIMENTS else record.settings.overlaps
+        usual = "none" if is_flat(record.data) else record.settings.overlaps
         settings = replace(record.settings, overlaps=self.overlaps or usual)
         recall = OVERALL.get((self.experiment, self.split), {}).get("r")
         output = Output(record.predictions[self.split], settings, recall)
@@ -80,11 +76,12 @@ class Measure:
 
 
 HEADLINE_ROW = Measure("genia", "test")
+FULL_MODEL = Measure("genia", "dev")  # what the ablations are compared with
 REGION_SIZES = {
     3: Measure("region-3", "dev"),
     6: Measure("region-6", "dev"),
     8: Measure("region-8", "dev"),
-    10: Measure("genia", "dev"),
+    10: FULL_MODEL,
 }
 
 
@@ -105,11 +102,3 @@ def _selected(select: Callable[[Output], Sides], output: Output) -> Sides:
 @lru_cache(maxsize=64)
 def _levels(select: Callable[[Output], Sides], output: Output) -> dict[str, Sides]:
     return compared_by_level(*_selected(select, output))
-
-
-def _count_tokens(*sides: set[Span]) -> Counts:
-    gold, predicted = (
-        {(unit, i, type_) for unit, start, end, type_ in side for i in range(start, end)}
-        for side in sides
-    )
-    return Counts(len(gold), len(predicted), len(gold & predicted))

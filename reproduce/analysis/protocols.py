@@ -1,14 +1,16 @@
 """Ways to score the same predictions. Only the standard one is comparable with other papers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from statistics import fmean
 from typing import Literal
 
 from deepexhaustive.inference.decoding import Overlaps, decode
 from deepexhaustive.inference.predictions import Predictions
-from deepexhaustive.scoring.counts import Span
+from deepexhaustive.scoring.counts import Counts, Span, count, count_by
 from deepexhaustive.settings import Settings
+from reproduce.published import Figures
 
 Sides = tuple[set[Span], set[Span]]  # gold, predicted
 
@@ -67,6 +69,23 @@ class Protocol:
     unit: Literal["mention", "token"] = "mention"
     mean: Literal["micro", "macro", "weighted"] = "micro"
 
+    def count(self, gold: set[Span], predicted: set[Span]) -> list[Counts]:
+        """The counts whose scores are averaged: one for each type, or one for all together."""
+        if self.unit == "token":
+            true, guessed = _tokens(gold), _tokens(predicted)
+            return [Counts(len(true), len(guessed), len(true & guessed))]
+        if self.mean == "micro" or not gold:
+            return [count(gold, predicted)]
+        return list(count_by(lambda span: span.type, gold, predicted).values())
+
+    def score(self, counts: Sequence[Counts]) -> Figures:
+        weights = [c.gold for c in counts] if self.mean == "weighted" and counts[1:] else None
+        return {name: fmean([getattr(c, name) for c in counts], weights) for name in "prf"}
+
+
+def _tokens(spans: set[Span]) -> set[tuple[int, int, str]]:
+    return {(unit, i, type_) for unit, start, end, type_ in spans for i in range(start, end)}
+
 
 STANDARD = Protocol(
     "standard", "Exact span and type, micro-averaged. Every prediction and gold mention counts."
@@ -77,21 +96,23 @@ RAISED_THRESHOLD = Protocol(
     "the paper's. A run whose recall is lower already keeps them all.",
     _most_probable,
 )
+GOLD_REGIONS = Protocol(
+    "gold regions only",
+    "Only the enumerated regions that are gold mentions are scored. A false alarm elsewhere "
+    "goes uncounted, as does a mention longer than the region size.",
+    _gold_regions,
+)
+GOLD_REGIONS_WEIGHTED = Protocol(
+    "gold regions only, support-weighted",
+    "Only the enumerated regions that are gold mentions are scored, so a false alarm elsewhere "
+    "goes uncounted. P, R and F are means over types, weighted by their gold mentions.",
+    _gold_regions,
+    mean="weighted",
+)
 PROTOCOLS = (
     STANDARD,
-    Protocol(
-        "gold regions only",
-        "Only the enumerated regions that are gold mentions are scored. A false alarm elsewhere "
-        "goes uncounted, as does a mention longer than the region size.",
-        _gold_regions,
-    ),
-    Protocol(
-        "gold regions only, support-weighted",
-        "Only the enumerated regions that are gold mentions are scored, so a false alarm elsewhere "
-        "goes uncounted, and the types are averaged by their support.",
-        _gold_regions,
-        mean="weighted",
-    ),
+    GOLD_REGIONS,
+    GOLD_REGIONS_WEIGHTED,
     Protocol(
         "long mentions left out",
         "Gold mentions longer than the region size are not counted as missed.",

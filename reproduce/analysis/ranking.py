@@ -1,7 +1,8 @@
-"""Rank the scoring protocols by how near they bring our predictions to the published cells."""
+"""How near our predictions come to the published cells, under each way of scoring them."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from statistics import fmean
 
 from reproduce.analysis.measures import SCORES, Measure, averaged
 from reproduce.analysis.protocols import PROTOCOLS, Protocol
@@ -11,27 +12,46 @@ from reproduce.runs.results import Results
 
 @dataclass(frozen=True)
 class Fit:
-    """Our scores under a protocol, and their mean absolute distance from the published ones."""
+    """Our scores under a protocol, and for each row the points between them and the paper's."""
 
     protocol: Protocol
     scores: dict[Measure, Figures]
-    distances: Figures
+    gaps: dict[Measure, Figures]
+
+    @property
+    def distances(self) -> Figures:
+        """The mean gap in each of P, R and F."""
+        return averaged(list(self.gaps.values()))
 
     @property
     def distance(self) -> float:
-        return sum(self.distances.values()) / len(self.distances)
+        """The mean gap over all cells."""
+        return fmean(self.distances.values())
+
+    def on(self, split: str) -> "Fit":
+        """The same for the rows of the dev or the test tables alone."""
+        scores = {row: figures for row, figures in self.scores.items() if row.split == split}
+        return Fit(self.protocol, scores, {row: self.gaps[row] for row in scores})
+
+
+def fit(
+    protocol: Protocol, scores: dict[Measure, Figures], published: Mapping[Measure, Figures]
+) -> Fit:
+    gaps = {row: {k: abs(scores[row][k] - published[row][k]) for k in SCORES} for row in scores}
+    return Fit(protocol, scores, gaps)
+
+
+def fit_runs(protocol: Protocol, published: Mapping[Measure, Figures], results: Results) -> Fit:
+    """Over the published rows that have been run."""
+    scores = {row: row.mean(results, protocol) for row in published if row.runs(results)}
+    return fit(protocol, scores, published)
 
 
 def rank(published: Mapping[Measure, Figures], results: Results) -> list[Fit]:
-    """Every protocol, nearest first, over the rows that have been run; nothing if none has."""
-    rows = [measure for measure in published if measure.runs(results)]
-    fits = []
-    for protocol in PROTOCOLS if rows else ():
-        scores = {row: row.mean(results, protocol) for row in rows}
-        gaps = [{k: abs(scores[row][k] - published[row][k]) for k in SCORES} for row in rows]
-        fits.append(Fit(protocol, scores, averaged(gaps)))
-    return sorted(fits, key=lambda fit: fit.distance)
+    """Every protocol, nearest first; nothing if no published row has been run."""
+    fits = (fit_runs(protocol, published, results) for protocol in PROTOCOLS)
+    return sorted((found for found in fits if found.scores), key=lambda found: found.distance)
 
 
 def fit_of(protocol: Protocol, fits: Iterable[Fit]) -> Fit:
-    return next(fit for fit in fits if fit.protocol is protocol)
+    return next(found for found in fits if found.protocol is protocol)

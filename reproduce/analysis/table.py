@@ -7,16 +7,20 @@ from statistics import stdev
 from deepexhaustive.scoring.uncertainty import interval
 from deepexhaustive.training.record import Record
 from reproduce.analysis.claims import Testable
-from reproduce.analysis.comparison import Comparison, Row
+from reproduce.analysis.comparison import Comparison, DiagnosticSource, Range, Row
+from reproduce.analysis.diagnostic import Diagnostic
 from reproduce.analysis.measures import Measure, averaged
-from reproduce.analysis.ranking import rank
 from reproduce.published import Figures
+from reproduce.runs.experiment import written
 from reproduce.runs.results import Results, signature
 
 
 @dataclass(frozen=True)
 class Line:
-    """A row to fill. Another system's has no measure, and one that we add has nothing published."""
+    """A row to fill. Another system's has no measure, and one that we add has nothing published.
+
+    `more` gives the row's figures other than P, R and F, from its first run.
+    """
 
     name: str
     published: Figures | None
@@ -24,18 +28,26 @@ class Line:
     more: Callable[[Record], Figures] = lambda _: {}
     note: str = ""
 
-    def fill(self, results: Results) -> Row:
+    def fill(
+        self, results: Results, diagnostic: Diagnostic | None, recorded: Results | None
+    ) -> Row:
         if self.measure is None or not (runs := self.measure.runs(results)):
             return Row(self.name, self.published)
         seeds = [self.measure.score(record) for record in runs]
+        alike = (
+            [r for r in self.measure.runs(recorded) if r.data == runs[0].data] if recorded else []
+        )
         return Row(
             self.name,
             self.published,
             averaged(seeds) | self.more(runs[0]),
-            signature(runs, self.measure.recipe or results.recipe),
+            signature(runs, self.measure.recipe or results.recipe, results.changes),
             len(seeds),
             averaged(seeds, stdev) if len(seeds) > 1 else None,
             interval(self.measure.tallies(results)),
+            Range.of(seeds),
+            Range.of([self.measure.score(record) for record in alike]),
+            diagnostic.mean(self.measure) if diagnostic and self.published else None,
         )
 
 
@@ -47,7 +59,7 @@ def tuned_line(measure: Measure) -> Line:
 
 @dataclass(frozen=True)
 class Table:
-    """An `ablation` varies the paper's model, so it has no other recipe."""
+    """An `ablation` varies parts of the paper's model, so it does not take the tuned recipe."""
 
     number: int
     title: str
@@ -66,28 +78,48 @@ class Table:
         """The published rows that we reproduce."""
         return {x.measure: x.published for x in self.lines if x.measure and x.published}
 
-    def fill(self, results: Results, diagnostic: bool = False) -> Comparison:
-        runs = [record for name in self.experiments for record in results.runs(name)]
+    def fill(
+        self,
+        results: Results,
+        diagnostic: Diagnostic | None = None,
+        recorded: Results | None = None,
+    ) -> Comparison:
+        """Fresh `results` are also set beside the range of the `recorded` seeds, if given."""
+        runs = self._runs(results)
         lines = [line for line in self.lines if line.published or _worth_adding(line, results)]
-        rows = [line.fill(results) for line in lines]
-        faithful = results.recipe == "paper"
-        comparison = Comparison(
+        rows = [line.fill(results, diagnostic, recorded) for line in lines]
+        notes = [*self.notes, *(line.note for line in lines if line.note), *self._warnings(results)]
+        faithful = not departures(results) and all(record.converged for record in runs)
+        if self.claims and not faithful:
+            notes.append(
+                "The paper's claims get a verdict only from its recipe, trained to the end."
+            )
+        if results.changes and any(row.recorded_range for row in rows):
+            notes.append("The recorded seeds were trained without these changes.")
+        if diagnostic and runs and not self._runs(diagnostic.results):
+            notes.append("The diagnostic has no runs for this table.")
+        return Comparison(
             self.number,
-            self.title if faithful else f"{self.title} ({results.recipe} recipe, beyond the paper)",
+            f"{self.title} ({departures(results)})" if departures(results) else self.title,
             self.subject,
             rows,
-            [*self.notes, *(line.note for line in lines if line.note), *self._warnings(results)],
-            signature(runs, results.recipe),
+            notes,
+            signature(runs, results.recipe, results.changes),
             [claim.test(results) for claim in self.claims if faithful],
+            self._source(diagnostic) if diagnostic and any(r.diagnostic for r in rows) else None,
         )
-        if not (diagnostic and (fits := rank(self.published, results))):
-            return comparison
-        best = fits[0]
-        rows = [
-            replace(row, diagnostic=best.scores.get(line.measure) if line.measure else None)
-            for line, row in zip(lines, rows, strict=True)
-        ]
-        return replace(comparison, rows=rows, diagnostic_protocol=best.protocol.name)
+
+    def _runs(self, results: Results) -> list[Record]:
+        return [record for name in self.experiments for record in results.runs(name)]
+
+    def _source(self, diagnostic: Diagnostic) -> DiagnosticSource:
+        results, runs = diagnostic.results, self._runs(diagnostic.results)
+        return DiagnosticSource(
+            diagnostic.protocol.name,
+            diagnostic.description,
+            signature(runs, results.recipe, results.changes),
+            len({record.seed for record in runs}),
+        )
 
     def _warnings(self, results: Results) -> list[str]:
         absent = [name for name in self.experiments if not results.runs(name)]
@@ -97,8 +129,17 @@ class Table:
             for record in results.runs(name)
             if not record.converged
         ]
+        if capped[1:] and len(capped) == len(self._runs(results)):
+            capped = ["every run"]
         lists = {"Not run": absent, "Stopped by the cap on epochs, not by patience": capped}
         return [f"{what}: {', '.join(names)}." for what, names in lists.items() if names]
+
+
+def departures(results: Results) -> str:
+    """How the runs depart from the paper's recipe, in words; empty if they do not."""
+    recipe = [] if results.recipe == "paper" else [f"{results.recipe} recipe, beyond the paper"]
+    changes = [f"{name} = {written(value)}" for name, value in results.changes.items()]
+    return ", ".join([*recipe, *changes])
 
 
 def _worth_adding(line: Line, results: Results) -> bool:

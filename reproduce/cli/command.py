@@ -9,12 +9,15 @@ from deepexhaustive.errors import Error
 from deepexhaustive.settings import RECIPES
 from reproduce.analysis.comparison import Comparison
 from reproduce.analysis.table import Table
-from reproduce.cli.source import HELP, Source, source_options
+from reproduce.cli.diagnostic import load_diagnostic
+from reproduce.cli.source import HELP, RunOptions, run_options
 from reproduce.pages import data
+from reproduce.pages.experiments import only_floats
 from reproduce.pages.tables import tables_page
 from reproduce.render import latex, markdown, terminal
 from reproduce.render.blocks import Block
 from reproduce.render.data import to_json
+from reproduce.runs.results import Recorded
 
 RENDERERS: dict[str, Callable[[list[Block]], str]] = {
     "text": terminal.render,
@@ -45,34 +48,38 @@ def table_command(*tables: Table) -> click.Command:
         help=f"{alone.title}." if alone else "All seven tables, which share their runs.",
         context_settings=HELP,
     )
-    @source_options
+    @run_options()
     @click.option(
         "--recipe",
-        type=click.Choice(RECIPES),
+        metavar="NAME|FILE",
         default="paper",
         show_default=True,
-        help="The tuned recipe goes beyond the paper; Tables 5 and 6 do not take it.",
+        help="paper, tuned or a TOML file. Tables 5 and 6 do not take tuned.",
     )
     @click.option(
         "--diagnostic",
         is_flag=True,
-        help="Add the audit's best-fitting scores, which are not comparable with other papers.",
+        help="Add the scores under the audit's reading of the paper, from short runs of their own. "
+        "They are not comparable with other papers.",
     )
     @format_options(*RENDERERS, "csv", "json")
     def command(diagnostic: bool, format_: str, as_json: bool, **options: Any) -> None:
-        source = Source(**options)
-        wanted = [table for table in tables if source.recipe == "paper" or not table.ablation]
+        source = RunOptions(**options)
+        wanted = [table for table in tables if source.recipe != "tuned" or not table.ablation]
         experiments = dict.fromkeys(name for table in wanted for name in table.experiments)
         with source.results(experiments) as results:
             if not wanted:
                 raise Error(
-                    f"Table {tables[0].number} varies the paper's recipe, and takes no other"
+                    f"Table {tables[0].number} varies the paper's recipe, so not the tuned one"
                 )
             if experiments and not any(map(results.runs, experiments)):
                 if results.failures:
                     return
                 raise Error(f"no run of the {source.recipe} recipe is recorded for this table")
-            filled = [table.fill(results, diagnostic) for table in wanted]
+            short = load_diagnostic(source, experiments, results) if diagnostic else None
+            comparable = source.recipe in RECIPES and not source.recorded
+            recorded = Recorded(source.recipe) if comparable else None
+            filled = [table.fill(results, short, recorded) for table in wanted]
             click.echo(_write(filled, "json" if as_json else format_), nl=False)
 
     return command
@@ -82,4 +89,7 @@ def _write(tables: Sequence[Comparison], format_: str) -> str:
     if format_ == "json":
         found = [data.as_dict(table) for table in tables]
         return to_json(found[0] if len(found) == 1 else {"tables": found})
-    return data.to_csv(tables) if format_ == "csv" else RENDERERS[format_](tables_page(tables))
+    if format_ == "csv":
+        return data.to_csv(tables)
+    blocks = tables_page(tables)
+    return RENDERERS[format_](only_floats(blocks) if format_ == "latex" else blocks)

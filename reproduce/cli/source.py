@@ -170,6 +170,3 @@ def _counted(number: int, noun: str) -> str:
 def refuse_failures(failures: list[str]) -> None:
     if failures:
         raise Error(f"not finished: {', '.join(failures)}; the other runs are kept")
-
-
-Source, source_options = RunOptions, run_options()

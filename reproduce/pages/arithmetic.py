@@ -3,12 +3,10 @@
 from reproduce.analysis import arithmetic
 from reproduce.analysis.measures import coverage
 from reproduce.analysis.paper import Paper
-from reproduce.pages.grids import signed
-from reproduce.published import TABLE1, TABLE2, TABLE5, Figures
+from reproduce.pages.grids import signed, triple
+from reproduce.published import HEADLINE, TABLE1, TABLE5
 from reproduce.render.blocks import Block, Grid, Heading, Paragraph, under
 from reproduce.runs.results import Results
-
-HEADLINE = TABLE2["Exhaustive Model"]
 
 
 def arithmetic_blocks(paper: Paper, results: Results, level: int) -> list[Block]:
@@ -18,10 +16,6 @@ def arithmetic_blocks(paper: Paper, results: Results, level: int) -> list[Block]
         *_weighted_means(),
         *_coverage(results),
     ]
-
-
-def triple(scores: Figures, decimals: int = 1) -> list[str]:
-    return [f"{scores[name]:.{decimals}f}" for name in "prf"]
 
 
 def _harmonic_means(paper: Paper) -> list[Block]:
@@ -40,7 +34,8 @@ def _harmonic_means(paper: Paper) -> list[Block]:
         f"would explain an F below it, but not the {above} that are above."
     )
     headers = [("", "Row"), *under("Paper", "P", "R", "F"), *under("", "2PR/(P+R)", "Diff.")]
-    return [Paragraph(text), Grid(headers, rows)]
+    caption = "Published rows whose F is not the harmonic mean of their P and R."
+    return [Paragraph(text), Grid(headers, rows, caption=caption, label="tab:audit-harmonic")]
 
 
 def _weighted_means() -> list[Block]:
@@ -58,7 +53,9 @@ def _weighted_means() -> list[Block]:
         ["Table 4's types, weighted", *triple(by_type, 2)],
         ["Table 3's single- and multi-token, weighted", *triple(by_length, 2)],
     ]
-    return [Paragraph(text), Grid(under("", "GENIA test", "P", "R", "F"), rows)]
+    headers = under("", "GENIA test", "P", "R", "F")
+    caption = "The paper's headline, beside weighted means of its own rows."
+    return [Paragraph(text), Grid(headers, rows, caption=caption, label="tab:audit-weighted")]
 
 
 def _coverage(results: Results) -> list[Block]:
@@ -81,4 +78,5 @@ def _coverage(results: Results) -> list[Block]:
         for size, row in TABLE5.items()
     ]
     headers = [("", "Region"), *under("Paper", "Ratio", "R"), ("Ours", "Ratio")]
-    return [Paragraph(text), Grid(headers, rows)]
+    caption = "The percentage of dev mentions that fit in a region."
+    return [Paragraph(text), Grid(headers, rows, caption=caption, label="tab:audit-coverage")]

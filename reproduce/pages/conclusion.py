@@ -1,65 +1,58 @@
-"""The audit in three paragraphs: what was measured, what is inferred, and what is not known."""
+"""The short answer: our headline beside the paper's, and why the two differ."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
-from reproduce.analysis.measures import HEADLINE_ROW, SCORE_NAMES
-from reproduce.analysis.protocols import RAISED_THRESHOLD, STANDARD
-from reproduce.analysis.ranking import Fit, fit_of
-from reproduce.pages.arithmetic import HEADLINE, triple
-from reproduce.published import Figures
-from reproduce.render.blocks import Block, Paragraph
-
-TIE = 0.25  # points of mean distance
-NOT_KNOWN = (
-    "Not known: the authors' scorer is not public, so we cannot confirm how they scored. A "
-    "protocol can fit without being the one that was used, and our vectors and our readings of "
-    "the paper may explain a part of any difference."
-)
+from reproduce.analysis.audit import Audit
+from reproduce.analysis.comparison import Range
+from reproduce.analysis.measures import HEADLINE_ROW, Measure, averaged
+from reproduce.analysis.protocols import STANDARD, Protocol
+from reproduce.analysis.table import departures
+from reproduce.pages.grids import from_to, triple
+from reproduce.published import HEADLINE
+from reproduce.render.blocks import Grid, Paragraph, under
+from reproduce.runs.results import Results
 
 
-def conclusion(fits: Sequence[Fit]) -> list[Block]:
-    """`fits` is ranked, and holds the headline row."""
-    inferred = _inferred(fits[0], fit_of(STANDARD, fits))
-    return [Paragraph(_measured(fits)), Paragraph(inferred), Paragraph(NOT_KNOWN)]
-
-
-def _measured(fits: Sequence[Fit]) -> str:
-    best, standard = fits[0], fit_of(STANDARD, fits)
-    ours = standard.scores[HEADLINE_ROW]
-    text = (
-        f"Measured: on GENIA's test set the paper gives P / R / F of {_slashed(HEADLINE)}, and "
-        f"under standard scoring we get {_slashed(ours)}."
+def conclusion(audit: Audit) -> Paragraph:
+    """Three sentences: what we get, what brings it near the paper, and how sure that is."""
+    ours, before, after = audit.standard.scores[HEADLINE_ROW], audit.standard, audit.reading
+    changed = f" ({departures(audit.results)})" if departures(audit.results) else ""
+    measured = (
+        f"Scored in the standard way, our model{changed} has a precision of {ours['p']:.1f} and an "
+        f"F of {ours['f']:.1f} on GENIA, where the paper prints {HEADLINE['p']} and "
+        f"{HEADLINE['f']}."
     )
-    if ours["r"] > HEADLINE["r"]:
-        raised = fit_of(RAISED_THRESHOLD, fits).scores[HEADLINE_ROW]
-        text += f" With the threshold raised to the paper's recall, our P is {raised['p']:.1f}."
-    text += f" Of {len(fits)} ways to score the same predictions, the nearest to the paper is"
-    if best is standard:
-        return f"{text} the standard one."
-    text = (
-        f'{text} "{best.protocol.name}". {best.protocol.description} That gives '
-        f"{_slashed(best.scores[HEADLINE_ROW])}. Over {len(best.scores)} published rows, it "
-        f"takes the mean distance from {_slashed(standard.distances)} points to "
-        f"{_slashed(best.distances)}."
+    reading = (
+        f"If we stop training after {audit.diagnostic.training} and score only the regions that "
+        "are gold mentions, which hides most false alarms, the mean distance from the paper's "
+        f"figures goes from {before.distance:.1f} points to {after.distance:.1f}."
     )
-    if fits[1].distance - best.distance < TIE:
-        text += f' "{fits[1].protocol.name.capitalize()}" fits about as well.'
-    return text
-
-
-def _inferred(best: Fit, standard: Fit) -> str:
-    halved = [k for k in SCORE_NAMES if best.distances[k] < standard.distances[k] / 2]
-    if not halved:
-        return "Inferred: no other way to score that we tried explains most of the distance."
-    explained = " and ".join(SCORE_NAMES[k] for k in halved)
-    others = " and ".join(name for k, name in SCORE_NAMES.items() if k not in halved)
-    return (
-        "Inferred: a difference in scoring, of this kind or one like it, would explain most of the "
-        f"distance in {explained}{f', though not in {others}' if others else ''}. If so, the "
-        "published figures measure something other than the standard score, and should not be "
-        "compared with it."
+    inferred = (
+        "They may have arisen that way, but we fitted the number of epochs and the authors' "
+        "scorer is not public, so this is an inference; compare other systems only with our "
+        "standard scores."
     )
+    if after.distance >= before.distance / 2:
+        inferred = "That reading does not explain most of the distance for these runs."
+    return Paragraph(f"{measured} {reading} {inferred}")
 
 
-def _slashed(scores: Figures) -> str:
-    return " / ".join(triple(scores))
+def headline_grid(audit: Audit) -> Grid:
+    """GENIA's test set: the paper, ours, the diagnostic and, if it has runs, the tuned recipe."""
+    diagnostic, tuned = audit.diagnostic, replace(HEADLINE_ROW, recipe="tuned")
+    rows = [
+        ["The paper, as printed", *triple(HEADLINE), "", ""],
+        ["Ours, standard scoring", *_over_seeds(HEADLINE_ROW, audit.results)],
+        [
+            "Diagnostic (not comparable with other papers)",
+            *_over_seeds(HEADLINE_ROW, diagnostic.results, diagnostic.protocol),
+        ],
+    ]
+    if tuned.runs(audit.results):
+        rows.append(["Tuned (beyond the paper)", *_over_seeds(tuned, audit.results)])
+    return Grid(under("", "GENIA test set", "P", "R", "F", "Range of F", "Seeds"), rows)
+
+
+def _over_seeds(row: Measure, results: Results, protocol: Protocol = STANDARD) -> list[str]:
+    seeds = [row.score(record, protocol) for record in row.runs(results)]
+    return [*triple(averaged(seeds)), from_to(Range.of(seeds)), str(len(seeds))]

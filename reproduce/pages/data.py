@@ -1,4 +1,4 @@
-"""Filled tables for programs: JSON, and CSV with one line a cell."""
+"""Filled tables and the audit for programs: JSON, and CSV with one line for each cell."""
 
 import csv
 import io
@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from reproduce.analysis.comparison import Comparison
+from reproduce.analysis.audit import Audit
+from reproduce.analysis.comparison import Comparison, Row
+from reproduce.analysis.ranking import Fit
 from reproduce.render.data import DECIMALS
 
 _KINDS = ("published", "reproduced", "difference", "sd", "diagnostic")
@@ -20,6 +22,9 @@ def as_dict(table: Comparison) -> dict[str, Any]:
             **{kind: getattr(row, kind) for kind in _KINDS},
             "interval": row.interval,
             "seeds": row.seeds,
+            "range": row.range and asdict(row.range),
+            "recorded_range": row.recorded_range and asdict(row.recorded_range),
+            "within_recorded_range": _within(row),
             "signature": row.signature,
         }
         for row in table.rows
@@ -31,7 +36,43 @@ def as_dict(table: Comparison) -> dict[str, Any]:
         "rows": rows,
         "claims": [asdict(finding) for finding in table.findings],
         "notes": table.notes,
-        "diagnostic_protocol": table.diagnostic_protocol,
+        "diagnostic_protocol": table.diagnostic and table.diagnostic.protocol,
+        "diagnostic": table.diagnostic and asdict(table.diagnostic),
+    }
+
+
+def audit_as_dict(audit: Audit) -> dict[str, Any]:
+    """`protocols` rescore the runs of our tables. `candidates` have distances on dev alone."""
+
+    def described(fit: Fit) -> dict[str, Any]:
+        names, published = audit.paper.names, audit.paper.published
+        return {
+            "name": fit.protocol.name,
+            "description": fit.protocol.description,
+            "distance": fit.distance,
+            "rows": [
+                {"name": names[row], "published": published[row], "reproduced": ours}
+                for row, ours in fit.scores.items()
+            ],
+        }
+
+    return {
+        "signature": audit.signature(audit.results),
+        "protocols": [described(fit) for fit in audit.fits],
+        "diagnostic": {
+            "training": audit.diagnostic.training,
+            "signature": audit.signature(audit.diagnostic.results),
+            **described(audit.reading),
+        },
+        "candidates": [
+            {
+                "epochs": reading.epochs,
+                "frozen": reading.frozen,
+                "protocol": reading.protocol.name,
+                "distance": fit.distance,
+            }
+            for reading, fit in audit.candidates.items()
+        ],
     }
 
 
@@ -43,6 +84,10 @@ def to_csv(tables: Sequence[Comparison]) -> str:
         for line in _cells(table):
             writer.writerow(round(v, DECIMALS) if isinstance(v, float) else v for v in line)
     return text.getvalue()
+
+
+def _within(row: Row) -> bool | None:
+    return None if row.recorded_range is None else not row.beyond_recorded_range
 
 
 def _cells(table: Comparison) -> Iterator[list[object]]:

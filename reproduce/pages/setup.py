@@ -61,7 +61,9 @@ def runs_blocks(paper: Paper, results: Results) -> list[Block]:
     ]
     headers = under("", "Experiment", "Seed", "Epoch kept", "Minutes", "Dev F", "Test F")
     machines = dict.fromkeys(
-        ", ".join(f"{name} {value}" for name, value in record.environment.items())
+        ", ".join(
+            f"{name} {value}" for name, value in record.environment.items() if name != "model_code"
+        )
         for _, _, record in runs
     )
     return [Grid(headers, rows), Paragraph("They ran on:"), Bullets(list(machines))]

@@ -89,6 +89,7 @@ def everything(commit):
     for experiment in EXPERIMENTS:
         for seed in (1, 2):
             commit(experiment, seed, noise=0.1)
+        commit(experiment, 1, "audit", noise=0.3)
 
 
 @pytest.fixture

@@ -1,11 +1,16 @@
 """The committed records, and the figures that the README and the docs take from them."""
 
+import json
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from deepexhaustive.settings import RECIPES
+from reproduce.analysis.audit import Audit
+from reproduce.analysis.diagnostic import Diagnostic
+from reproduce.analysis.reading import CHOSEN, EPOCH_CAPS, DevCounts
 from reproduce.pages import docs
 from reproduce.pages.report import Report
 from reproduce.runs import catalogue
@@ -18,11 +23,16 @@ RESULTS = Recorded("paper")
 RECORDED = [(r, name) for r in RECIPES for name in EXPERIMENTS if catalogue.record_paths(name, r)]
 
 
-def test_the_readme_and_the_docs_agree_with_the_records():
+@pytest.fixture(scope="module")
+def audit():
+    return Audit(PAPER, RESULTS, Diagnostic.recorded(EXPERIMENTS))
+
+
+def test_the_readme_and_the_docs_agree_with_the_records(audit):
     # A plot's bytes depend on matplotlib's version, so it only has to be there.
     stale = [
         str(path.relative_to(ROOT))
-        for path, text in docs.generate(Report(PAPER, RESULTS), ROOT).items()
+        for path, text in docs.generate(Report(audit), ROOT).items()
         if not path.exists() or (path.suffix == ".md" and path.read_text("utf-8") != text)
     ]
     assert not stale, f"run: {docs.COMMAND}"
@@ -42,3 +52,21 @@ def test_records_are_of_their_experiment_and_ended_by_patience(recipe, name):
 def test_records_come_from_todays_data_and_vectors(recipe, name):
     (job,) = plan([name], recipe).values()
     assert RESULTS.runs(name, recipe)[0].key == job.key
+
+
+def test_the_chosen_reading_is_the_nearest_of_all_candidates_on_dev(audit):
+    assert next(iter(audit.candidates)) == CHOSEN
+    assert len(audit.candidate_runs) == 7 * 2 * len(EPOCH_CAPS) * 3
+    assert {row.split for fit in audit.candidates.values() for row in fit.scores} == {"dev"}
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_the_audits_records_are_the_runs_that_were_chosen(audit, name):
+    records = audit.diagnostic.results.runs(name)
+    assert [record.seed for record in records] == [1, 2, 3]
+    for record, usual in zip(records, RESULTS.runs(name), strict=False):
+        assert record.settings == replace(usual.settings, **CHOSEN.changes)
+        assert (record.data, record.vectors) == (usual.data, usual.vectors)
+    if name != "jnlpba":
+        counted = json.loads(json.dumps(vars(DevCounts.of(name, CHOSEN.frozen, records[0]))))
+        assert DevCounts(**counted) in audit.candidate_runs

@@ -65,6 +65,12 @@ def test_resolving_overlaps_keeps_the_more_probable(make_record):
     assert shares(flat.score(make_record())) == (1 / 3, 1 / 5, 2 / 8)
 
 
+@pytest.mark.parametrize("experiment", ["jnlpba", "genia", "mine"])
+def test_flatness_comes_from_the_corpus_and_not_the_experiments_name(make_record, experiment):
+    row = Measure(experiment, "test")
+    assert (row.score(make_record("jnlpba"))["f"], row.score(make_record("genia"))["f"]) == (25, 40)
+
+
 @pytest.mark.parametrize("name", ["gold regions only", "token level", "long mentions left out"])
 def test_the_ranking_finds_the_protocol_that_made_the_figures(make_record, name):
     results = Results("paper", {("paper", "genia"): [make_record()]})

@@ -1,12 +1,15 @@
 import json
 import re
 from base64 import b64decode
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
-from reproduce import published
+from reproduce.analysis.measures import Measure
+from reproduce.analysis.protocols import GOLD_REGIONS, PROTOCOLS
+from reproduce.analysis.reading import DevCounts, Reading, load_counts, rank_readings, save_counts
 
 HOSTILE = "<script>alert(1)</script>|*a*_[b](c)```#9"
 
@@ -22,26 +25,44 @@ def test_the_audit_ranks_all_protocols_over_each_distinct_row(reproduce, everyth
     assert distances[0] == pytest.approx(sum(gaps) / len(gaps), abs=1e-3)
 
 
-def test_the_audits_words_follow_the_records(reproduce, commit, monkeypatch):
-    commit()
+def test_the_audits_words_follow_the_records(reproduce, commit):
+    commit(guesses=[(0, 1, "protein", 0.9), (7, 9, "DNA", 0.9)])
+    commit(
+        recipe="audit",
+        guesses=[(0, 1, "protein", 0.9), (0, 3, "DNA", 0.9), (4, 6, "cell_type", 0.9)],
+    )
     text = " ".join(reproduce("audit", "--recorded").stdout.split())
-    assert "we get 40.0 / 40.0 / 40.0" in text
-    assert 'the paper is "gold regions only"' in text
-    assert "That gives 66.7 / 50.0 / 57.1" in text
-    assert "scorer is not public" in text
+    assert "a precision of 50.0 and an F of 28.6 on GENIA" in text
+    assert "we fitted the number of epochs" in text
 
-    standard = json.loads(reproduce("tables", "--recorded", "--json").stdout)["tables"]
-    for number in (2, 3, 4, 5, 6):
-        printed = getattr(published, f"TABLE{number}").values()
-        for row, ours in zip(printed, standard[number - 1]["rows"], strict=True):
-            for name, value in (ours["reproduced"] or {}).items():
-                monkeypatch.setitem(row, name, value)
+    commit(recipe="audit", guesses=[(0, 1, "protein", 0.9)])
     text = " ".join(reproduce("audit", "--recorded").stdout.split())
-    assert "the nearest to the paper is the standard one" in text
-    assert "no other way to score that we tried explains" in text
+    assert "does not explain most of the distance" in text
+    assert "Table 2, Exhaustive Model: recall 25.0 against 64.0" in text
 
 
-def test_the_page_is_self_contained_and_keeps_a_file_name_as_text(reproduce, commit):
+def test_the_reading_is_chosen_on_dev_alone(make_record):
+    dev, test = Measure("genia", "dev"), Measure("genia", "test")
+    early = make_record(guesses=[(0, 1, "protein", 0.9)])
+    early = replace(early, settings=replace(early.settings, epochs=1))
+    late = make_record()
+    late = replace(late, settings=replace(late.settings, epochs=3))
+    runs = [DevCounts.of("genia", False, early), DevCounts.of("genia", True, late)]
+    printed = {dev: dev.score(late, GOLD_REGIONS), test: test.score(early)}
+    (best, fit), *others = rank_readings(printed, runs).items()
+    assert (best, fit.distance) == (Reading(3, True, GOLD_REGIONS), 0)
+    assert len(others) == 15
+
+
+def test_saved_counts_give_the_scores_of_their_record(commit, make_record):
+    record = make_record(noise=0.3)
+    save_counts([DevCounts.of("genia", False, record)])
+    (counts,) = load_counts()
+    for protocol in PROTOCOLS:
+        assert counts.score(protocol) == Measure("genia", "dev").score(record, protocol)
+
+
+def test_the_page_is_self_contained_and_keeps_a_file_name_as_text(reproduce, commit, everything):
     commit(vectors=HOSTILE)
     assert reproduce("report", "--recorded").stdout == "report.html\n"
     page = Path("report.html").read_text(encoding="utf-8")
@@ -50,7 +71,7 @@ def test_the_page_is_self_contained_and_keeps_a_file_name_as_text(reproduce, com
     assert all(link.startswith(("#", "data:")) for link in re.findall('(?:src|href)="(.*?)"', page))
     assert set(re.findall('href="#(.*?)"', page)) <= set(re.findall('id="(.*?)"', page))
     images = re.findall('base64,(.*?)"', page)
-    assert [ElementTree.fromstring(b64decode(i)).tag[-3:] for i in images] == ["svg"] * 4
+    assert [ElementTree.fromstring(b64decode(i)).tag[-3:] for i in images] == ["svg"] * 5
     assert all(f"Table {number}: " in page for number in range(1, 8))
 
 
@@ -58,6 +79,7 @@ def test_docs_are_refreshed_between_markers_and_nowhere_else(reproduce, commit):
     from markdown_it import MarkdownIt
 
     commit(vectors=HOSTILE)
+    commit(recipe="audit")
     readme = Path("README.md")
     kept = "<!-- bench -->1<!-- /bench -->\n"
     name = "paper.genia.test.p.gold-regions-only"
@@ -80,6 +102,7 @@ def test_docs_are_refreshed_between_markers_and_nowhere_else(reproduce, commit):
 @pytest.mark.parametrize("name", ["paper.genia.test.x", "tuned.genia.test.f"])
 def test_a_marker_without_a_figure_is_refused(reproduce, commit, name):
     commit()
+    commit(recipe="audit")
     Path("README.md").write_text(f"<!-- {name} -->0<!-- /{name} -->")
     assert name in reproduce("report", "--docs", status=1).stderr
 
@@ -87,3 +110,16 @@ def test_a_marker_without_a_figure_is_refused(reproduce, commit, name):
 def test_a_report_needs_the_full_model(reproduce, commit):
     commit("inside")
     assert "no finished run" in reproduce("report", "--recorded", status=1).stderr
+
+
+def test_the_readmes_table_has_the_range_of_seeds_and_a_marked_diagnostic(reproduce, commit):
+    commit(seed=1)
+    commit(seed=2, guesses=[(0, 1, "protein", 0.9)])
+    commit(recipe="audit")
+    names = ("headline", "paper.genia.test.f.range")
+    Path("README.md").write_text("".join(f"<!-- {name} --><!-- /{name} -->" for name in names))
+    reproduce("report", "--docs")
+    text = Path("README.md").read_text(encoding="utf-8")
+    assert "| Ours, standard scoring | 70.0 | 30.0 | 36.7 | 33.3–40.0 | 2 |" in text
+    assert "| Diagnostic (not comparable with other papers) |" in text
+    assert "-->33.3 to 40.0<!--" in text

@@ -1,14 +1,27 @@
 import csv
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from reproduce import published
+from reproduce import published, table2
+from reproduce.analysis.audit import Audit
+from reproduce.analysis.diagnostic import Diagnostic
+from reproduce.analysis.measures import Measure
+from reproduce.analysis.paper import Paper
+from reproduce.analysis.reading import CHOSEN
+from reproduce.analysis.table import Line, Table
+from reproduce.pages import data
+from reproduce.pages.report import Report
+from reproduce.pages.tables import tables_page
+from reproduce.render import html, terminal
 from reproduce.runs import catalogue
+from reproduce.runs.results import Recorded, Results
+from reproduce.tables import PAPER
 
 ONE_RIGHT = [(0, 1, "protein", 0.9)]  # P 100, R 20, F 33.3; the usual guesses give 40 for each
 
@@ -61,7 +74,7 @@ def test_each_row_of_an_ablation_reads_its_own_experiment(reproduce, commit):
     assert "Not run: region-6, region-8." in sizes["notes"]
     ours = [(row["reproduced"] or {}).get("p") for row in settings["rows"]]
     assert ours == [None, 40, None, 100, 40]
-    assert "not by patience: inside seed 1" in settings["notes"][-1]
+    assert "not by patience: inside seed 1" in " ".join(settings["notes"])
 
 
 def test_table_7_is_flat_and_also_shows_the_overlaps_kept(reproduce, commit):
@@ -86,24 +99,44 @@ def test_the_tuned_recipe_is_a_marked_last_row(reproduce, commit, number, experi
     assert not tuned["claims"]
 
 
-def test_the_diagnostic_is_extra_and_marked(reproduce, commit):
-    commit()
+def test_the_diagnostic_is_extra_and_marked_and_has_runs_of_its_own(reproduce, commit):
+    commit(guesses=ONE_RIGHT)
+    assert (
+        "The diagnostic has no runs for this table." in table(reproduce, 2, "--diagnostic")["notes"]
+    )
+    commit(recipe="audit")
     plain, asked = table(reproduce, 2), table(reproduce, 2, "--diagnostic")
     assert plain["rows"][0]["diagnostic"] is None
     assert asked["rows"][0]["reproduced"] == plain["rows"][0]["reproduced"]
-    assert asked["diagnostic_protocol"] == "gold regions only"
-    assert asked["rows"][0]["diagnostic"]["r"] == 50
-    text = reproduce("table2", "--recorded", "--diagnostic").stdout
-    assert "not comparable with other papers" in " ".join(text.split())
+    assert asked["rows"][0]["diagnostic"]["r"] == 50  # the table's own run would give 25
+    assert f"|epochs:{CHOSEN.epochs}|" in asked["diagnostic"]["signature"]
+    for format_ in ("text", "latex"):
+        text = reproduce("table2", "--recorded", "--diagnostic", "--format", format_).stdout
+        assert "not comparable with other papers" in " ".join(text.split())
+
+
+def test_every_table_has_the_same_reading(reproduce, everything):
+    tables = json.loads(reproduce("tables", "--recorded", "--diagnostic", "--json").stdout)
+    protocols = [found["diagnostic_protocol"] for found in tables["tables"]]
+    assert protocols == [None, *[CHOSEN.protocol.name] * 6]
+
+
+def test_another_recipes_diagnostic_rescores_its_own_runs(reproduce, commit):
+    commit(recipe="audit")
+    commit(recipe="tuned", guesses=ONE_RIGHT)
+    found = table(reproduce, 2, "--recipe", "tuned", "--diagnostic")
+    assert found["rows"][0]["diagnostic"]["r"] == 25
+    assert found["diagnostic"]["description"].startswith("the same runs")
 
 
 @pytest.mark.parametrize(
     ("format_", "line"),
     [
-        ("text", "DNA paper 92.6 58.7 71.8 65.2 ours 100.0 100.0 100.0 100.0–100.0"),
-        ("markdown", "| RNA | 98.8 | 57.1 | 72.4 | 74.7 | 0.0 | 0.0 | 0.0 | 0.0–0.0 | -98.8 |"),
-        ("latex", r"RNA & 98.8 & 57.1 & 72.4 & 74.7 & 0.0 & 0.0 & 0.0 & 0.0--0.0 & $-$98.8 &"),
-        ("latex", r"Label & P & R & F & F\&M & P & R & F & F, 95\% & P & R & F \\"),
+        ("text", "DNA 92.6 58.7 71.8 65.2 100.0 100.0 100.0 RNA"),
+        ("text", "DNA +7.4 +41.3 +28.2 100.0–100.0 RNA"),
+        ("markdown", "| RNA | 98.8 | 57.1 | 72.4 | 74.7 | 0.0 | 0.0 | 0.0 |"),
+        ("latex", r"RNA & $-$98.8 & $-$57.1 & $-$72.4 & 0.0--0.0 \\"),
+        ("latex", r"Label & P & R & F & F\&M & P & R & F \\"),
     ],
 )
 def test_formats(reproduce, commit, format_, line):
@@ -120,6 +153,81 @@ def test_csv_has_one_line_a_cell(reproduce, commit):
     assert len(lines) == 15
     last = [lines[-1][key] for key in ("row", "figure", "published", "reproduced", "difference")]
     assert last == ["All entities", "f", "77.1", "40.0", "-37.1"]
+
+
+@pytest.mark.parametrize("command", ["tables --diagnostic", "audit"])
+def test_everything_fits_80_columns(reproduce, everything, command):
+    assert max(map(len, reproduce(*command.split(), "--recorded").stdout.splitlines())) <= 80
+
+
+def test_latex_is_floats_with_captions_and_distinct_labels(reproduce, everything):
+    text = reproduce("tables", "--recorded", "--diagnostic", "--format", "latex").stdout
+    labels = set(re.findall(r"\\label\{(.*?)\}", text))
+    assert text.count(r"\begin{tabular}") == text.count(r"\caption{") == len(labels)
+    assert {f"tab:table{number}" for number in range(1, 8)} < labels
+    assert text.startswith("% The preamble needs:\n% \\usepackage{booktabs}")
+
+
+def test_the_notes_name_a_row_with_more_seeds_than_the_rest(reproduce, everything, commit):
+    commit(seed=3)
+    text = " ".join(reproduce("table5", "--recorded").stdout.split())
+    assert "over 2 seeds (size = 10: 3 seeds)." in text
+
+
+def fresh(record, **changes):
+    return Results("paper", {("paper", "genia"): [record]}, changes=changes)
+
+
+@pytest.mark.parametrize(
+    ("guesses", "place"),
+    [
+        (ONE_RIGHT, "within"),
+        ([*ONE_RIGHT, (0, 3, "DNA", 0.9)], "17.1 above"),
+        ([*ONE_RIGHT, (1, 3, "DNA", 0.9)], "4.7 below"),
+    ],
+)
+def test_a_fresh_result_is_placed_against_the_recorded_range(commit, make_record, guesses, place):
+    commit(seed=1)
+    commit(seed=2, guesses=ONE_RIGHT)
+    filled = table2.TABLE.fill(fresh(make_record(guesses=guesses)), recorded=Recorded("paper"))
+    assert f"33.3–40.0 {place}" in " ".join(terminal.render(tables_page([filled])).split())
+    assert data.as_dict(filled)["rows"][0]["within_recorded_range"] == (place == "within")
+
+
+def test_other_data_has_no_recorded_range(everything, make_record):
+    filled = table2.TABLE.fill(fresh(make_record(data="GENIA#9")), recorded=Recorded("paper"))
+    assert filled.rows[0].recorded_range is None
+
+
+@pytest.mark.parametrize(
+    ("changes", "converged", "title", "signed"),
+    [
+        ({"epochs": 2}, False, "(epochs = 2)", "|epochs:2|"),
+        ({"characters": False}, True, "(characters = false)", "|characters:false|"),
+        ({"vectors": "none"}, True, "(vectors = none)", "|recipe:paper|seeds:1|"),
+        ({}, False, "test set", "|recipe:paper|seeds:1|"),
+    ],
+)
+def test_capped_or_changed_runs_give_no_verdict(make_record, changes, converged, title, signed):
+    assert table2.TABLE.fill(fresh(make_record())).findings
+    filled = table2.TABLE.fill(fresh(make_record(converged=converged), **changes))
+    assert not filled.findings
+    assert filled.title.endswith(title)
+    assert signed in filled.signature
+
+
+def test_a_ninth_experiment_in_a_table_without_published_figures(everything, commit):
+    commit("jnlpba", recipe="other")
+    (catalogue.RECORDS / "other/jnlpba-seed1.json.xz").rename(
+        catalogue.RECORDS / "paper/ninth-seed1.json.xz"
+    )
+    mine = Table(8, "My own", "Model", [Line("Mine", None, Measure("ninth", "dev"))])
+    paper = Paper([*PAPER.tables, mine])
+    diagnostic = Diagnostic.recorded(paper.experiments)
+    alone = terminal.render(tables_page([mine.fill(Recorded("paper"), diagnostic)]))
+    assert "Mine 33.3 20.0 25.0" in " ".join(alone.split())
+    report = Report(Audit(paper, Recorded("paper"), diagnostic))
+    assert "Table 8: My own" in html.render(report.page("Title", with_audit=True))
 
 
 @pytest.mark.parametrize(
