@@ -40,7 +40,8 @@ def train(options: RunOptions, experiments: list[str], epochs: int, frozen: bool
 @click.command(help=__doc__, context_settings=HELP)
 @run_options(SEEDS)
 def main(**given: Any) -> None:
-    options = RunOptions(**given | {"seeds": given["seeds"] or SEEDS})
+    given["seeds"] = given["seeds"] or SEEDS
+    options = RunOptions(**given)
     with plain_messages():
         if options.recorded or options.epochs or options.settings:
             raise Error("the audit sets its own training; leave out --recorded, --epochs and --set")

@@ -1,5 +1,7 @@
-"""The scores in `docs/model-card.md`: `python -m experiments.model_card`."""
+"""The scores in `docs/model-card.md`: `python -m experiments.model_card [BIORED_DEV_XML]`."""
 
+import sys
+from collections.abc import Iterable
 from dataclasses import replace
 
 from deepexhaustive import Document, Tagger, read, score
@@ -32,12 +34,27 @@ def rows() -> dict[str, Counts]:
     return {"all": report.overall, **report.by_type, **report.by_level}
 
 
-def main() -> None:
+def recent_genes(biored: str) -> Counts:
+    """BioRED's genes and gene products, against our proteins, DNA and RNA, by span alone."""
+
+    def spans(documents: Iterable[Document], types: set[str]) -> set[tuple[str, int, int]]:
+        return {(d.id, m.start, m.end) for d in documents for m in d.mentions if m.type in types}
+
+    abstracts = read(biored, "bioc")
+    gold = spans(abstracts, {"GeneOrGeneProduct"})
+    found = spans(Tagger.load(device="cpu").tag_documents(abstracts), {"protein", "DNA", "RNA"})
+    return Counts(len(gold), len(found), len(gold & found))
+
+
+def main(biored: str | None = None) -> None:
     with plain_messages():
         print("| Mentions | Gold | P | R | F |\n|---|--:|--:|--:|--:|")
         for name, c in rows().items():
             print(f"| {name} | {c.gold:,} | {c.p:.1f} | {c.r:.1f} | {c.f:.1f} |")
+        if biored:
+            c = recent_genes(biored)
+            print(f"\nBioRED: {c.correct:,} of {c.gold:,} genes, among {c.predicted:,} predictions")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -12,6 +12,7 @@ from experiments import model_card
 from reproduce.runs.results import Recorded
 
 ROOT = Path(__file__).parents[1]
+BIORED = Path(os.environ.get("DEEPEXHAUSTIVE_DATA", ""), "biored-dev.xml.xz")
 
 
 @pytest.fixture(scope="module")
@@ -51,3 +52,13 @@ def test_the_card_gives_its_scores_on_raw_sentences():
         # Another processor's rounding may move one mention across the threshold.
         slack = 0.05 + 100 / counts.gold
         assert list(map(float, printed)) == pytest.approx([counts.p, counts.r, counts.f], abs=slack)
+
+
+@pytest.mark.skipif(not BIORED.exists(), reason="needs BioRED's dev set")
+def test_the_card_gives_its_count_of_recent_genes():
+    card = " ".join((ROOT / "docs" / "model-card.md").read_text(encoding="utf-8").split())
+    printed = re.search(r"gives (\S+) of the (\S+) genes .* among (\S+) such", card).groups()
+    counts = model_card.recent_genes(BIORED)
+    assert [int(number.replace(",", "")) for number in printed] == pytest.approx(
+        [counts.correct, counts.gold, counts.predicted], abs=1
+    )

@@ -83,7 +83,8 @@ def _snapshot(trainer: Trainer, path: Path) -> Callable[[], None]:
 
 def _running_means(trainer: Trainer) -> Arrays:
     """The optimiser's state, such as "adam-m/output/W", and the averaged weights."""
-    optimiser, state = type(trainer.optimiser).__name__.lower(), {}
+    optimiser = type(trainer.optimiser).__name__.lower()
+    state: Arrays = {}
     for name, parameter in trainer.parameters.items():
         rule = parameter.update_rule
         rule._init_states(parameter)  # Chainer waits for a first update, which a frozen one lacks

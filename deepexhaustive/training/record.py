@@ -60,8 +60,8 @@ class Record:
             checked(getattr(self, name), kind, name)
         checked(self.environment, dict, "environment")
         for split in checked(self.statistics, dict, "statistics").values():
-            for name, kind in _STATISTICS.items():
-                checked(split[name], kind, name)
+            for name, expected in _STATISTICS.items():
+                checked(split[name], expected, name)
             for number in (*split["lengths"], *split["types"].values(), *split["levels"].values()):
                 checked(number, int, "a count of mentions")
         if not 1 <= self.best_epoch <= len(self.history):

@@ -124,8 +124,8 @@ def _saved_model(trainer: Trainer, record: Record) -> SavedModel:
             for number, e in enumerate(record.history, start=1)
         ],
     }
-    job = trainer.job
-    inherited = job.init and training_fingerprint(job.init.training_sentences, job.init.about)
+    job, init = trainer.job, trainer.job.init
+    inherited = training_fingerprint(init.training_sentences, init.about) if init else None
     return SavedModel(
         record.settings,
         trainer.classifier.vocabulary,

@@ -108,7 +108,7 @@ def host_seconds(trainer: Trainer) -> tuple[float, float]:
     job = trainer.job
     building = seconds(lambda: all(trainer.feeder.epoch(1, 1)), repeats=3)
     units = {"character_size": 1, "character_units": 1, "lstm_units": 1}
-    settings = replace(job.settings, **units, hidden_units=min(job.settings.hidden_units, 1))
+    settings = job.settings.changed(units | {"hidden_units": min(job.settings.hidden_units, 1)})
     vectors = replace(job.vectors, values=job.vectors.values[:, :1])
     narrow = warm_trainer(replace(job, settings=settings, vectors=vectors), "fused")
 

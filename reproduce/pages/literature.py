@@ -117,7 +117,8 @@ def _published_line(corpus: str, system: Published) -> dict[str, Any]:
 
 def to_csv(rows: Sequence[Row]) -> str:
     plain = ("corpus", "name", "transformer", "seeds")
-    lines = [[*plain, "published_f", *SCORES, "f_sd", "low", "high", "signature"]]
+    header = [*plain, "published_f", *SCORES, "f_sd", "low", "high", "signature"]
+    lines: list[list[Any]] = [header]
     for line in as_dict(rows)["rows"]:
         published, ours, sd = (line[key] or {} for key in ("published", "reproduced", "sd"))
         figures = [published.get("f"), *map(ours.get, SCORES), sd.get("f")]

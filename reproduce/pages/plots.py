@@ -36,7 +36,12 @@ from reproduce.render.drawing import (
 
 PANELS_IN_A_ROW = 4
 EPOCHS_SHOWN = 8
-FROZEN_STYLE = {"color": "#009e73", "marker": "s", "markersize": 3, "label": "ours, frozen vectors"}
+FROZEN_STYLE: Style = {
+    "color": "#009e73",
+    "marker": "s",
+    "markersize": 3,
+    "label": "ours, frozen vectors",
+}
 
 
 def plots(audit: Audit) -> list[Plot]:

@@ -19,7 +19,12 @@ OUR_STYLE: Style = {
     "markersize": 5,
     "label": "ours, standard scoring",
 }
-DIAGNOSTIC_STYLE = {"color": "#d55e00", "marker": "o", "markersize": 6, "markerfacecolor": "none"}
+DIAGNOSTIC_STYLE: Style = {
+    "color": "#d55e00",
+    "marker": "o",
+    "markersize": 6,
+    "markerfacecolor": "none",
+}
 _SETTINGS = {
     "svg.fonttype": "none",
     "svg.hashsalt": "deepexhaustive",

@@ -13,7 +13,7 @@ from deepexhaustive.model.heads.neighbours import NeighboursHead
 from deepexhaustive.model.heads.paper import PaperHead
 from deepexhaustive.settings import Settings
 
-HEADS = {
+HEADS: dict[str, type[chainer.Link]] = {
     "paper": PaperHead,
     "hidden": HiddenHead,
     "neighbours": NeighboursHead,
