@@ -1,11 +1,14 @@
 """The one data model. Offsets count characters, start at 0, and ends are exclusive."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
 
 from deepexhaustive.errors import Error
 
 Offsets = tuple[int, int]
+MENTION_COLUMNS = ("document", "start", "end", "type", "text", "score", "fragments")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,17 +38,45 @@ class Sentence:
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """A text with its mentions, and with its sentences if they are known."""
+    """A text with its mentions, and with its sentences if they are known.
+
+    `fields` holds the other columns of a row of a table, such as its year, by their names.
+    """
 
     id: str
     text: str
     mentions: tuple[Mention, ...] = ()
     sentences: tuple[Sentence, ...] = ()
+    fields: Mapping[str, Any] = field(default_factory=dict, kw_only=True, hash=False, repr=False)
 
     def words(self, sentence: Sentence) -> list[str]:
         """The text of each token of one of this document's sentences."""
         text = self.text
         return [text[start:end] for start, end in sentence.tokens]
+
+    def mention_rows(self) -> list[dict[str, Any]]:
+        """A row for each mention, with this document's id and fields, as for `pandas.DataFrame`."""
+        fields, rows = fields_apart_from(self, MENTION_COLUMNS), []
+        for m in self.mentions:
+            text = " ".join(self.text[a:b] for a, b in m.fragments or [(m.start, m.end)])
+            values = self.id, m.start, m.end, m.type, text, m.score, m.fragments
+            rows.append(dict(zip(MENTION_COLUMNS, values, strict=True)) | fields)
+        return rows
+
+    def _repr_html_(self) -> str:
+        """A notebook's hook. Nothing else needs the drawing, so it is loaded only here."""
+        return import_module("deepexhaustive.integrations.notebooks").document_html(self)
+
+
+def fields_apart_from(document: Document, taken: Collection[str]) -> dict[str, Any]:
+    """A document's fields, with `input_` before each name that an output uses for its own."""
+    fields = {}
+    for name, value in document.fields.items():
+        free = name
+        while free.lower() in taken or (free != name and free in document.fields):
+            free = f"input_{free}"
+        fields[free] = value
+    return fields
 
 
 def with_valid_offsets(document: Document) -> Document:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from deepexhaustive import formats
-from deepexhaustive.cli.reading_options import reading_options
+from deepexhaustive.cli.reading_options import reading_options, table_options
 
 
 @click.command()
@@ -14,6 +14,7 @@ from deepexhaustive.cli.reading_options import reading_options
 @click.option("--from", "from_", type=click.Choice(formats.READABLE), help="IN's format.")
 @click.option("--to", type=click.Choice(formats.WRITABLE), help="OUT's format.")
 @reading_options
+@table_options
 def convert(source: str, target: str, from_: str | None, to: str | None, **reading: Any) -> None:
     """Write a corpus in another format, and say what that left out.
 

@@ -28,6 +28,19 @@ tag_names_option = click.option(
 )
 
 
+_text_field_option = click.option(
+    "--text-field", metavar="NAME", help="A table's field of texts.  [default: text, abstract, …]"
+)
+_id_field_option = click.option(
+    "--id-field", metavar="NAME", help="Its field of ids.  [default: id, pmid, …, or row numbers]"
+)
+
+
+def table_options(command: _Command) -> _Command:
+    """Give a command the parameters `text_field` and `id_field`."""
+    return _text_field_option(_id_field_option(command))
+
+
 def reading_options(command: _Command) -> _Command:
     """Give a command the parameters `skip_bad` and `tag_names`."""
     return skip_bad_option(tag_names_option(command))

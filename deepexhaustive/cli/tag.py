@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from deepexhaustive.cli import options
+from deepexhaustive.cli.reading_options import skip_bad_option, table_options
 from deepexhaustive.errors import Error
 from deepexhaustive.formats.names import READABLE, WRITABLE
 
@@ -23,12 +24,24 @@ from deepexhaustive.formats.names import READABLE, WRITABLE
 )
 @click.option("--lines", is_flag=True, help="Take each line as one sentence and one document.")
 @click.option(
+    "--paragraphs",
+    is_flag=True,
+    help="Take each line as one document, and split it into sentences.",
+)
+@table_options
+@skip_bad_option
+@click.option(
     "--language",
     metavar="CODE",
     help="Split sentences by this language's rules, such as de.  [default: the model's own]",
 )
 @options.threshold_option
 @options.flat_option
+@click.option(
+    "--into",
+    type=click.Path(allow_dash=True),
+    help="Write everything to this one file or brat folder, in the format that its name shows.",
+)
 @click.option(
     "--out",
     type=click.Path(path_type=Path, file_okay=False),
@@ -47,8 +60,10 @@ def tag(
     source_format: str | None,
     format: str | None,
     lines: bool,
+    paragraphs: bool,
     language: str | None,
     flat: bool,
+    into: str | None,
     out: Path | None,
     jobs: int | None,
     scheduler: str | None,
@@ -62,21 +77,31 @@ def tag(
     Examples:
       echo "IL-2 gene expression in human T cells" | deepexhaustive tag
       deepexhaustive tag paper.txt --model my-model --to html > paper.html
+      deepexhaustive tag papers.csv --text-field summary --into mentions.parquet
       deepexhaustive tag pubmed*.xml.gz --out tagged --jobs 8
     """
+    from deepexhaustive.formats.writing import format_of
     from deepexhaustive.inference.many_files import tag_files
     from deepexhaustive.inference.task import STANDARD_STREAM, TaggingTask, tag_into
     from deepexhaustive.model.file import locate_model
     from deepexhaustive.text.languages import checked_language
 
-    if lines and source_format not in (None, "lines", "text"):
-        raise Error(f"--lines reads plain text, not {source_format}")
-    if not out and (jobs or scheduler or format == "brat"):
-        raise Error("--jobs, --scheduler and --to brat need --out")
+    if lines and paragraphs:
+        raise Error("give --lines or --paragraphs, not both")
+    by_line = "lines" if lines else "paragraphs" if paragraphs else None
+    if by_line and source_format not in (None, by_line, "text"):
+        raise Error(f"--{by_line} reads plain text, not {source_format}")
+    if into and out:
+        raise Error("give --into for one output or --out for one per input, not both")
+    if not out and (jobs or scheduler):
+        raise Error("--jobs and --scheduler need --out")
+    if format == "brat" and not (out or into):
+        raise Error("--to brat needs --into or --out")
+    usual = "brackets" if not out and sys.stdout.isatty() else "jsonl"
     task = TaggingTask(
         model=locate_model(model),
-        source_format="lines" if lines else source_format,
-        format=format or ("brackets" if not out and sys.stdout.isatty() else "jsonl"),
+        source_format=by_line or source_format,
+        format=format or (format_of(into) if into else usual),
         overlaps="none" if flat else "nested",
         language=None if language is None else checked_language(language),
         **others,
@@ -84,4 +109,4 @@ def tag(
     if out:
         tag_files(task, files or [STANDARD_STREAM], out, jobs, scheduler)
     else:
-        tag_into(task, files or [STANDARD_STREAM], STANDARD_STREAM)
+        tag_into(task, files or [STANDARD_STREAM], Path(into or STANDARD_STREAM))

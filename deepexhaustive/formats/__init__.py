@@ -1,8 +1,8 @@
 """Read and write documents. Each format has a module or a folder, imported when a file needs it.
 
 A reader is `read(file: InputFile)`, which yields documents. A writer is
-`render(documents, left_out)`, which yields text and counts in `left_out` what its format cannot
-hold. `names` lists them all, and `common` holds their helpers.
+`render(documents, left_out)`, which yields text or bytes and counts in `left_out` what its format
+cannot hold. `names` lists them all, and `common` holds their helpers.
 """
 
 from deepexhaustive.formats.names import READABLE, WRITABLE

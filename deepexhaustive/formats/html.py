@@ -8,7 +8,7 @@ from deepexhaustive.documents import Document, Mention
 from deepexhaustive.formats.common.display import harmless, visible
 from deepexhaustive.formats.common.nesting import Palette, nest
 
-_HUES = (210, 130, 45, 320, 265, 5, 175, 80, 25, 290)
+HUES = (210, 130, 45, 320, 265, 5, 175, 80, 25, 290)
 _HEAD = """<!DOCTYPE html>
 <html>
 <head>
@@ -44,7 +44,7 @@ mark::after {
 
 
 def render(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[str]:
-    palette = Palette(len(_HUES))
+    palette = Palette(len(HUES))
     yield _HEAD
     for document in documents:
         heading, body = escape(visible(document.id)), _marked_up(document, palette, left_out)
@@ -66,14 +66,18 @@ def _marked_up(document: Document, palette: Palette, left_out: Counter[str]) -> 
         else:
             height = heights.pop()
             heights[-1] = max(heights[-1], height + 1)
-            style = f"--hue:{_HUES[palette[item.mention.type]]};--height:{height}"
+            style = f"--hue:{HUES[palette[item.mention.type]]};--height:{height}"
             pieces[openings.pop()] = _opening(item.mention, item.continues, style)
             pieces.append("</mark>")
     return "".join(pieces)
 
 
-def _opening(mention: Mention, continues: bool, style: str) -> str:
-    type_ = escape(visible(mention.type))
+def description(mention: Mention) -> str:
+    """What a box says when it is pointed at, escaped."""
     score = "" if mention.score is None else f", score {mention.score:.2f}"
-    title = f"{type_}, characters {mention.start} to {mention.end}{score}"
+    return f"{escape(visible(mention.type))}, characters {mention.start} to {mention.end}{score}"
+
+
+def _opening(mention: Mention, continues: bool, style: str) -> str:
+    type_, title = escape(visible(mention.type)), description(mention)
     return f'<mark data-type="{type_}{"…" * continues}" title="{title}" style="{style}">'

@@ -24,6 +24,8 @@ def read(
     *,
     skip_bad: bool = False,
     tag_names: Sequence[str] | None = None,
+    text_field: str | None = None,
+    id_field: str | None = None,
 ) -> list[Document]:
     """The documents of a file, of a brat folder, or of standard input for "-".
 
@@ -32,8 +34,12 @@ def read(
 
     With `skip_bad`, a bad record is skipped and counted. `tag_names` lists the names of tags that
     the file gives as numbers, from 0: ["O", "B-PER", "I-PER"].
+
+    `text_field` and `id_field` name those fields of a table of texts, where they are not obvious.
+    Its other fields become each document's `fields`.
     """
-    return list(_documents(as_path(path), format, Options("corpus", skip_bad, tag_names)))
+    options = Options("corpus", skip_bad, tag_names, text_field, id_field)
+    return list(_documents(as_path(path), format, options))
 
 
 def read_annotated(
@@ -54,12 +60,15 @@ def stream(
     *,
     skip_bad: bool = False,
     tag_names: Sequence[str] | None = None,
+    text_field: str | None = None,
+    id_field: str | None = None,
 ) -> Iterator[Document]:
     """`read`, one document at a time, for callers that need only the texts.
 
     Annotation that is not understood gives only a warning, and unannotated tasks are kept.
     """
-    return _documents(as_path(path), format, Options("text", skip_bad, tag_names))
+    options = Options("text", skip_bad, tag_names, text_field, id_field)
+    return _documents(as_path(path), format, options)
 
 
 def stream_corpus(
@@ -68,9 +77,12 @@ def stream_corpus(
     *,
     skip_bad: bool = False,
     tag_names: Sequence[str] | None = None,
+    text_field: str | None = None,
+    id_field: str | None = None,
 ) -> Iterator[Document]:
     """`read`, one document at a time. Refuses an empty file, and warns of one taken for prose."""
-    return _documents(as_path(path), format, Options("corpus", skip_bad, tag_names), as_corpus=True)
+    options = Options("corpus", skip_bad, tag_names, text_field, id_field)
+    return _documents(as_path(path), format, options, as_corpus=True)
 
 
 def read_gold_and_predicted(
@@ -79,7 +91,7 @@ def read_gold_and_predicted(
     """Both sides of a file in conlleval's layout: each row ends in a gold and a predicted tag."""
     path, warnings = as_path(path), Warnings()
     with opened(path, Options("mentions", skip_bad), warnings) as file:
-        if recognise(path, file.look_ahead()) not in ("columns", "text"):
+        if recognise(path, file.look_ahead()) not in ("columns", "table", "text"):
             raise Error(f"{label(path)}: expected rows that end in a gold and a predicted tag")
         sides = reader("columns").read_gold_and_predicted(file)
     warnings.log(label(path))
@@ -102,8 +114,11 @@ def _documents(
 ) -> Iterator[Document]:
     if isinstance(options.tag_names, str):
         raise Error('tag_names is a list of names, such as ["O", "B-PER", "I-PER"]')
+    if not all(isinstance(name, str | None) for name in (options.text_field, options.id_field)):
+        raise Error("text_field and id_field are each the name of one field")
     warnings, empty = Warnings(), True
     if path.is_dir() and format in (None, "brat"):
+        _require_fields(path, "brat", options)
         documents = reader("brat").read_folder(path, options, warnings)
     else:
         documents = _of_file(path, format, options, warnings, as_corpus)
@@ -111,8 +126,14 @@ def _documents(
         empty = False
         yield document
     warnings.log(label(path))
-    if empty and as_corpus:
+    if empty and (as_corpus or (warnings.skipped and options.needs == "text")):
         raise Error(f"{label(path)}: holds no documents")
+
+
+def _require_fields(path: Path, format: str, options: Options) -> None:
+    if options.names_fields and format not in ("table", "jsonl", "parquet"):
+        problem = f"--text-field and --id-field are for CSV, TSV, Parquet and JSON, not {format}"
+        raise Error(f"{label(path)}: {problem}")
 
 
 def _of_file(
@@ -120,6 +141,11 @@ def _of_file(
 ) -> Iterator[Document]:
     with opened(path, options, warnings) as file:
         format = given or recognise(path, file.look_ahead())
+        if options.names_fields and not given and format in ("text", "columns", "lu-roth"):
+            format = "table"
+        _require_fields(path, format, options)
+        if format == "table" and options.needs == "mentions":  # before it asks for --text-field
+            raise Error(f"{label(path)}: {_NO_MENTIONS.format(UNANNOTATED[format])}")
         for number, document in enumerate(reader(format).read(file)):
             if not number and format in UNANNOTATED and as_corpus:
                 problem = f"{label(path)}: {_NO_MENTIONS.format(UNANNOTATED[format])}"

@@ -8,6 +8,7 @@ from deepexhaustive.formats.common.input_file import Malformed
 from deepexhaustive.formats.common.paths import suffix
 from deepexhaustive.formats.lu_roth import looks_like_lu_roth
 from deepexhaustive.formats.names import ANNOTATED, BY_SUFFIX
+from deepexhaustive.formats.table.header import looks_like_table
 
 # PAR1 is also a protein. A Thrift field follows it in Parquet, and zlib's header starts a DocBin.
 _BINARY_STARTS = {b"PAR1\x15": "parquet", b"\x78\x9c": "spacy"}
@@ -54,7 +55,11 @@ def recognise(path: Path, head: bytes) -> str:
     named = BY_SUFFIX.get(suffix(path), "text")
     if looks_like_lu_roth(text, named == "lu-roth"):
         return "lu-roth"
+    if looks_like_table(text):
+        return "table"
     if looks_like_columns(text.split("\n")):
         return "columns"
+    if suffix(path) in (".csv", ".tsv"):
+        return "table"
     # Plain text may be called .data too.
     return named if named in ANNOTATED and named != "lu-roth" else "text"

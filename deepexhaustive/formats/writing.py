@@ -1,5 +1,6 @@
 """Write documents in any format, whole or not at all."""
 
+import gzip
 import logging
 import os
 import sys
@@ -13,10 +14,10 @@ from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.formats.brat.files import ANNOTATION_SUFFIXES
 from deepexhaustive.formats.common.checks import checked_documents
-from deepexhaustive.formats.common.display import harmless, tally, visible
+from deepexhaustive.formats.common.display import harmless, quote, tally, visible
 from deepexhaustive.formats.common.losses import to_utf8
 from deepexhaustive.formats.common.paths import as_path, compression, suffix, through_compression
-from deepexhaustive.formats.names import BY_SUFFIX, WRITABLE, writer
+from deepexhaustive.formats.names import BY_SUFFIX, WITHOUT_FIELDS, WRITABLE, writer
 from deepexhaustive.formats.reading import files_of
 from deepexhaustive.runtime.files import replacing
 
@@ -34,18 +35,13 @@ def write(
     """
     left_out: Counter[str] = Counter()
     documents, target = checked_documents(documents, left_out), as_path(path)
-    format = format or ("brat" if os.fspath(path).endswith(os.sep) else _format_of(target))
-    module = writer(format)
-    if format == "brat":
-        module.write_pairs(documents, target, left_out)
-    elif str(target) != "-":
-        _save((to_utf8(piece, left_out) for piece in module.render(documents, left_out)), target)
-    elif not sys.stdout.isatty():
-        _print(module.render(documents, left_out), left_out)
-    elif format == "brackets":
-        _print(module.render(documents, left_out, not os.environ.get("NO_COLOR")), left_out)
-    else:
-        _print(map(harmless, module.render(documents, left_out)), left_out)
+    format = format or format_of(path)
+    if format in WITHOUT_FIELDS:
+        documents = _counting_fields(documents, left_out)
+    try:
+        _write_as(format, documents, target, left_out)
+    except RecursionError as error:
+        raise Error("a document's field is nested too deeply to be written") from error
     if +left_out:
         log.warning("writing %s left out %s", format, tally(left_out))
 
@@ -66,10 +62,12 @@ def _same(a: Path, b: Path) -> bool:
     return (a.is_file() or a.is_dir()) and b.exists() and a.samefile(b)
 
 
-def _format_of(path: Path) -> str:
+def format_of(name: str | os.PathLike[str]) -> str:
+    """The format that an output's name asks for."""
+    path = Path(name)
     if str(path) == "-":
         return "jsonl"
-    if path.is_dir():
+    if path.is_dir() or os.fspath(name).endswith(os.sep):
         return "brat"
     if BY_SUFFIX.get(suffix(path)) not in WRITABLE or suffix(path) in (".a1", ".a2"):
         problem = (
@@ -79,12 +77,40 @@ def _format_of(path: Path) -> str:
     return BY_SUFFIX[suffix(path)]
 
 
+def _write_as(
+    format: str, documents: Iterator[Document], target: Path, left_out: Counter[str]
+) -> None:
+    module = writer(format)
+    if format == "brat":
+        module.write_pairs(documents, target, left_out)
+    elif str(target) != "-":
+        _save((_encoded(piece, left_out) for piece in module.render(documents, left_out)), target)
+    elif format == "parquet" and (sys.stdout.isatty() or not hasattr(sys.stdout, "buffer")):
+        raise Error("Parquet is not text, so it is written only to a file or a pipe")
+    elif not sys.stdout.isatty():
+        _print(module.render(documents, left_out), left_out)
+    elif format == "brackets":
+        _print(module.render(documents, left_out, not os.environ.get("NO_COLOR")), left_out)
+    else:
+        _print(map(harmless, module.render(documents, left_out)), left_out)
+
+
+def _counting_fields(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[Document]:
+    for document in documents:
+        left_out.update(f"the field {quote(name)}" for name in document.fields)
+        yield document
+
+
+def _encoded(piece: str | bytes, left_out: Counter[str]) -> bytes:
+    return piece if isinstance(piece, bytes) else to_utf8(piece, left_out)
+
+
 def _print(pieces: Iterator[str], left_out: Counter[str]) -> None:
     sys.stdout.flush()
     binary = getattr(sys.stdout, "buffer", None)  # a notebook has none
     for piece in pieces:
         if binary:
-            binary.write(to_utf8(piece, left_out))
+            binary.write(_encoded(piece, left_out))
         else:
             sys.stdout.write(piece)
         sys.stdout.flush()
@@ -96,7 +122,8 @@ def _save(pieces: Iterator[bytes], path: Path) -> None:
         special = path.exists() and not path.is_file()
         target = path if special else stack.enter_context(replacing(path.resolve()))
         file: Any = stack.enter_context(target.open("wb"))
-        if kind := compression(path):
-            file.raw.name = ""  # gzip would record the draft's name
+        if (kind := compression(path)) == ".gz":  # without a name or a time, so that bytes repeat
+            file = stack.enter_context(gzip.GzipFile("", "wb", fileobj=file, mtime=0))
+        elif kind:
             file = stack.enter_context(through_compression(file, "wb", kind))
         file.writelines(pieces)

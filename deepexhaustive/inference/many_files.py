@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import files_of, refuse_overwrite
+from deepexhaustive.formats.names import output_name
 from deepexhaustive.inference.task import STANDARD_STREAM, TaggingTask
 from deepexhaustive.model.devices import choose_device
 from deepexhaustive.model.file import SavedModel
@@ -42,7 +43,7 @@ class OutputFolder:
     model_digest: str
 
     def output_of(self, source: Path) -> Path:
-        return self.path / f"{source.name}.{self.task.format}"
+        return self.path / output_name(source.name, self.task.format)
 
     def receipt_of(self, source: Path) -> Path:
         return self.path / f".{self.output_of(source).name}.done"
@@ -52,7 +53,12 @@ class OutputFolder:
         task = self.task
         choices = [self.model_digest, task.source_format, task.threshold, task.overlaps]
         # Only options that were given count, so that an added option makes no receipt stale.
-        optional = {"language": task.language}
+        optional = {
+            "language": task.language,
+            "text_field": task.text_field,
+            "id_field": task.id_field,
+            "skip_bad": task.skip_bad,
+        }
         choices += [f"{name}={value!r}" for name, value in optional.items() if value]
         stamps = [(status.st_size, status.st_mtime_ns) for status in _statuses(source)]
         return os.fsencode(source.resolve()) + b"\0" + json.dumps([choices, stamps]).encode()

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import refuse_overwrite, stream, write
+from deepexhaustive.formats.names import OF_TOKENS
 from deepexhaustive.inference.decoding import Overlaps
 
 if TYPE_CHECKING:
     from deepexhaustive.inference.pipeline import Pipeline
 
 STANDARD_STREAM = Path("-")
-OF_TOKENS = ("columns", "spert", "w2ner", "lu-roth")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +26,9 @@ class TaggingTask:
 
     model: Path
     source_format: str | None
+    text_field: str | None
+    id_field: str | None
+    skip_bad: bool
     format: str
     threshold: float | None
     overlaps: Overlaps
@@ -41,7 +44,13 @@ class TaggingTask:
         return Pipeline(self.model, self.device, self.engine, self.threads, self.language)
 
     def read(self, path: Path) -> Iterator[Document]:
-        return stream(path, self.source_format)
+        return stream(
+            path,
+            self.source_format,
+            skip_bad=self.skip_bad,
+            text_field=self.text_field,
+            id_field=self.id_field,
+        )
 
     def tag_and_write(
         self,
@@ -60,6 +69,8 @@ class TaggingTask:
 def tag_into(task: TaggingTask, inputs: Sequence[Path], output: Path) -> None:
     """Tag the inputs one after another, in this process, into one output."""
     refuse_overwrite(inputs, output)
+    if task.format == "brat" and (output.is_file() or any(output.glob("*.ann"))):
+        raise Error(f"{output}: would replace what may have been corrected; name a new folder")
     if missing := [path for path in inputs if path != STANDARD_STREAM and not path.exists()]:
         raise Error(f"{missing[0]}: No such file or directory")
     documents = chain.from_iterable(map(task.read, inputs))

@@ -77,3 +77,31 @@ def test_evaluate_counts_what_the_model_cannot_find(cli, toy_model, tmp_path):
     assert "vectors:toy#0" in report["signature"]
     assert "1 longer than the region size of 4 tokens (counted as missed)" in result.stderr
     assert "does not know the types 'phrase'" in result.stderr
+
+
+def test_a_table_keeps_its_fields(cli, toy_model):
+    table = "key;summary;year\nk1;the Myc gene;1999\nbad\n"
+    flags = ("--text-field", "summary", "--id-field", "key", "--skip-bad")
+    result = cli("tag", "--model", toy_model, *flags, input=table)
+    record = json.loads(result.stdout)
+    assert (record["id"], record["year"], len(record["mentions"])) == ("k1", "1999", 2)
+    assert "skipped 1 bad record" in result.stderr
+
+
+def test_paragraphs_are_split_into_sentences(cli, toy_model):
+    text = "Myc binds. Ras binds.\nJun"
+    result = cli("tag", "--model", toy_model, "--paragraphs", "--to", "spert", input=text)
+    assert [sentence["orig_id"] for sentence in json.loads(result.stdout)] == ["1", "1", "2"]
+
+
+def test_many_inputs_go_into_one_brat_folder_whose_corrections_are_safe(cli, toy_model, tmp_path):
+    inputs = [tmp_path / "a.txt", tmp_path / "b.txt"]
+    for path in inputs:
+        path.write_text("the Myc gene")
+    arguments = ("tag", *inputs, "--model", toy_model, "--into", f"{tmp_path}/brat/")
+    assert cli(*arguments).exit_code == 0
+    names = {path.name for path in (tmp_path / "brat").iterdir()}
+    assert names == {"a.ann", "a.txt", "b.ann", "b.txt", "annotation.conf"}
+    (tmp_path / "brat" / "a.ann").write_text("")
+    assert "name a new folder" in cli(*arguments).stderr
+    assert not (tmp_path / "brat" / "a.ann").read_text()

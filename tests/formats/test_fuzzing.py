@@ -42,15 +42,22 @@ SEEDS = [
         '{"passages": [{"offset": 0, "text": "é b", "annotations":'
         ' [{"text": "b", "locations": [{"offset": 2, "length": 1}]}]}]}',
     ),
+    (
+        "label-studio",
+        '[{"data": {"text": "a b"}, "predictions": [{"result": [{"score": 1, "value":'
+        ' {"start": 0, "end": 3, "labels": ["x"]}}]}]}]',
+    ),
+    ("doccano", '{"text": "😀 b", "label": [[3, 4, "x"]], "offset_unit": "UTF-16"}'),
+    ("table", 'id,text,year\n1,"a ""b"", c",1999\n2,d e,\n'),
     ("genia", '<set><article><sentence><cons sem="G#DNA">a</cons> b</sentence></article></set>'),
 ]
 NOISE = [*'\t\n\r ,;|"#-0159[]{}\0é😀', "", "", "null", "[]", "{}", "1e999", "\\ud800", "9" * 5000]
 
 
 @pytest.mark.parametrize(("format", "seed"), SEEDS, ids=range(len(SEEDS)))
-def test_damage(save, tmp_path, capsys, format, seed):
+def test_damage(save, tmp_path, capsysbinary, format, seed):
     save("Tbx5 gene", "a.txt")
-    assert read(save(seed, "a.ann"), format)[0].mentions
+    assert read(save(seed, "a.ann"), format)[0].mentions or format == "table"
     rng = random.Random(seed)
     for _ in range(ROUNDS):
         content = seed
@@ -65,4 +72,4 @@ def test_damage(save, tmp_path, capsys, format, seed):
         for document in documents:
             assert all(0 <= m.start < m.end <= len(document.text) for m in document.mentions)
         write(documents, "-", rng.choice([name for name in WRITABLE if name != "brat"]))
-        capsys.readouterr()
+        capsysbinary.readouterr()

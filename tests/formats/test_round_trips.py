@@ -3,6 +3,7 @@
 import random
 import re
 
+import pyarrow.parquet as pq
 import pytest
 
 from deepexhaustive.documents import Document, Mention, Sentence
@@ -54,6 +55,9 @@ def test_every_writer(tmp_path, caplog, format):
         documents = [random_document(rng, str(n), trial % 2) for n in range(rng.randint(1, 3))]
         caplog.clear()
         write(documents, path := tmp_path / f"{trial}{SUFFIXES[format]}", format)
+        if format == "parquet":  # it holds the mentions without their texts
+            assert pq.read_metadata(path).num_rows == sum(len(d.mentions) for d in documents)
+            continue
         if format not in READABLE:
             assert not re.search("[\0-\x08\x1b-\x1f]", path.read_text(encoding="utf-8"))
             continue

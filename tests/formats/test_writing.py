@@ -153,3 +153,8 @@ def test_layouts_of_other_systems(tmp_path, nested, format):
     first, second = read(path)
     assert (first.text, second.text) == ("Tbx5 promoter binds µ-opioid .", "Yes .")
     assert {m.text for m in first.mentions} == {"Tbx5", "Tbx5 promoter"}
+
+
+def test_gzip_holds_neither_a_name_nor_a_time(tmp_path, nested):
+    write([nested], tmp_path / "a.jsonl.gz")
+    assert (tmp_path / "a.jsonl.gz").read_bytes()[3:8] == bytes(5)

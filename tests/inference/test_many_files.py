@@ -138,3 +138,16 @@ def test_a_worker_killed_while_tagging_loses_and_doubles_nothing(tag, inputs, tm
     tag(*inputs, "--out", tmp_path / "local", "--jobs", 1)
     assert outputs(out) == outputs(tmp_path / "local")
     assert not list(out.glob(".*.unfinished"))
+
+
+def test_receipts_follow_the_options_for_tables(cli, toy_model, tmp_path):
+    (table := tmp_path / "a.csv").write_text("id,key,text,title\n1,k,a Ras,the Myc\n")
+    arguments = ["tag", table, "--model", toy_model, "--out", tmp_path, "--to", "label-studio"]
+    cli(*arguments)
+    receipt = (tmp_path / ".a.csv.label-studio.json.done").read_bytes()
+    assert b'null, null, "nested"], [[' in receipt  # as before these options existed
+    for option in (["--text-field", "title"], ["--id-field", "key"], ["--skip-bad"]):
+        arguments += option
+        assert [cli(*arguments).stderr.count("wrote") for _ in range(2)] == [1, 0]
+    (document,) = read(tmp_path / "a.csv.label-studio.json")
+    assert (document.id, document.text) == ("k", "the Myc")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
+from deepexhaustive.formats.brat.configuration import write_configuration
 from deepexhaustive.formats.common.display import visible
 from deepexhaustive.formats.common.losses import count_scores_and_tokens, replaced, to_utf8
 from deepexhaustive.formats.common.mentions import pieces_of, trimmed
@@ -25,6 +26,7 @@ def write_pairs(documents: Iterable[Document], path: Path, left_out: Counter[str
     nearest = next(place for place in (folder, *folder.absolute().parents) if place.is_dir())
     with tempfile.TemporaryDirectory(prefix=".unfinished", dir=nearest) as draft:
         taken: set[str] = set()
+        types: set[str] = set()
         for number, document in enumerate(documents, 1):
             if single and number > 1:
                 raise Error(f"{visible(str(path))}: holds one document; name a folder instead")
@@ -32,11 +34,14 @@ def write_pairs(documents: Iterable[Document], path: Path, left_out: Counter[str
             left_out["ids that cannot be file names"] += not single and name != document.id
             text = to_utf8(document.text, left_out)
             annotations = to_utf8(_annotations(document, left_out), left_out)
+            types.update(_SPACE.sub("_", mention.type) for mention in document.mentions)
             Path(draft, f"{name}.ann").write_bytes(annotations)
             if not (earlier := folder / f"{name}.txt").exists():
                 Path(draft, earlier.name).write_bytes(text)
             elif earlier.read_bytes().removeprefix("\ufeff".encode()) != text:
                 raise Error(f"{visible(str(earlier))}: holds another text; name a new folder")
+        if not single:
+            write_configuration(types, Path(draft), folder, left_out)
         folder.mkdir(parents=True, exist_ok=True)
         for file in sorted(Path(draft).iterdir(), reverse=True):
             file.replace(folder / file.name)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from numbers import Integral, Real
 
@@ -38,6 +38,9 @@ def _checked(document: object, left_out: Counter[str]) -> Document:
 def _faults(document: Document) -> Iterator[str]:
     if not isinstance(document.text, str):
         yield f"its text must be a string, not {type(document.text).__name__}"
+    fields = document.fields
+    if not (isinstance(fields, Mapping) and all(isinstance(name, str) for name in fields)):
+        yield "its fields must be a dictionary whose keys are strings"
     for mention in document.mentions:
         yield from _faults_of_mention(mention, len(document.text))
     offsets = [0]

@@ -44,6 +44,13 @@ class Options:
     needs: Literal["text", "corpus", "mentions"] = "corpus"
     skip_bad: bool = False
     tag_names: Sequence[str] | None = None
+    text_field: str | None = None
+    id_field: str | None = None
+
+    @property
+    def names_fields(self) -> bool:
+        """Whether the caller takes the file for a table of texts."""
+        return self.text_field is not None or self.id_field is not None
 
 
 @dataclass
@@ -93,15 +100,15 @@ class InputFile:
         self.bytes = io.BytesIO(content)
         return content
 
-    def lines(self) -> Iterator[str]:
-        """Each line without its ending, whether that is LF, CRLF or CR."""
-        text, number = io.TextIOWrapper(self.bytes, "utf-8"), 0
+    def lines(self, keep_ends: bool = False) -> Iterator[str]:
+        """Each line, whether it ends in LF, CRLF or CR."""
+        text, number = io.TextIOWrapper(self.bytes, "utf-8", newline="" if keep_ends else None), 0
         while line := text.readline(MAX_RECORD + 1):
             self.line = number = number + 1
             if len(line) > MAX_RECORD:
                 raise OverLimit(f"a line is longer than the limit of {MAX_RECORD:,} characters")
             # Files that were joined have a byte-order mark where each began.
-            yield line.removesuffix("\n").lstrip("\ufeff")
+            yield (line if keep_ends else line.removesuffix("\n")).lstrip("\ufeff")
             self.line = number
 
     def blocks(self) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from deepexhaustive.documents import Document
+from deepexhaustive.documents import Document, Mention
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -18,6 +18,13 @@ def replaced(unfit: re.Pattern[str], by: str, text: str, left_out: Counter[str],
 def to_utf8(text: str, left_out: Counter[str]) -> bytes:
     """UTF-8 cannot hold half of a surrogate pair. U+FFFD takes its place, so offsets still hold."""
     return replaced(_SURROGATE, "\ufffd", text, left_out, "halves of surrogate pairs").encode()
+
+
+def continuous_mentions(document: Document, left_out: Counter[str]) -> list[Mention]:
+    """The mentions that are one stretch of text, which is all that most editors can mark."""
+    left_out["discontinuous mentions"] += sum(bool(m.fragments) for m in document.mentions)
+    left_out["empty mentions"] += sum(m.start == m.end for m in document.mentions)
+    return [m for m in document.mentions if m.start < m.end and not m.fragments]
 
 
 def count_scores(document: Document, left_out: Counter[str]) -> None:

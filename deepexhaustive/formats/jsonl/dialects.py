@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 
 Record = dict[str, Any]
 
+# The key and value with which our records for doccano say what their offsets count.
+IN_UTF16 = ("offset_unit", "UTF-16")
+
 
 class Counts(Enum):
     """What a dialect's offsets count."""

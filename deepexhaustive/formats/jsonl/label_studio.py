@@ -33,20 +33,30 @@ def flatten(task: Record, file: InputFile) -> Record | None:
 
 
 def _from_full_export(task: Record, file: InputFile) -> tuple[Record, bool]:
-    """Of several annotators' passes, the ground truth is read, or else the first."""
+    """Of several annotators' passes, the ground truth is read, or else the first.
+
+    A file made for importing has no key for annotations at all, and its predictions are read.
+    """
     given = task.get("annotations", task.get("completions"))
+    predictions = list(task.get("predictions") or ())
     passes = [one for one in given or () if not (one.get("was_cancelled") or one.get("skipped"))]
+    if given is None and predictions:
+        passes = [predictions.pop(0)]
     results = max(passes, key=lambda one: bool(one.get("ground_truth")))["result"] if passes else []
-    spans = [result["value"] for result in results if "labels" in result.get("value", ())]
+    labelled = (result for result in results if "labels" in result.get("value", ()))
+    # A corrected region keeps the score of the prediction that it was copied from.
+    spans = [
+        {"score": one.get("score") if given is None else None} | one["value"] for one in labelled
+    ]
     file.left_out["further annotators' passes"] += len(passes[1:])
     file.left_out["relations and other results"] += len(results) - len(spans)
-    file.left_out["predictions"] += len(task.get("predictions") or ())
+    file.left_out["predictions"] += len(predictions)
     if any("start" in result.get("value", ()) for result in results) and not spans:
         kinds = ", ".join(sorted({str(result.get("type"))[:40] for result in results}))
         file.not_understood("the key 'result'", f"holds spans of {kinds!r}, and not of 'labels'")
     key = _text_key({**task["data"], "": spans})
-    record = {"id": task.get("id"), "text": task["data"].get(key), "label": spans}
-    # A file made for importing has no key for annotations at all.
+    id_ = task["data"].get("doc_id", task.get("id"))
+    record = {"id": id_, "text": task["data"].get(key), "label": spans}
     return record, bool(passes) or given is None
 
 

@@ -10,15 +10,22 @@ from deepexhaustive.documents import Document, Sentence, from_tokens
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
 from deepexhaustive.formats.common.mentions import checked, to_mentions
-from deepexhaustive.formats.common.offsets import CHARACTERS, Interpretation, choose, interpret
+from deepexhaustive.formats.common.offsets import (
+    CHARACTERS,
+    UTF16,
+    Interpretation,
+    choose,
+    interpret,
+)
 from deepexhaustive.formats.common.tags import is_typed
 from deepexhaustive.formats.jsonl.annotations import annotations_of, are_numbered, named
-from deepexhaustive.formats.jsonl.dialects import Counts, Match, Record, matches, text_key
+from deepexhaustive.formats.jsonl.dialects import IN_UTF16, Counts, Match, Record, matches, text_key
 
 TagNames = Mapping[str, Sequence[str]]  # by the key of the tags
 
 ID_KEYS = ("doc_id", "doc_key", "id", "orig_id", "org_id")
-_SYNTAX_KEYS = {"pos", "pos_tags", "chunk_tags"}  # left out without a warning
+_SYNTAX_KEYS = {"pos", "pos_tags", "chunk_tags"}
+UNANNOUNCED_KEYS = {*ID_KEYS, "answer", *_SYNTAX_KEYS}  # left out without a warning
 _OTHER_SPANS = {"tokens", "words", "sents", "sentences", "sections", "relations", *_SYNTAX_KEYS}
 _NAMES_MENTIONS = re.compile(r"(\w+_)?(ner|ents|entities|mentions|spans|annotations)(_\w+)?")
 _UNNAMED = (
@@ -30,7 +37,10 @@ _UNNAMED = (
 def to_document(
     id_: str, record: Record, file: InputFile, names: TagNames
 ) -> tuple[Document, bool]:
-    """The document, and whether the record has a key for mentions, even an empty one."""
+    """The document, and whether the record has a key for mentions, even an empty one.
+
+    The keys that were not read are the document's `fields`.
+    """
     record, found = _with_tag_names(record, list(matches(record)), file, names)
     filled = [match for match in found if record[match.mentions_key]]
     if filled:
@@ -42,16 +52,27 @@ def to_document(
     if record.get("sentences") and any(match.dialect.name == "ours" for match in found):
         document = replace(document, sentences=_sentences(record["sentences"], len(document.text)))
         used.add("sentences")
+    used |= {match.mentions_key for match in found if record[match.mentions_key] == []}
+    fields = {}
     for key, value in record.items():
-        if not value or key in used or key in (*ID_KEYS, "answer", *_SYNTAX_KEYS):
+        if key in used or (key, value) == IN_UTF16:
             continue
-        if not filled and _holds_annotation(key, value, document, has_own_key=bool(found)):
+        may_annotate = value and not filled and key not in UNANNOUNCED_KEYS
+        if may_annotate and _holds_annotation(key, value, document, has_own_key=bool(found)):
             example = quote(value[0] if isinstance(value, list) else value, 80)
             why = f"holds annotation in no known JSON dialect: {example}"
             file.not_understood(f"the key {quote(key)}", why)
         else:
-            file.left_out[f"the key {quote(key)}"] += 1
-    return document, bool(found)
+            fields[key] = value
+    return replace(document, fields=fields), bool(found)
+
+
+def may_hold_annotation(record: Record) -> bool:
+    """Whether a record of a text has a key that looks like mentions, though no dialect fits it."""
+    bare = Document("", "")
+    return any(
+        value and _holds_annotation(key, value, bare, False) for key, value in record.items()
+    )
 
 
 def _with_tag_names(
@@ -116,7 +137,10 @@ def _interpretations(
             record[one.mentions_key], one.dialect, lengths, bare, left_out
         )
     ]
-    if dialect.counts is Counts.CHARACTERS:
+    if dialect.counts is Counts.CHARACTERS and IN_UTF16 in record.items():
+        # Offsets that cannot be UTF-16 are tried as characters, and refused if they fit neither.
+        yield next(interpret(bare.text, annotations, [UTF16, CHARACTERS]))
+    elif dialect.counts is Counts.CHARACTERS:
         # We count characters. Others with our keys, such as a web page's script, also quote.
         exact = dialect.name == "ours" and not any(one.quoted for one in annotations)
         yield from interpret(bare.text, annotations, [CHARACTERS] if exact else None)

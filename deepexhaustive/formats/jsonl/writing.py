@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from deepexhaustive.documents import Document
+from deepexhaustive.documents import Document, fields_apart_from
+from deepexhaustive.formats.common.field_values import as_json
 from deepexhaustive.formats.common.mentions import text_of
 
+OWN_KEYS = ("id", "text", "mentions", "sentences")
 # Valid in JSON as they are, but not in UTF-8, in a terminal, or to `str.splitlines`. Two halves
 # that would be read back as one character are not escaped: they would shift the offsets.
 _ESCAPED = re.compile("[\x7f-\x9f\u2028\u2029\udc00-\udfff]|[\ud800-\udbff](?![\udc00-\udfff])")
@@ -26,7 +28,8 @@ def render(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[st
             {"start": s.start, "end": s.end, "tokens": s.tokens} for s in document.sentences
         ]
         record = {"id": document.id, "text": document.text, "mentions": mentions}
-        yield json_line(record | ({"sentences": sentences} if sentences else {})) + "\n"
+        record |= {"sentences": sentences} if sentences else {}
+        yield json_line(record | as_json(fields_apart_from(document, OWN_KEYS))) + "\n"
 
 
 def json_line(record: Any) -> str:

@@ -1,0 +1,76 @@
+"""Make a document of one row of a table of texts, whether that is CSV, Parquet or JSON."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+from deepexhaustive.documents import Document
+from deepexhaustive.formats.common.display import quote
+from deepexhaustive.formats.common.input_file import InputFile, Malformed
+
+# The names that need no flag, best first.
+TEXT_FIELDS = ("text", "abstract", "abstract_text", "full_text", "sentence", "content", "body")
+ID_FIELDS = ("doc_id", "doc_key", "id", "orig_id", "org_id", "document_id", "pmid", "pmcid", "doi")
+_OF_MENTIONS = ["document", "start", "end", "type", "text", "score"]
+_NAMES_TO_SHOW = 30
+
+
+def find_field(names: Collection[str], given: str | None, obvious: Sequence[str]) -> str | None:
+    """The field that was asked for, or else the most obvious. Case and spacing may differ."""
+    if given in names:
+        return given
+    by_spelling = {_spelling(name): name for name in reversed(list(names))}
+    wanted = obvious if given is None else [_spelling(given)]
+    return next((by_spelling[name] for name in wanted if name in by_spelling), None)
+
+
+def choose_fields(names: Collection[str], file: InputFile) -> tuple[str, str | None]:
+    """The names of the text's field and, if there is one, of the id's."""
+    given_text, given_id = file.options.text_field, file.options.id_field
+    if given_text is None:
+        refuse_table_of_mentions(names)
+    text = find_field(names, given_text, TEXT_FIELDS)
+    id_ = find_field(names, given_id, ID_FIELDS)
+    for given, found in ((given_text, text), (given_id, id_)):
+        if given is not None and found is None:
+            raise Malformed(f"no field is called {quote(given)}; the fields are {_listed(names)}")
+    if text is None:
+        raise Malformed(f"name the field of the text with --text-field; found {_listed(names)}")
+    return text, id_
+
+
+def refuse_table_of_mentions(names: Iterable[str]) -> None:
+    """Our TSV and Parquet have a column `text` too, but it holds mentions and not documents."""
+    if list(names)[: len(_OF_MENTIONS)] == _OF_MENTIONS:
+        raise Malformed("this table lists mentions without their documents, so it is not read back")
+
+
+def row_document(
+    row: Mapping[str, Any], text_field: str, id_field: str | None, number: int, file: InputFile
+) -> Document:
+    """A row without a text is an empty document, so that outputs line up with the table."""
+    text = "" if _is_missing(row[text_field]) else row[text_field]
+    if not isinstance(text, str):
+        raise Malformed(f"the field {quote(text_field)} holds {quote(text)}, which is not text")
+    file.warnings.doubts["rows without a text ({count}) are empty documents"] += not text.strip()
+    id_ = number if id_field is None else row[id_field]
+    if _is_missing(id_):
+        file.warnings.doubts["rows without an id ({count}) are called row-NUMBER"] += 1
+        id_ = f"row-{number}"
+    if isinstance(id_, float) and id_.is_integer():  # pandas makes floats of numbers with gaps
+        id_ = int(id_)
+    fields = {name: value for name, value in row.items() if name not in (text_field, id_field)}
+    return Document(str(id_).strip(), text, fields=fields)
+
+
+def _is_missing(value: object) -> bool:
+    return value is None or value == "" or (isinstance(value, float) and math.isnan(value))
+
+
+def _spelling(name: str) -> str:
+    return "_".join(name.lower().replace("-", " ").split())
+
+
+def _listed(names: Collection[str]) -> str:
+    shown = [quote(name) for name in list(names)[:_NAMES_TO_SHOW]]
+    return ", ".join(shown + ["…"] * (len(names) > _NAMES_TO_SHOW)) or "none"

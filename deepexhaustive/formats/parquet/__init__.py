@@ -1,0 +1,1 @@
+"""Parquet. Its rows are read as records, and written one for each mention."""

@@ -1,0 +1,1 @@
+"""A table of texts as CSV or TSV: a header, and then one document per row."""
