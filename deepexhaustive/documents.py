@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
-from deepexhaustive.errors import Error
-
 Offsets = tuple[int, int]
 MENTION_COLUMNS = ("document", "start", "end", "type", "text", "score", "fragments")
 
@@ -77,14 +75,6 @@ def fields_apart_from(document: Document, taken: Collection[str]) -> dict[str, A
             free = f"input_{free}"
         fields[free] = value
     return fields
-
-
-def with_valid_offsets(document: Document) -> Document:
-    """The document itself, unless a mention lies outside its text."""
-    for m in document.mentions:
-        if not 0 <= m.start <= m.end <= len(document.text):
-            raise Error(f"document {document.id!r}: {m.start} to {m.end} is not within its text")
-    return document
 
 
 def from_tokens(

@@ -22,7 +22,7 @@ def explain(error: BaseException) -> str | None:
     # CuPy's exceptions are told by name, since importing it takes long and may fail.
     if type(error).__name__ == "OutOfMemoryError" or _FULL_GPU.search(str(error)):
         return (
-            "the GPU ran out of memory; use --device cpu, "
+            "the GPU ran out of memory; use --jobs 1 if several share it, or --device cpu, "
             "or train with a smaller --set batch_size=N"
         )
     return "out of memory" if isinstance(error, MemoryError) else None

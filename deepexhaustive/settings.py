@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from deepexhaustive.errors import Error
+from deepexhaustive.runtime.folders import expand_home
 
 ASSETS = Path(__file__).parent / "assets"
 RECIPES = ("paper", "tuned")
@@ -45,6 +46,7 @@ class Allowed:
             fits = numeric and not isinstance(value, bool) and self.low <= value <= self.high
         else:
             fits = isinstance(value, self.kind) and value in (self.choices or [value])
+            fits = fits and "\0" not in str(value)
         if not fits:
             raise Error(f"{name} must be {self}, not {value!r:.60}")
         return self.kind(value)
@@ -133,6 +135,8 @@ class Recipe:
 
 def check_name(name: str) -> None:
     """Refuse a name that no setting has, and offer the nearest."""
+    if name in ("seed", "seeds", "vectors", "recipe"):
+        raise Error(f"{name} is not a setting; it has an option of its own, --{name}")
     if name not in ALLOWED:
         nearest = get_close_matches(str(name).lower().replace("-", "_"), ALLOWED, 1, 0.5)
         advice = f"did you mean {nearest[0]!r}?" if nearest else f"there are {', '.join(ALLOWED)}"
@@ -168,7 +172,7 @@ def load_recipe(name: str | Path, /, **changes: Any) -> Recipe:
     """
     if name not in RECIPES and Path(name).suffix.lower() != ".toml":
         raise Error(f"no recipe is called {name!r}; choose {', '.join(RECIPES)} or a .toml file")
-    recipe = _read_recipe(ASSETS / f"{name}.toml" if name in RECIPES else Path(name).expanduser())
+    recipe = _read_recipe(ASSETS / f"{name}.toml" if name in RECIPES else expand_home(name))
     given = {key: value for key, value in changes.items() if value is not None}
     return replace(recipe, settings=recipe.settings.changed(given))
 
@@ -183,7 +187,7 @@ def _read_recipe(path: Path) -> Recipe:
             base = load_recipe(name)
         vectors = Allowed(str).check("vectors", values.pop("vectors", base.vectors))
         if Path(vectors).suffix or (path.parent / vectors).is_file():
-            vectors = str(path.parent.absolute() / Path(vectors).expanduser())
+            vectors = str(path.parent.absolute() / expand_home(vectors))
         return Recipe(base.settings.changed(values), vectors)
     except OSError as error:
         raise Error(f"{path}: {error.strerror}") from error

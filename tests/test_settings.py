@@ -39,6 +39,16 @@ def test_a_misspelt_name_gets_the_nearest(typed):
         parse_assignments([f"{typed}=3"])
 
 
+def test_what_is_an_option_and_not_a_setting_is_named():
+    with pytest.raises(Error, match="--vectors"):
+        parse_assignments(["vectors=none"])
+
+
+def test_a_recipe_in_an_unknown_users_home_is_a_missing_file():
+    with pytest.raises(Error, match="No such file"):
+        load_recipe("~nobody-is-called-this/mine.toml")
+
+
 def test_assignments_as_people_type_them():
     typed = ["lstm_units = 300", "characters=False", "overlaps=none", "learning_rate=1e-2"]
     typed += ["threshold=None", 'representation="inside"', "input_dropout=.5"]

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from deepexhaustive.corpora import MODULES
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
@@ -34,34 +35,48 @@ class _Split:
     groups: list[int]
 
 
-def prepare_corpus(
+@dataclass(frozen=True)
+class OwnDocuments:
+    """A user's data as it was read. `dev` and `test` are empty if they were not given."""
+
+    train: _Split
+    dev: list[Document]
+    test: list[Document]
+
+    @property
+    def has_raw_text(self) -> bool:
+        return not all(d.sentences for d in (*self.train.documents, *self.dev, *self.test))
+
+
+def read_own(
     data: CorpusData,
-    dev: CorpusData | None,
-    format: str | None,
-    max_region: int,
-    tokeniser: str,
-    *,
+    dev: CorpusData | None = None,
     test: CorpusData | None = None,
-    language: str = DEFAULT_LANGUAGE,
     **reading_options: Any,
+) -> OwnDocuments:
+    """`reading_options` go to `formats.read_annotated` with every file."""
+    read = partial(read_annotated, **reading_options)
+    return OwnDocuments(
+        _read(data, read, "the training data"),
+        [] if dev is None else _read(dev, read, "the dev data").documents,
+        [] if test is None else _read(test, read, "the test data").documents,
+    )
+
+
+def prepare_corpus(
+    own: OwnDocuments, max_region: int, tokeniser: str, language: str = DEFAULT_LANGUAGE
 ) -> Corpus:
-    """Read and tokenise a user's data. Without `dev`, a tenth of `data` is held out.
+    """Tokenise a user's data. Without dev data, a tenth of the training data is held out.
 
     `tokeniser` splits raw text; if documents come with tokens, the one nearest to them is used.
     `language` splits raw text into sentences.
-    `format` and `reading_options` go to `formats.read_annotated` with every file.
     """
-    read = partial(read_annotated, format=format, **reading_options)
-    given = _read(data, read, "the training data")
+    given = own.train
     if any(sentence.tokens for document in given.documents for sentence in document.sentences):
         tokeniser = infer_tokeniser(given.documents)
     skipped_mentions: Counter[str] = Counter()
     splits, documents_before = [], 0
-    for documents in (
-        given.documents,
-        [] if dev is None else _read(dev, read, "the dev data").documents,
-        [] if test is None else _read(test, read, "the test data").documents,
-    ):
+    for documents in (given.documents, own.dev, own.test):
         examples = to_examples(documents, tokeniser, skipped_mentions, language=language)
         count_too_long(examples, max_region, skipped_mentions)
         splits.append([replace(e, document=e.document + documents_before) for e in examples])
@@ -71,13 +86,16 @@ def prepare_corpus(
     training, development, testing = splits
     if not any(end - first <= max_region for e in training for first, end, _ in e.spans):
         raise Error(f"{given.name}: none of its mentions can be learned")
-    if dev is None:
+    if not own.dev:
         grouped = [replace(e, document=given.groups[e.document]) for e in training]
         training, development = hold_out(grouped)
     learned, scored = ({s[2] for e in split for s in e.spans} for split in (training, development))
     if only_dev := ", ".join(map(repr, sorted(scored - learned))):
         log.warning("only the dev data has mentions of %s, so they are not learned", only_dev)
-    return Corpus(Path(given.name).name, tokeniser, training, development, testing)
+    name = Path(given.name).name
+    if name.partition("#")[0].lower() in MODULES:
+        name = f"./{name}"  # a built-in corpus's name in a record decides whether it is flat
+    return Corpus(name, tokeniser, training, development, testing)
 
 
 def _read(

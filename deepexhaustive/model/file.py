@@ -9,6 +9,7 @@ import numpy as np
 
 from deepexhaustive.errors import Error
 from deepexhaustive.model.vocabulary import Vocabulary
+from deepexhaustive.runtime.folders import expand_home
 from deepexhaustive.runtime.tensors import (
     FORMAT_VERSIONS,
     Arrays,
@@ -34,7 +35,7 @@ _ABOUT = {"key": str, "data": str, "seed": int, "best_epoch": int, "dev": dict, 
 
 def locate_model(path: str | os.PathLike[str] | None) -> Path:
     """The file that a user means: a model, the folder of one, or by default the bundled one."""
-    path = BUNDLED_MODEL if path is None else Path(path).expanduser()
+    path = BUNDLED_MODEL if path is None else expand_home(path)
     if not path.is_dir():
         return path
     if (path / CHECKPOINT_NAME).exists() and not (path / MODEL_NAME).exists():

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.batches import DropoutMask, make_batch
+from deepexhaustive.model.batches import Batch, DropoutMask, make_batch
 from deepexhaustive.model.engines import chainer_device
 from deepexhaustive.model.fused.agreement import close, head_agrees, loss_agrees
 from deepexhaustive.model.fused.engine import FusedEngine
@@ -24,6 +24,7 @@ from deepexhaustive.settings import Settings
 from deepexhaustive.vectors.table import Vectors
 
 TOLERANCE = 2e-3  # of an array's largest value
+ZERO_GRADIENT = 1e-5  # below this, a gradient that should be zero is only rounding
 SENTENCES = (("The", "IL2", "gene", "in", "the", "T", "cells"), ("T", "cells", "bind"), ("IL2",))
 VOCABULARY = Vocabulary(("IL2", "T", "cells", "the"), "2ILTbcdeghilnst", ("DNA", "protein"))
 WORD_SIZE = 12
@@ -42,15 +43,26 @@ def first_difference(device: str) -> str | None:
             return f"the kernel of {name} or of the loss differs from the CPU's"
         expected, found = _step(settings, STOCK, "cpu"), _step(settings, FusedEngine(), device)
         for part, array in expected.items():
+            both_zero = max(np.abs(array).max(), np.abs(found[part]).max()) < ZERO_GRADIENT
+            if "gradient" in part and both_zero and np.isfinite(found[part]).all():
+                continue
             if not close(found[part], array, TOLERANCE):
                 return f"{part} differs from the CPU's, with {name}"
     return None
 
 
+def _batch(settings: Settings) -> Batch:
+    values = np.random.default_rng(0).standard_normal((1, WORD_SIZE), np.float32)
+    vectors = Vectors(["gene"], values, np.ones(1, np.float32), "", "")
+    return make_batch(SENTENCES, VOCABULARY, vectors, settings.max_region)
+
+
 def _model(settings: Settings, device: str) -> ExhaustiveModel:
     with seeded_chainer(0):
         model = ExhaustiveModel(settings, VOCABULARY, WORD_SIZE)
-    draw_weights(model, None, seed=0)
+        draw_weights(model, None, seed=0)
+        if any(parameter.array is None for parameter in model.params()):
+            model(_batch(settings))  # a link that was given no input size makes its parameters
     model.to_device(chainer_device(device))
     return model
 
@@ -65,9 +77,7 @@ def _kernels_agree(settings: Settings, device: str) -> bool:
 def _step(settings: Settings, engine: Engine, device: str) -> Arrays:
     """The scores, loss, gradients and change of weights in one step, by name."""
     random = np.random.default_rng(0)
-    values = random.standard_normal((1, WORD_SIZE), np.float32)
-    vectors = Vectors(["gene"], values, np.ones(1, np.float32), "", "")
-    batch = make_batch(SENTENCES, VOCABULARY, vectors, settings.max_region)
+    batch = _batch(settings)
     kept = random.random((len(batch.sentences.items), 2 * settings.lstm_units)) < 0.8
     batch = replace(batch, lstm_mask=DropoutMask(np.packbits(kept), kept.shape, 1.25))
     targets = random.dirichlet([0.3] * 3, batch.region_offsets[-1]).astype(np.float32)

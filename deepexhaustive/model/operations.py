@@ -1,4 +1,8 @@
-"""The operations that the network is made of, in plain Chainer. This is the stock engine."""
+"""The operations that the network is made of, in plain Chainer. This is the stock engine.
+
+The fused engine has its own version of each, so a change to the model belongs in `network` or
+`heads`, and not here.
+"""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager

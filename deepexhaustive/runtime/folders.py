@@ -16,4 +16,9 @@ def cache_folder() -> Path:
 def data_folder() -> Path | None:
     """The folder in which the user keeps the corpora, if one is named."""
     named = os.environ.get(DATA_VARIABLE)
-    return Path(named).expanduser() if named else None
+    return expand_home(named) if named else None
+
+
+def expand_home(path: str | os.PathLike[str]) -> Path:
+    """The path with a leading ~ replaced. `Path.expanduser` would raise for an unknown user."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111

@@ -53,6 +53,9 @@ def restore_checkpoint(trainer: Trainer, path: Path) -> None:
         try:
             for each in (trainer.best, weights):  # the best are set only to check them
                 set_weights(trainer.model, each)
+            missing = _running_means(trainer).keys() - arrays.keys()
+            if missing and header.get("model_code") != model_code_digest():
+                raise ValueError(f"it lacks {min(missing)}")
         except ValueError as error:
             raise Error(
                 f"{path} does not fit this model code ({error}); --retrain trains afresh"

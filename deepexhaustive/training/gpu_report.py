@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from deepexhaustive.corpora.corpus import Corpus
+from deepexhaustive.errors import explain
 from deepexhaustive.framework import chainer
 from deepexhaustive.model.devices import self_test_problem
 from deepexhaustive.model.engines import chainer_device, choose_engine
@@ -34,7 +35,11 @@ def examine_gpu(number: int = 0) -> Iterator[Finding]:
     yield Finding("self-test", f"passed in {time.perf_counter() - started:.1f} s, with compiling")
     for recipe in RECIPES:
         job = _made_up_job(recipe)
-        card, cpu = (_tokens_per_second(job, device) for device in (f"gpu:{number}", "cpu"))
+        try:
+            card, cpu = (_tokens_per_second(job, device) for device in (f"gpu:{number}", "cpu"))
+        except Exception as error:  # whatever goes wrong, it belongs in the report
+            yield Finding(f"training, {recipe}", explain(error) or repr(error), broken=True)
+            continue
         speeds = f"{card:,.0f} tokens/s, {card / cpu:.1f} times one CPU thread's {cpu:,.0f}"
         yield Finding(f"training, {recipe}", speeds)
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.errors import Error
-from deepexhaustive.model.file import SavedModel
+from deepexhaustive.model.file import CHECKPOINT_NAME, SavedModel
+from deepexhaustive.runtime.tensors import open_tensors
 from deepexhaustive.settings import Settings
 from deepexhaustive.text.examples import Example
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
@@ -61,6 +62,14 @@ class Job:
                 f"{path} comes from other data, vectors, settings or another seed; "
                 "choose another --out, or replace it with --retrain"
             )
+
+
+def stored_key(folder: Path) -> str | None:
+    """The key of the finished or unfinished run in a folder, if there is one."""
+    if (folder / CHECKPOINT_NAME).exists():
+        with open_tensors(folder / CHECKPOINT_NAME, "checkpoint") as (header, _):
+            return str(header["key"])
+    return Record.load(folder / RECORD_NAME).key if (folder / RECORD_NAME).exists() else None
 
 
 def finished_record(job: Job, folder: Path) -> Record | None:

@@ -6,7 +6,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from deepexhaustive.corpora import is_flat
 from deepexhaustive.errors import Error
+from deepexhaustive.inference.decoding import Overlaps
 from deepexhaustive.inference.predictions import Predictions
 from deepexhaustive.model.file import checked, stored_settings
 from deepexhaustive.runtime.files import replacing
@@ -66,6 +68,11 @@ class Record:
                 checked(number, int, "a count of mentions")
         if not 1 <= self.best_epoch <= len(self.history):
             raise ValueError("best_epoch is not one of its epochs")
+
+    @property
+    def overlaps(self) -> Overlaps:
+        """Which overlapping predictions are scored: none on a flat corpus."""
+        return "none" if is_flat(self.data) else self.settings.overlaps
 
     def save(self, path: Path) -> None:
         saved = {"format_version": FORMAT_VERSION, **vars(self)}

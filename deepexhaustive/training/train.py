@@ -5,19 +5,21 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from deepexhaustive.corpora.corpus import Corpus
-from deepexhaustive.corpora.own import CorpusData, prepare_corpus
+from deepexhaustive.corpora.own import CorpusData, prepare_corpus, read_own
 from deepexhaustive.errors import Error
 from deepexhaustive.model.devices import choose_device
 from deepexhaustive.model.file import SavedModel, locate_model
+from deepexhaustive.model.heads import check_head
+from deepexhaustive.runtime.folders import expand_home
 from deepexhaustive.settings import load_recipe
 from deepexhaustive.tagger import Tagger
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE, checked_language
+from deepexhaustive.text.sentences import GENERAL_ENGLISH
 from deepexhaustive.text.tokens import DEFAULT_TOKENISER
-from deepexhaustive.training.job import Job
+from deepexhaustive.training.job import Job, stored_key
 from deepexhaustive.training.record import Record
 from deepexhaustive.training.run import run
 from deepexhaustive.vectors.reading import open_vectors
@@ -65,24 +67,21 @@ def train(
     base = load_recipe(os.fspath(recipe or "tuned"))
     chosen = replace(start.settings, epochs=base.settings.epochs) if start else base.settings
     chosen = chosen.changed(_changes(settings, epochs=epochs, max_region=region_size))
+    check_head(chosen)
     if language is None:
         language = start.language if start else DEFAULT_LANGUAGE
     else:
         language = checked_language(language)
 
     tokeniser = start.tokeniser if start else DEFAULT_TOKENISER
-    corpus = prepare_corpus(
-        data,
-        dev,
-        format,
-        chosen.max_region,
-        tokeniser,
-        language=language,
-        skip_bad=skip_bad,
-        tag_names=tag_names,
-    )
+    own = read_own(data, dev, format=format, skip_bad=skip_bad, tag_names=tag_names)
     table = start.vectors if start else open_vectors(os.fspath(vectors or base.vectors))
-    job = Job(corpus, chosen, seed, table, start, language)
+    corpus = prepare_corpus(own, chosen.max_region, tokeniser, language)
+    job, folder = Job(corpus, chosen, seed, table, start, language), expand_home(out)
+    if own.has_raw_text and not retrain and stored_key(folder) not in (None, job.key):
+        # The first release split sentences a little differently, and its runs must still resume.
+        corpus = prepare_corpus(own, chosen.max_region, tokeniser, GENERAL_ENGLISH)
+        job = replace(job, corpus=corpus)
     changed = "".join(f", {k}={v}" for k, v in chosen.differences(base.settings).items())
     log.info(
         "recipe: %s; vectors: %s; tokens: %s; %d training and %d dev sentences",
@@ -94,7 +93,7 @@ def train(
     device = choose_device(device)
     record = run(
         job,
-        Path(out).expanduser(),
+        folder,
         device=device,
         engine=engine,
         threads=threads,

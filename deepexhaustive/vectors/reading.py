@@ -3,14 +3,13 @@
 import hashlib
 import json
 import logging
-import os
 from pathlib import Path
 
 import numpy as np
 
 from deepexhaustive.errors import Error
 from deepexhaustive.runtime.files import file_digest, remove_drafts, replacing
-from deepexhaustive.runtime.folders import cache_folder
+from deepexhaustive.runtime.folders import cache_folder, expand_home
 from deepexhaustive.runtime.tensors import open_tensors
 from deepexhaustive.settings import ASSETS
 from deepexhaustive.vectors.table import DIMENSIONS, Vectors
@@ -29,7 +28,7 @@ def open_vectors(source: str | Path) -> Vectors:
         return Vectors([], empty, np.zeros(0, np.float32), NO_VECTORS, NO_VECTORS)
     if source in BUNDLED:
         return _read_compact(ASSETS / f"{source}.safetensors", str(source), str(source))
-    path = Path(os.path.expanduser(source)).resolve()  # noqa: PTH111  # Path's can raise
+    path = expand_home(source).resolve()
     if path.is_dir():
         raise Error(f"{source}: is a folder; give a file of vectors")
     if not path.is_file():

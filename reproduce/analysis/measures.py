@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from deepexhaustive.corpora import is_flat
 from deepexhaustive.inference.decoding import Overlaps
 from deepexhaustive.scoring.counts import Counts
 from deepexhaustive.scoring.levels import compared_by_level
@@ -61,8 +60,7 @@ class Measure:
         )
 
     def _sides(self, record: Record, protocol: Protocol) -> Sides:
-        usual = "none" if is_flat(record.data) else record.settings.overlaps
-        settings = replace(record.settings, overlaps=self.overlaps or usual)
+        settings = replace(record.settings, overlaps=self.overlaps or record.overlaps)
         recall = OVERALL.get((self.experiment, self.split), {}).get("r")
         output = Output(record.predictions[self.split], settings, recall)
         if self.level:

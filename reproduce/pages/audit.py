@@ -22,7 +22,7 @@ def audit_page(audit: Audit, level: int = 1, with_plot: bool = True) -> list[Blo
         _summary_grid(audit),
         Paragraph(
             "The distance is the mean absolute difference from the published P, R and F, in "
-            f"points, over {len(audit.reading.scores)} of the {len(audit.paper.published)} "
+            f"points, over {len(audit.reading.scores)} "
             'distinct rows of Tables 2 to 7. The last row is the "diagnostic" of the tables. '
             "Only the standard scores can be compared with other papers."
         ),

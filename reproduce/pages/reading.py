@@ -106,7 +106,7 @@ def ablations(audit: Audit, level: int, with_plot: bool) -> list[Block]:
     caption = "Each variant's dev F less that of the full model."
     headers = [
         *under("", "Variant", "Paper", "Diagnostic"),
-        *under("Our tables' runs", "gold regions", "standard"),
+        *under("Fully trained,", "gold regions", "standard"),
     ]
     rows = [[audit.paper.names[row], *map(signed, found)] for row, found in gaps.items()]
     blocks: list[Block] = [Heading("What follows for the ablations", level)]
@@ -193,8 +193,12 @@ def _other_stops(audit: Audit) -> list[str]:
         if (reading.frozen, reading.protocol) == (best.frozen, best.protocol)
     }
     nearest = {row: _nearest_cap(row, caps) for row in caps[best.epochs].gaps}
-    if odd := [f"{audit.paper.names[r]} ({n})" for r, n in nearest.items() if n != best.epochs]:
-        said.append(f"No one stop suits every row. These are nearer at another: {'; '.join(odd)}.")
+    if odd := [
+        f'"{audit.paper.names[r]}" is nearest after epoch {n}.'
+        for r, n in nearest.items()
+        if n != best.epochs
+    ]:
+        said.append(f"No one stop suits every row. {' '.join(odd)}")
     return said
 
 

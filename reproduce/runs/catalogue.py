@@ -7,7 +7,7 @@ from pathlib import Path
 
 from deepexhaustive import corpora
 from deepexhaustive.corpora.corpus import Corpus
-from deepexhaustive.corpora.own import prepare_corpus
+from deepexhaustive.corpora.own import prepare_corpus, read_own
 from deepexhaustive.errors import Error
 from deepexhaustive.text.tokens import DEFAULT_TOKENISER
 from reproduce.runs.experiment import Experiment, OwnCorpus, read_experiments
@@ -51,17 +51,15 @@ def _load(source: str | OwnCorpus, max_region: int, dev_only: bool) -> Corpus:
         corpus = load_corpus(source)
         return replace(corpus, test=[]) if dev_only else corpus
     try:
-        return prepare_corpus(
+        own = read_own(
             source.train,
             source.dev or None,
-            source.format,
-            max_region,
-            DEFAULT_TOKENISER,
-            test=None if dev_only else source.test or None,
-            language=source.language,
+            None if dev_only else source.test or None,
+            format=source.format,
             skip_bad=source.skip_bad,
             tag_names=source.tag_names,
         )
+        return prepare_corpus(own, max_region, DEFAULT_TOKENISER, source.language)
     except Error as error:
         message = str(error)
         for flag, key in _KEYS_FOR_FLAGS.items():

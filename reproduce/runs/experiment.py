@@ -14,6 +14,7 @@ from typing import Any
 
 from deepexhaustive import corpora
 from deepexhaustive.errors import Error
+from deepexhaustive.runtime.folders import expand_home
 from deepexhaustive.settings import ALLOWED, RECIPES, Allowed, Recipe, load_recipe
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE, checked_language
 
@@ -150,7 +151,7 @@ def written(value: object) -> str:
 
 def _located_vectors(source: str, folder: Path) -> str:
     """A file's path is made absolute, for workers that run elsewhere. A name stays as it is."""
-    path = folder / Path(source).expanduser()
+    path = folder / expand_home(source)
     return str(path.absolute()) if path.is_file() or path.suffix else source
 
 
@@ -236,7 +237,7 @@ def _corpus(given: Any, folder: Path) -> str | OwnCorpus:
 
 def _paths(split: str, given: Any, folder: Path) -> tuple[Path, ...]:
     names = given if isinstance(given, list) else [given]
-    paths = tuple(folder / Path(_TEXT.check(split, name)).expanduser() for name in names)
+    paths = tuple(folder / expand_home(_TEXT.check(split, name)) for name in names)
     for path in paths:
         if not path.exists():
             raise Error(f"{path} does not exist (a path starts from this file's folder)")
@@ -249,7 +250,7 @@ def _experiment(
     if "recipe" in point:
         recipe = point["recipe"]
         if Path(recipe).suffix:
-            recipe = str(file.parent / Path(recipe).expanduser())
+            recipe = str(file.parent / expand_home(recipe))
     base = load_recipe(recipe)
     own = {key: value for key, value in point.items() if key in ALLOWED}
     changes = own | dict(overrides)

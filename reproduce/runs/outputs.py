@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from deepexhaustive import corpora, formats
+from deepexhaustive import formats
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.documents import Document, from_tokens
 from deepexhaustive.errors import Error
@@ -26,8 +26,7 @@ def predicted_mentions(
     record: Record, split: str, decoding: Mapping[str, Any] | None = None
 ) -> set[Span]:
     """The mentions that the tables score, unless `decoding` changes `threshold` or `overlaps`."""
-    overlaps = "none" if corpora.is_flat(record.data) else record.settings.overlaps
-    usual: dict[str, Any] = {"threshold": record.settings.threshold, "overlaps": overlaps}
+    usual: dict[str, Any] = {"threshold": record.settings.threshold, "overlaps": record.overlaps}
     return record.predictions[split].mentions(**usual | dict(decoding or {}))
 
 

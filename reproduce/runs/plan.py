@@ -8,7 +8,7 @@ from typing import Any
 
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.errors import Error
-from deepexhaustive.settings import RECIPES, Settings, load_recipe
+from deepexhaustive.settings import Settings, load_recipe
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.record import Record
@@ -65,7 +65,7 @@ def plan(
     """Seeds 1 to `seeds` of some of the project's experiments, with `settings` changed in each."""
     files = list(map(catalogue.experiment_file, experiments))
     rows = read_experiments(files, recipe, as_overrides(settings or {}, epochs, vectors), seeds)
-    if recipe not in RECIPES:
+    if recipe != "tuned":  # paper.toml may have been edited
         # A row such as "size = 10" relies on the recipe for what the other rows change.
         varied = {name for row in rows for name in row.file_settings}
         if clash := varied & load_recipe(recipe).settings.differences().keys():
@@ -75,6 +75,12 @@ def plan(
 
 def plan_runs(experiments: Iterable[Experiment], seeds: int, out: Path) -> dict[Run, Job]:
     """Seeds 1 to `seeds` of each experiment. Runs that train alike get the same folder."""
+    experiments = list(experiments)
+    for settings in {each.recipe.settings for each in experiments}:
+        if settings.head != "auto":
+            from deepexhaustive.model.heads import check_head  # Chainer takes long to import
+
+            check_head(settings)
     out, open_once = out.absolute(), cache(open_vectors)
     folders = {path.name.rpartition("-seed")[2]: path for path in sorted(out.glob("*-seed*"))}
     runs, loaded = {}, catalogue.load_corpora(experiments)

@@ -2,14 +2,14 @@
 
 import pytest
 
-from deepexhaustive.corpora import own
+from deepexhaustive.corpora import is_flat, own
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import write
 from tests import toy
 
 
 def prepare(data, dev=None, **options):
-    return own.prepare_corpus(data, dev, None, 10, "alphanumeric", **options)
+    return own.prepare_corpus(own.read_own(data, dev, **options), 10, "alphanumeric")
 
 
 @pytest.fixture
@@ -48,4 +48,9 @@ def test_reading_options_reach_every_file(files, monkeypatch):
     seen = []
     monkeypatch.setattr(own, "read_annotated", lambda _, **k: seen.append(k) or toy.documents(4))
     prepare(files[:2], files[2], layer="ner")
-    assert seen == [{"format": None, "layer": "ner"}] * 3
+    assert seen == [{"layer": "ner"}] * 3
+
+
+def test_a_file_named_like_a_flat_corpus_is_not_flat(tmp_path):
+    write(toy.documents(10), tmp_path / "JNLPBA", "jsonl")
+    assert not is_flat(prepare(tmp_path / "JNLPBA").name)

@@ -105,3 +105,11 @@ def test_the_doctor_fails_with_a_wrong_kernel(card, cli):
     assert report.exit_code == 1
     assert "the update of" in report.stdout
     assert "tokens/s" not in report.stdout
+
+
+def test_the_doctor_still_reports_if_the_timing_raises(card, cli, monkeypatch):
+    monkeypatch.setattr(gpu_report, "_made_up_job", lambda recipe: None)
+    report = cli("doctor", "--gpu")
+    assert report.exit_code == 1
+    assert "passed in" in report.stdout
+    assert "AttributeError" in report.stdout

@@ -6,13 +6,14 @@ from numpy.testing import assert_allclose
 
 from deepexhaustive import Error, Tagger
 from deepexhaustive.framework import F, L, chainer
-from deepexhaustive.model import heads, network
+from deepexhaustive.model import gpu_check, heads, network
 from deepexhaustive.model.engines import choose_engine
 from deepexhaustive.model.file import MODEL_NAME, SavedModel
 from deepexhaustive.model.heads.grid import shifted
 from deepexhaustive.model.heads.hidden import HiddenHead
 from deepexhaustive.model.heads.paper import PaperHead
 from deepexhaustive.model.weights import get_weights
+from deepexhaustive.training import checkpoint
 from deepexhaustive.training import trainer as training
 from deepexhaustive.training.trainer import Trainer
 from tests import toy
@@ -183,3 +184,39 @@ def test_shifted_rows(by):
     x = np.arange(8, dtype=np.float32).reshape(4, 2) + 1
     expected = [x[i + by] if 0 <= i + by < 4 else [0, 0] for i in range(4)]
     np.testing.assert_equal(shifted(chainer.Variable(x), by).array, expected)
+
+
+def test_a_link_hook_on_the_lstm_takes_effect(monkeypatch):
+    class ZeroInputs(chainer.LinkHook):
+        def forward_preprocess(self, call):
+            call.args[-1][0].array *= 0
+
+    def hooked(*sizes):
+        return bilstm(*sizes).add_hook(ZeroInputs())
+
+    unedited, bilstm = epoch("fused")[0], network._bilstm
+    monkeypatch.setattr(network, "_bilstm", hooked)
+    assert_changed_alike(unedited)
+
+
+def test_a_checkpoint_of_another_optimiser_names_the_cure(monkeypatch, tmp_path):
+    toy.train(toy.job(epochs=1), tmp_path)
+    monkeypatch.setattr(training, "make_optimiser", chainer.optimizers.MomentumSGD().setup)
+    monkeypatch.setattr(checkpoint, "model_code_digest", lambda: "edited")
+    with pytest.raises(Error, match=r"does not fit this model code .* --retrain"):
+        toy.train(toy.job(epochs=2), tmp_path)
+
+
+def test_the_self_test_accepts_unsized_links_and_gradients_of_zero(monkeypatch):
+    class Edited(PaperHead):
+        def __init__(self, settings, inputs, labels):
+            super().__init__(settings, inputs, labels)
+            with self.init_scope():
+                self.unsized = L.Linear(None, labels)
+                self.shift = chainer.Parameter(0.5, (1,))  # the softmax ignores it
+
+        def forward(self, h, fits):
+            return super().forward(h, fits) + self.unsized(h)[:, None] + self.shift
+
+    monkeypatch.setitem(heads.HEADS, "paper", Edited)
+    assert gpu_check.first_difference("cpu") is None

@@ -105,6 +105,18 @@ def test_a_change_cannot_make_the_name_of_a_row_untrue(reproduce):
         plan(["region-3", "genia"], "mine.toml")
 
 
+def test_nor_can_an_edit_of_the_papers_own_recipe(monkeypatch, tmp_path):
+    (tmp_path / "paper.toml").write_text("max_region = 3\n")
+    monkeypatch.setattr("deepexhaustive.settings.ASSETS", tmp_path)
+    with pytest.raises(Error, match="the rows differ in max_region"):
+        plan(["region-3", "genia"], "paper")
+
+
+def test_an_unknown_head_is_refused_before_any_run_is_planned():
+    with pytest.raises(Error, match="head must be one of"):
+        plan(["genia"], "paper", settings={"head": "neighbors"})
+
+
 def test_a_run_of_other_model_code_is_named_and_can_be_retrained(reproduce):
     options = ("table2", *TRAIN, "--epochs", 1)
     reproduce(*options)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from deepexhaustive import Document, Error, Mention, Tagger, score, train, write
-from deepexhaustive.corpora.own import hold_out, prepare_corpus
+from deepexhaustive.corpora.own import hold_out, prepare_corpus, read_own
 from deepexhaustive.documents import from_tokens
 from tests import toy
 
@@ -77,12 +77,12 @@ def test_a_single_document_gives_up_sentences(caplog):
 
 def test_records_with_one_id_are_held_out_together():
     records = [replace(d, id=str(k // 4)) for k, d in enumerate(toy.documents(16))]
-    assert len(prepare_corpus(records, None, None, 10, "alphanumeric").dev) == 4
+    assert len(prepare_corpus(read_own(records), 10, "alphanumeric").dev) == 4
 
 
 def test_a_type_that_only_the_dev_data_has_is_named(caplog):
     dev = [from_tokens("x", [(["HeLa"], [(0, 1, "cell")])])]
-    prepare_corpus(toy.documents(4), dev, None, 10, "alphanumeric")
+    prepare_corpus(read_own(toy.documents(4), dev), 10, "alphanumeric")
     assert "only the dev data has mentions of 'cell'" in caplog.text
 
 

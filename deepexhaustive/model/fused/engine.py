@@ -67,9 +67,10 @@ class FusedEngine(Engine):
         return use_threads(count)
 
     def _is_one_bilstm_layer(self, link: chainer.Link) -> bool:
-        return self._has_kernel(
-            link, "a recurrent layer", lambda: type(link) is L.NStepBiLSTM and link.n_layers == 1
-        )
+        def is_plain() -> bool:
+            return type(link) is L.NStepBiLSTM and link.n_layers == 1 and not link.local_link_hooks
+
+        return self._has_kernel(link, "a recurrent layer", is_plain)
 
     def _has_kernel(self, part: object, name: str, agrees: Callable[[], bool]) -> bool:
         """Ask `agrees` the first time that a part of the model runs, and remember the answer."""

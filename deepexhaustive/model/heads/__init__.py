@@ -20,9 +20,13 @@ HEADS: dict[str, type[chainer.Link]] = {
 }
 
 
-def make_head(settings: Settings, inputs: int, labels: int) -> chainer.Link:
+def check_head(settings: Settings) -> None:
     if settings.head_name not in HEADS:
         raise Error(f"head must be one of auto, {', '.join(HEADS)}, not {settings.head!r:.60}")
+
+
+def make_head(settings: Settings, inputs: int, labels: int) -> chainer.Link:
+    check_head(settings)
     head = HEADS[settings.head_name](settings, inputs, labels)
     head.settings = settings
     return head
