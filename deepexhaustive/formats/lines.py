@@ -24,7 +24,7 @@ def read(file: InputFile) -> Iterator[Document]:
                 checked = _LINES_TO_CHECK
                 log.warning(
                     "%s: these lines look like paragraphs, but each is read as one sentence, which "
-                    "loses mentions; --from paragraphs splits each line into sentences",
+                    "loses mentions; tag --paragraphs, or --from paragraphs, splits them",
                     file.place(),
                 )
         yield Document(str(file.line), line, (), (Sentence(0, len(line)),))

@@ -38,6 +38,11 @@ def test_a_table_as_people_save_it(save, name, content):
     assert read(save(content, name)) == EXPECTED
 
 
+def test_spaces_after_separators_belong_to_no_cell(save):
+    documents = read(save('id, text, year\n1, "a, b", 1999\n', "a.csv"))
+    assert documents == [Document("1", "a, b", fields={"year": "1999"})]
+
+
 def test_fields_are_named_or_else_listed(save):
     path = save("key,summary,kind\nk1,Some words here,abstract\nk2,,text\n", "a.csv")
     with pytest.raises(Error, match=r"a.csv, line 1: .*--text-field.*'key', 'summary', 'kind'"):
@@ -102,7 +107,7 @@ def test_json_rows(save):
 
 
 def test_tagging_carries_the_other_keys_of_a_corpus(save):
-    path = save('{"id": 1, "text": "a b", "label": [[0, 1, "x"]], "Year": 1999}')
+    path = save('{"text": "a b", "label": [[0, 1, "x"]], "relations": [1], "Year": 1999}')
     assert [d.fields for d in stream(path)] == [{"Year": 1999}]
 
 

@@ -35,7 +35,10 @@ def choose_fields(names: Collection[str], file: InputFile) -> tuple[str, str | N
         if given is not None and found is None:
             raise Malformed(f"no field is called {quote(given)}; the fields are {_listed(names)}")
     if text is None:
-        raise Malformed(f"name the field of the text with --text-field; found {_listed(names)}")
+        raise Malformed(
+            f"name the field of the text with --text-field; the fields are {_listed(names)}. "
+            "If this is no table, --from text reads it as it is"
+        )
     return text, id_
 
 

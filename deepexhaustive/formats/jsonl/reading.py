@@ -15,19 +15,22 @@ from deepexhaustive.formats.common.text_rows import (
     row_document,
 )
 from deepexhaustive.formats.jsonl import label_studio
-from deepexhaustive.formats.jsonl.dialects import Record, matches, text_key
+from deepexhaustive.formats.jsonl.dialects import Record, text_key
+from deepexhaustive.formats.jsonl.fields import (
+    NOT_ACCEPTED,
+    apart_from_own_fields,
+    fields_to_keep,
+    is_row_of_texts,
+)
 from deepexhaustive.formats.jsonl.record import (
     ID_KEYS,
-    UNANNOUNCED_KEYS,
     TagNames,
-    may_hold_annotation,
+    id_key,
     to_document,
 )
-from deepexhaustive.formats.jsonl.writing import OWN_KEYS
 
 # The keys under which a file that is one object may hold its records.
 _WRAPPERS = ("annotations", "data", "documents", "examples", "records")
-_NOT_ACCEPTED = ("reject", "ignore")  # Prodigy's answers
 
 
 def read(file: InputFile) -> Iterator[Document]:
@@ -57,17 +60,15 @@ def _each_record(
     annotated, other_keys = False, set[str]()
     for number, value in enumerate(values, 1):
         with file.record(f"record {number}"), expected_shape():
-            if _is_row_of_texts(value, file):
+            if is_row_of_texts(value, file):
                 yield row_document(value, *choose_fields(value, file), number, file), False
                 continue
-            value, own_fields = _apart_from_own_fields(value)
+            value, own_fields = apart_from_own_fields(value)
             if (record := _accepted(value, file)) is None:
                 continue
-            id_key = next((key for key in ID_KEYS if record.get(key) is not None), "")
-            id_ = record[id_key] if id_key else number
+            id_ = record[key] if (key := id_key(record)) else number
             document, has_mention_key = to_document(str(id_), record, file, names)
-            unread = {key: item for key, item in document.fields.items() if key != id_key}
-            fields = _carried(unread, own_fields, value, file)
+            fields = fields_to_keep(document, value, own_fields, file)
             document = replace(document, fields=fields)
             if not (annotated := annotated or has_mention_key):
                 other_keys |= record.keys() - {*ID_KEYS, text_key(record)}
@@ -75,45 +76,6 @@ def _each_record(
     if other_keys and not annotated and file.options.needs == "mentions":
         file.line, keys = 0, quote(", ".join(sorted(other_keys)), 80)
         file.not_understood("no record", f"has mentions in a known dialect; their keys are {keys}")
-
-
-def _is_row_of_texts(value: Any, file: InputFile) -> bool:
-    """Whether a record is no more than a text and its fields, or the caller takes it for that."""
-    if file.options.names_fields:
-        return True
-    if file.options.needs == "mentions" or not isinstance(value, dict):
-        return False
-    record = {key.lower(): item for key, item in value.items()}
-    if label_studio.is_task(record) or record.get("answer") in _NOT_ACCEPTED:
-        return False
-    if key := text_key(record):
-        return (
-            key in TEXT_FIELDS
-            and isinstance(record[key], str)
-            and all(record[match.mentions_key] is None for match in matches(record))
-            and not may_hold_annotation(record)
-        )
-    return find_field(value, None, TEXT_FIELDS) is not None or file.options.needs == "text"
-
-
-def _apart_from_own_fields(value: Any) -> tuple[Any, Record]:
-    """In a record that we wrote, every further key is a table's field, whatever it is called."""
-    if not (isinstance(value, dict) and tuple(value)[:3] == OWN_KEYS[:3]):
-        return value, {}
-    fields = {key: item for key, item in value.items() if key not in OWN_KEYS}
-    return {key: item for key, item in value.items() if key in OWN_KEYS}, fields
-
-
-def _carried(unread: Record, own_fields: Record, value: Any, file: InputFile) -> Record:
-    """Tagging carries a corpus's other keys along, as they are spelled. Others leave them out."""
-    if file.options.needs == "text":
-        spelled = {key.lower(): key for key in value} if isinstance(value, dict) else {}
-        return {spelled.get(key, key): item for key, item in unread.items()} | own_fields
-    if file.options.needs == "mentions":
-        unread, own_fields = unread | own_fields, {}
-    lost = (key for key, item in unread.items() if item and key not in UNANNOUNCED_KEYS)
-    file.left_out.update(f"the key {quote(key)}" for key in lost)
-    return own_fields
 
 
 def _unwrapped(value: Any, file: InputFile) -> list[Any]:
@@ -134,7 +96,7 @@ def _accepted(value: Any, file: InputFile) -> Record | None:
             annotations if isinstance(annotations, dict) else {"spans": annotations}
         )
     record = {key.lower(): item for key, item in value.items()}
-    if record.get("answer") in _NOT_ACCEPTED:
+    if record.get("answer") in NOT_ACCEPTED:
         file.left_out["records that were not accepted"] += 1
         return None
     return label_studio.flatten(record, file) if label_studio.is_task(record) else record
@@ -154,7 +116,7 @@ def _joined(parts: Sequence[Document]) -> Document:
         ]
         by += len(part.text) + 1
     text = "\n".join(part.text for part in parts)
-    return Document(parts[0].id, text, tuple(mentions), tuple(sentences), fields=parts[0].fields)
+    return Document(parts[0].id, text, tuple(mentions), tuple(sentences))
 
 
 def _moved(offsets: tuple[Offsets, ...], by: int) -> tuple[Offsets, ...]:

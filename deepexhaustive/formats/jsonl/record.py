@@ -26,7 +26,7 @@ TagNames = Mapping[str, Sequence[str]]  # by the key of the tags
 ID_KEYS = ("doc_id", "doc_key", "id", "orig_id", "org_id")
 _SYNTAX_KEYS = {"pos", "pos_tags", "chunk_tags"}
 UNANNOUNCED_KEYS = {*ID_KEYS, "answer", *_SYNTAX_KEYS}  # left out without a warning
-_OTHER_SPANS = {"tokens", "words", "sents", "sentences", "sections", "relations", *_SYNTAX_KEYS}
+OTHER_SPANS = {"tokens", "words", "sents", "sentences", "sections", "relations", *_SYNTAX_KEYS}
 _NAMES_MENTIONS = re.compile(r"(\w+_)?(ner|ents|entities|mentions|spans|annotations)(_\w+)?")
 _UNNAMED = (
     "holds numbered tags; give their names in order with --tag-names O,B-PER,I-PER,… "
@@ -55,7 +55,7 @@ def to_document(
     used |= {match.mentions_key for match in found if record[match.mentions_key] == []}
     fields = {}
     for key, value in record.items():
-        if key in used or (key, value) == IN_UTF16:
+        if key in used or key == id_key(record) or (key, value) == IN_UTF16:
             continue
         may_annotate = value and not filled and key not in UNANNOUNCED_KEYS
         if may_annotate and _holds_annotation(key, value, document, has_own_key=bool(found)):
@@ -65,6 +65,10 @@ def to_document(
         else:
             fields[key] = value
     return replace(document, fields=fields), bool(found)
+
+
+def id_key(record: Record) -> str | None:
+    return next((key for key in ID_KEYS if record.get(key) is not None), None)
 
 
 def may_hold_annotation(record: Record) -> bool:
@@ -172,7 +176,7 @@ def _holds_annotation(key: str, value: Any, document: Document, has_own_key: boo
     """Whether a key that was not read seems to hold mentions, by its name or else by its shape."""
     if _NAMES_MENTIONS.fullmatch(key) and isinstance(value, list | dict | str):
         return not (has_own_key and key.startswith(("pred", "meta")))
-    if has_own_key or key in _OTHER_SPANS:
+    if has_own_key or key in OTHER_SPANS:
         return False
     if isinstance(value, list):
         one_per_token = [len(value)] == [len(sentence.tokens) for sentence in document.sentences]

@@ -18,14 +18,14 @@ from deepexhaustive.formats.common.text_rows import choose_fields, refuse_table_
 from deepexhaustive.formats.jsonl.reading import to_documents
 from deepexhaustive.formats.parquet.library import require_pyarrow
 
-_ROWS_AT_ONCE = 256
+_ROWS_AT_ONCE, _BYTES_AT_ONCE = 256, 10_000_000
 
 
 def read(file: InputFile) -> Iterator[Document]:
     require_pyarrow("reading")
     import pyarrow.parquet
 
-    from deepexhaustive.formats.parquet.size import refuse_inflation
+    from deepexhaustive.formats.parquet.size import unpacked_size
 
     # Parquet's index is at its end, so a pipe must be read whole.
     in_place = file.path.is_file() and not compression(file.path)
@@ -37,18 +37,21 @@ def read(file: InputFile) -> Iterator[Document]:
                 choose_fields(table.schema_arrow.names, file)
             else:
                 refuse_table_of_mentions(table.schema_arrow.names)
-            refuse_inflation(content, table.metadata, content.seek(0, io.SEEK_END))
+            size = unpacked_size(content, table.metadata, content.seek(0, io.SEEK_END))
             names = _tag_names(table.schema_arrow.metadata or {})
-            yield from to_documents(_rows(table), file, names)
+            yield from to_documents(_rows(table, size), file, names)
         except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
             raise Malformed("the Parquet data is cut short or damaged") from error
 
 
-def _rows(table: Any) -> Iterator[dict[str, Any]]:
-    for batch in table.iter_batches(_ROWS_AT_ONCE, use_threads=False):
+def _rows(table: Any, size: int) -> Iterator[dict[str, Any]]:
+    from deepexhaustive.formats.parquet.size import ROW_TOO_LARGE
+
+    fitting = _BYTES_AT_ONCE * table.metadata.num_rows // max(1, size)
+    for batch in table.iter_batches(max(1, min(fitting, _ROWS_AT_ONCE)), use_threads=False):
         rows = (batch.slice(k, 1) for k in range(len(batch)))
         if batch.nbytes > MAX_RECORD and any(row.nbytes > MAX_RECORD for row in rows):
-            raise OverLimit(f"a row is larger than the limit of {MAX_RECORD:,} bytes")
+            raise OverLimit(ROW_TOO_LARGE)
         yield from batch.to_pylist()
 
 

@@ -56,8 +56,9 @@ def _rows(lines: Iterator[str], header: Header, file: InputFile) -> Iterator[lis
             yield line
 
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))  # the default is 131,072
+    spaced = len(header.cells) > 1 and all(cell.startswith(" ") for cell in header.cells[1:])
     # Unless it is strict, the reader lets a stray quote swallow the rows that follow.
-    rows = csv.reader(measured(), delimiter=header.separator, strict=True)
+    rows = csv.reader(measured(), delimiter=header.separator, skipinitialspace=spaced, strict=True)
     while True:
         length, first = 0, header.line + rows.line_num + 1
         try:
