@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from deepexhaustive.cli.errors import plain_messages
+from deepexhaustive.cli.options import RecipeChoice
 from deepexhaustive.settings import RECIPES
 from reproduce.analysis.experiments import Row, score_rows
 from reproduce.analysis.literature import LATER_PAPERS, literature_experiments
@@ -21,7 +22,7 @@ SEEDS = 3
     "literature", short_help="Our recipes beside later papers' results.", context_settings=HELP
 )
 @run_options(SEEDS)
-@click.option("--recipe", metavar="NAME|FILE.toml", help="Only this recipe.  [default: both]")
+@click.option("--recipe", type=RecipeChoice(), help="Only this recipe.  [default: both]")
 @click.option(
     "--corpus", type=click.Choice(list(LATER_PAPERS)), help="Only this version.  [default: both]"
 )

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from deepexhaustive.cli.errors import plain_messages
+from deepexhaustive.cli.options import RecipeChoice
 from deepexhaustive.errors import Error
 from reproduce.analysis.experiments import Row, score_rows
 from reproduce.cli.command import RENDERERS, format_options
@@ -38,7 +39,7 @@ docs/experiments.md has the rest.
     "--recipe",
     default="paper",
     show_default=True,
-    metavar="NAME|FILE.toml",
+    type=RecipeChoice(),
     help="The recipe of the files that name none.",
 )
 @click.option("--stepwise", is_flag=True, help="Compare each row with the one above it.")

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from deepexhaustive.cli.options import RecipeChoice
 from deepexhaustive.errors import Error
 from deepexhaustive.settings import RECIPES
 from reproduce.analysis.comparison import Comparison
@@ -51,10 +52,10 @@ def table_command(*tables: Table) -> click.Command:
     @run_options()
     @click.option(
         "--recipe",
-        metavar="NAME|FILE",
+        type=RecipeChoice(),
         default="paper",
         show_default=True,
-        help="paper, tuned or a TOML file. Tables 5 and 6 do not take tuned.",
+        help="The settings. Tables 5 and 6 do not take tuned.",
     )
     @click.option(
         "--diagnostic",
