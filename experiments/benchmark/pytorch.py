@@ -26,12 +26,12 @@ class TorchModel(nn.Module):
         self.character_lstm = nn.LSTM(s.character_size, s.character_units, bidirectional=True)
         inputs = ours.words.W.shape[1] + 2 * s.character_units
         self.lstm = nn.LSTM(inputs, s.lstm_units, bidirectional=True)
-        self.output = nn.Linear(*ours.output.W.shape[::-1])
+        self.output = nn.Linear(*ours.head.output.W.shape[::-1])
         with torch.no_grad():
             for mine, theirs in ((self.words, ours.words), (self.characters, ours.characters)):
                 mine.weight.copy_(torch.from_numpy(theirs.W.array))
-            self.output.weight.copy_(torch.from_numpy(ours.output.W.array))
-            self.output.bias.copy_(torch.from_numpy(ours.output.b.array))
+            self.output.weight.copy_(torch.from_numpy(ours.head.output.W.array))
+            self.output.bias.copy_(torch.from_numpy(ours.head.output.b.array))
             _copy_lstm(self.character_lstm, ours.character_lstm)
             _copy_lstm(self.lstm, ours.lstm)
 
