@@ -9,7 +9,7 @@ from typing import NamedTuple
 from deepexhaustive.documents import Document
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import InputFile
-from deepexhaustive.formats.common.tags import is_tag, is_typed, to_spans
+from deepexhaustive.formats.common.tags import holds_tags, is_typed, to_spans
 from deepexhaustive.formats.common.token_documents import TokenSentence, to_document
 
 # A word's number, a range of words that one token spells, or an empty node; then nine fields.
@@ -83,14 +83,14 @@ def _layers(sentences: list[_Sentence], file: InputFile) -> list[str]:
     layers = []
     for key, values in seen.items():
         what = key if "column " in key else f"the key {quote(key)} of column 10"
-        tags = [value for value in values if is_tag(value)]
+        tags = [value for value in values if holds_tags(value)]
         mostly_tags = sum(values[tag] for tag in tags) > values.total() / 2
         named = _NAMES_MENTIONS.fullmatch(key)
         if _NAMES_SYNTAX.fullmatch(key):
             continue
         if not (named or (mostly_tags and any(is_typed(tag) or tag == "O" for tag in tags))):
             file.left_out[what] += values.total()
-        elif strange := next((value for value in values if not is_tag(value)), None):
+        elif strange := next((value for value in values if not holds_tags(value)), None):
             file.not_understood(what, f"holds {quote(strange)}, and not a tag such as B-ORG")
         else:
             layers.append(key)

@@ -134,3 +134,14 @@ def test_chunks_are_not_mentions(found, caplog, pattern, warning):
 @pytest.mark.parametrize("separator", [", ", " ; ", " | ", ",\t"])
 def test_a_separator_with_spaces(found, separator):
     assert found(table("{0}" + separator + "{1}\n")) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1\tTbx5{0}\tO|B-protein\tB-DNA|O\n2\tgene{0}\tO\tI-DNA\n".format("\t_" * 8),
+        '{"tokens": ["Tbx5", "gene"], "ner_tags": ["B-DNA|B-protein", "I-DNA"]}',
+    ],
+)
+def test_tags_may_be_stacked_in_conllu_and_json_too(found, content):
+    assert found(content) == [("Tbx5", "protein"), ("Tbx5 gene", "DNA")]

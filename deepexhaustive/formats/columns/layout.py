@@ -7,10 +7,10 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from deepexhaustive.formats.columns.blocks import WORD_HEADING, Block
-from deepexhaustive.formats.columns.rows import FILLERS, Row, holds_tags
+from deepexhaustive.formats.columns.rows import FILLERS, Row
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import InputFile
-from deepexhaustive.formats.common.tags import is_typed
+from deepexhaustive.formats.common.tags import holds_tags, is_typed
 
 Column = Counter[str]  # how often each value occurs, fillers too
 

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby, pairwise, zip_longest
+from itertools import groupby, pairwise
 
 from deepexhaustive.documents import Document
 from deepexhaustive.formats.columns.blocks import Block, read_blocks
 from deepexhaustive.formats.columns.layout import Layout, find_layout
-from deepexhaustive.formats.columns.rows import FILLERS, Row, holds_tags, stacked_tags
+from deepexhaustive.formats.columns.rows import FILLERS, Row
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
-from deepexhaustive.formats.common.tags import to_spans
+from deepexhaustive.formats.common.tags import holds_tags, to_spans
 from deepexhaustive.formats.common.token_documents import TokenSentence, to_document
 
 _NO_SPACE = re.compile(r"\A-\Z|\bNoSpaceAfter\b|\bSpaceAfter=No\b")
@@ -111,9 +111,7 @@ def _sentence(rows: Sequence[Row], layout: Layout) -> TokenSentence:
 
 
 def _spans(fields: Iterable[str]) -> Iterator[tuple[int, int, str]]:
-    stacks = [["O"] if field in FILLERS else stacked_tags(field) for field in fields]
-    for layer in zip_longest(*stacks, fillvalue="O"):
-        yield from to_spans(layer)
+    return to_spans("O" if field in FILLERS else field for field in fields)
 
 
 def _field(row: Row, column: int) -> str:

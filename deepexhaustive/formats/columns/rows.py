@@ -6,7 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 
-from deepexhaustive.formats.common.tags import is_tag, is_typed
+from deepexhaustive.formats.common.tags import holds_tags, is_typed, stacked_tags
 
 Row = tuple[str, ...]
 
@@ -23,7 +23,6 @@ _DOCUMENT_MARKER = re.compile(
 _SENTENCE_MARKER = re.compile(
     r'</?[A-Za-z][\w-]*+(?: [\w:-]++="[^"<>]*+")*+ ?/?>[\s,;]*$|-X-\s+-X-'
 )
-_BETWEEN_STACKED_TAGS = re.compile(r"\|(?=[BIESLU]-|O\b)")
 
 
 def split(line: str, separator: str) -> Row:
@@ -45,15 +44,6 @@ def split(line: str, separator: str) -> Row:
     if separator in ",;|" and fields[:2] == ["", ""]:  # the separator itself, as a token
         fields[:2] = [separator]
     return tuple(map(sys.intern, fields))
-
-
-def stacked_tags(field: str) -> list[str]:
-    """Some files stack their layers in one column: B-DNA|B-protein."""
-    return _BETWEEN_STACKED_TAGS.split(field, MAX_COLUMNS) if "|" in field else [field]
-
-
-def holds_tags(field: str) -> bool:
-    return all(map(is_tag, stacked_tags(field)))
 
 
 def is_tagged(row: Row) -> bool:

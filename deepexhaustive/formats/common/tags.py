@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 
 UNTYPED = "entity"
 MAX_LAYERS = 50
 _TAG = re.compile(r"[OoBIES]|[BIESLUMbieslum][-_]\S.*")
+_BETWEEN_STACKED_TAGS = re.compile(r"\|(?=[BIESLU]-|O\b)")
+_MAX_STACKED = 100
 _OPENS, _CLOSES = "BSU", "ELSU"
 
 
@@ -18,8 +21,23 @@ def is_typed(field: str) -> bool:
     return len(field) > 2 and is_tag(field)
 
 
-def to_spans(tags: Iterable[str]) -> Iterator[tuple[int, int, str]]:
-    """(first token, token after the last, type). As in conlleval, a stray I opens a mention."""
+def stacked_tags(field: str) -> list[str]:
+    """Some files stack their layers in one field: B-DNA|B-protein."""
+    return _BETWEEN_STACKED_TAGS.split(field, _MAX_STACKED) if "|" in field else [field]
+
+
+def holds_tags(field: str) -> bool:
+    return all(map(is_tag, stacked_tags(field)))
+
+
+def to_spans(fields: Iterable[str]) -> Iterator[tuple[int, int, str]]:
+    """(first token, token after the last, type), for each layer of tags in turn."""
+    for layer in zip_longest(*map(stacked_tags, fields), fillvalue="O"):
+        yield from _spans_of_layer(layer)
+
+
+def _spans_of_layer(tags: Iterable[str]) -> Iterator[tuple[int, int, str]]:
+    """As in conlleval, a stray I opens a mention."""
     start, current = 0, None
     for position, tag in enumerate([*tags, "O"]):
         role = tag[0].upper()

@@ -11,7 +11,7 @@ from deepexhaustive.documents import Document, Offsets
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import Malformed
 from deepexhaustive.formats.common.mentions import Annotation, in_characters, whole_number
-from deepexhaustive.formats.common.tags import is_tag, to_spans
+from deepexhaustive.formats.common.tags import holds_tags, to_spans
 from deepexhaustive.formats.jsonl.dialects import Counts, Dialect, fields_of, items_of, quote_of
 
 _ROLE_LAST = re.compile(r".*[-_][BIES]")
@@ -60,9 +60,9 @@ def _tag(value: Any) -> str:
     tag = value.strip()
     if tag in ("", "_", "-"):
         return "O"
-    if not is_tag(tag) and _ROLE_LAST.fullmatch(tag):
+    if not holds_tags(tag) and _ROLE_LAST.fullmatch(tag):
         raise Malformed(f"expected a tag such as O or B-DNA, not {quote(tag)}")
-    return tag if is_tag(tag) else f"I-{tag}"
+    return tag if holds_tags(tag) else f"I-{tag}"
 
 
 def _annotations(
