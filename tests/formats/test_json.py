@@ -140,3 +140,11 @@ def test_an_unclear_unit_is_named_unless_an_earlier_record_showed_it(found, capl
     assert not caplog.messages
     found(unclear)
     assert "unclear whether offsets count characters or UTF-16 units" in caplog.text
+
+
+def test_label_studios_spans_in_two_texts_are_not_laid_on_one(save):
+    value = {"start": 0, "end": 3, "labels": ["DNA"]}
+    result = [{"to_name": name, "value": value} for name in ("title", "body")]
+    task = {"data": {"title": "Myc", "body": TEXT}, "annotations": [{"result": result}]}
+    with pytest.raises(Error, match="spans in several texts, 'body, title'"):
+        read(save(json.dumps([task])))

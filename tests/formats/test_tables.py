@@ -141,3 +141,28 @@ def test_lines_that_look_like_paragraphs_are_reported_once(save, caplog):
     assert len(caplog.messages) == 1
     assert "--from paragraphs" in caplog.text
     assert read(path, "paragraphs")[2] == Document("3", "It acts. It binds. It ends.")
+
+
+@pytest.mark.parametrize("names", [{}, {"text_field": "abstract", "id_field": "pmid"}])
+def test_a_json_row_may_leave_out_its_text(save, caplog, names):
+    path = save('{"pmid": 7, "abstract": "One"}\n{"pmid": 8, "title": "Two"}\n')
+    for documents in (read(path, **names), stream(path, **names)):
+        assert [(one.id, one.text) for one in documents] == [("7", "One"), ("8", "")]
+    assert "rows without a text (1)" in caplog.text
+
+
+def test_a_field_called_data_does_not_replace_the_text(save):
+    (document,) = stream(save('{"abstract": "One", "data": {"source": "PubMed"}}'))
+    assert (document.text, document.fields) == ("One", {"data": {"source": "PubMed"}})
+
+
+def test_a_list_of_texts_is_not_taken_for_a_text_and_its_spans(save):
+    with pytest.raises(Error, match="not a list of strings"):
+        list(stream(save('["One", "Two"]', "a.json")))
+
+
+def test_naming_the_fields_of_a_corpus_does_not_lose_its_mentions(save):
+    path = save('{"summary": "Tbx5 acts", "entities": [[0, 4, "protein"]]}')
+    with pytest.raises(Error, match="line 1: the key 'entities' holds mentions"):
+        read(path, text_field="summary")
+    assert [document.text for document in stream(path, text_field="summary")] == ["Tbx5 acts"]

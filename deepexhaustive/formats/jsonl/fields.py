@@ -27,7 +27,7 @@ def is_row_of_texts(value: Any, file: InputFile) -> bool:
         return True
     if file.options.needs == "mentions" or not isinstance(value, dict):
         return False
-    record = {key.lower(): item for key, item in value.items()}
+    record = _lowered(value)
     if label_studio.is_task(record) or record.get("answer") in NOT_ACCEPTED:
         return False
     if key := text_key(record):
@@ -38,6 +38,33 @@ def is_row_of_texts(value: Any, file: InputFile) -> bool:
             and not may_hold_annotation(record)
         )
     return find_field(value, None, TEXT_FIELDS) is not None or file.options.needs == "text"
+
+
+def with_missing_fields(value: Any, columns: set[str], file: InputFile) -> Any:
+    """JSON may leave out a table's empty cells. `columns` are those of an earlier row."""
+    if not isinstance(value, dict) or columns.isdisjoint(value):
+        return value
+    missing = {}
+    for given, obvious in ((file.options.text_field, TEXT_FIELDS), (file.options.id_field, ())):
+        if find_field(value, given, obvious) is None and (
+            key := find_field(columns, given, obvious)
+        ):
+            missing[key] = None
+    has_other_text = missing and not file.options.names_fields and text_key(_lowered(value))
+    return value if has_other_text else value | missing
+
+
+def refuse_mentions(row: Record, text_field: str, file: InputFile) -> None:
+    """Naming the fields makes a table of a corpus, whose mentions would be lost."""
+    if file.options.names_fields and file.options.needs != "text":
+        record = _lowered(row) | {"text": row[text_field]}
+        if key := next((m.mentions_key for m in matches(record) if record[m.mentions_key]), None):
+            why = "holds mentions, which are not read with --text-field or --id-field"
+            file.not_understood(f"the key {quote(key)}", why)
+
+
+def _lowered(value: Record) -> Record:
+    return {key.lower(): item for key, item in value.items()}
 
 
 def apart_from_own_fields(value: Any) -> tuple[Any, Record]:

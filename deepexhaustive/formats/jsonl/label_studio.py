@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import InputFile
 from deepexhaustive.formats.common.mentions import whole_number
+from deepexhaustive.formats.common.text_rows import TEXT_FIELDS, find_field
 from deepexhaustive.formats.jsonl.dialects import Record
 
 # What the short export (JSON-MIN) adds to each task's own fields.
@@ -12,13 +14,19 @@ _QUOTES_TO_TRY = 20
 
 
 def is_task(record: Record) -> bool:
-    return isinstance(record.get("data"), dict) or "annotation_id" in record or bool(_spans(record))
+    return _is_full(record) or "annotation_id" in record or bool(_spans(record))
+
+
+def _is_full(record: Record) -> bool:
+    """A task of the full export has its text within `data`, and never beside it."""
+    own_text = record.get(find_field(record, None, TEXT_FIELDS) or "")
+    return isinstance(record.get("data"), dict) and not isinstance(own_text, str)
 
 
 def flatten(task: Record, file: InputFile) -> Record | None:
     """A task as a record with its text under "text". None if nobody annotated it: its text is no
     example of a text without mentions."""
-    if isinstance(task.get("data"), dict):
+    if _is_full(task):
         record, annotated = _from_full_export(task, file)
     else:
         record = {key: value for key, value in task.items() if key not in _BOOKKEEPING}
@@ -43,7 +51,10 @@ def _from_full_export(task: Record, file: InputFile) -> tuple[Record, bool]:
     if given is None and predictions:
         passes = [predictions.pop(0)]
     results = max(passes, key=lambda one: bool(one.get("ground_truth")))["result"] if passes else []
-    labelled = (result for result in results if "labels" in result.get("value", ()))
+    labelled = [result for result in results if "labels" in result.get("value", ())]
+    if len(texts := {str(one["to_name"]) for one in labelled if "to_name" in one}) > 1:
+        why = f"holds spans in several texts, {quote(', '.join(sorted(texts)))}; only one is read"
+        file.not_understood("the key 'result'", why)
     # A corrected region keeps the score of the prediction that it was copied from.
     spans = [
         {"score": one.get("score") if given is None else None} | one["value"] for one in labelled

@@ -6,7 +6,7 @@ from typing import Any
 
 from deepexhaustive.documents import Document, Mention, Offsets, Sentence
 from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.input_file import InputFile
+from deepexhaustive.formats.common.input_file import InputFile, Malformed
 from deepexhaustive.formats.common.json_records import expected_shape, records
 from deepexhaustive.formats.common.text_rows import (
     TEXT_FIELDS,
@@ -21,6 +21,8 @@ from deepexhaustive.formats.jsonl.fields import (
     apart_from_own_fields,
     fields_to_keep,
     is_row_of_texts,
+    refuse_mentions,
+    with_missing_fields,
 )
 from deepexhaustive.formats.jsonl.record import (
     ID_KEYS,
@@ -57,11 +59,15 @@ def _each_record(
     values: Iterable[Any], file: InputFile, names: TagNames
 ) -> Iterator[tuple[Document, bool]]:
     """Each record's document, and whether that is a sentence of a larger one."""
-    annotated, other_keys = False, set[str]()
+    annotated, other_keys, columns = False, set[str](), set[str]()
     for number, value in enumerate(values, 1):
         with file.record(f"record {number}"), expected_shape():
+            value = with_missing_fields(value, columns, file)
             if is_row_of_texts(value, file):
-                yield row_document(value, *choose_fields(value, file), number, file), False
+                columns = set(value)
+                text_field, id_field = choose_fields(value, file)
+                refuse_mentions(value, text_field, file)
+                yield row_document(value, text_field, id_field, number, file), False
                 continue
             value, own_fields = apart_from_own_fields(value)
             if (record := _accepted(value, file)) is None:
@@ -91,6 +97,8 @@ def _unwrapped(value: Any, file: InputFile) -> list[Any]:
 def _accepted(value: Any, file: InputFile) -> Record | None:
     """The record with its keys in lower case, or None if its annotators did not accept it."""
     if isinstance(value, list):  # spaCy's pairs
+        if all(isinstance(item, str) for item in value):
+            raise Malformed('expected records such as {"text": "…"}, not a list of strings')
         text, annotations = value
         value = {"text": text} | (
             annotations if isinstance(annotations, dict) else {"spans": annotations}
