@@ -8,7 +8,7 @@ from deepexhaustive.documents import Document
 from deepexhaustive.formats.common.display import one_line, quote
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
 from deepexhaustive.formats.common.losses import count_scores_and_tokens, replaced
-from deepexhaustive.formats.common.mentions import Annotation, whole_number
+from deepexhaustive.formats.common.mentions import Annotation, refuse_too_many, whole_number
 from deepexhaustive.formats.common.offsets import place
 
 _TEXT = re.compile(r"([^|\t]*+)\|([taTA])\|(.*)")
@@ -33,6 +33,7 @@ def read(file: InputFile) -> Iterator[Document]:
         else:
             with file.record():
                 annotations += _annotation(line, file)
+            refuse_too_many(len(annotations))
     if id_ is not None:
         yield _document(id_, parts, annotations, file)
 

@@ -18,7 +18,12 @@ from deepexhaustive.formats.common.input_file import (
     Warnings,
     opened,
 )
-from deepexhaustive.formats.common.mentions import Annotation, text_of, whole_number
+from deepexhaustive.formats.common.mentions import (
+    Annotation,
+    refuse_too_many,
+    text_of,
+    whole_number,
+)
 from deepexhaustive.formats.common.offsets import place
 from deepexhaustive.formats.common.paths import label, suffix, uncompressed
 
@@ -80,6 +85,7 @@ def _annotations(file: InputFile) -> list[Annotation]:
                 pairs = map(str.split, found[3].split(";"))
                 fragments = [(whole_number(a), whole_number(b)) for a, b in pairs]
                 named.append((found[1], Annotation(fragments, found[2], found[4], line=file.line)))
+            refuse_too_many(len(named))
         elif other := _OTHER.match(line):
             file.left_out[_KINDS.get(other[1], "attributes")] += 1
             if other[1] == "E" and suffix(file.path) == ".a2":

@@ -10,6 +10,7 @@ from deepexhaustive.formats.common.input_file import InputFile, Malformed, OverL
 
 # Each mention holds a copy of its text, so a small file could otherwise fill any memory.
 MAX_MEAN_LENGTH = 1_000
+MAX_IN_DOCUMENT = 1_000_000  # where each has a line, so that no limit on a record bounds them
 _MISQUOTED = "mentions quote other text than their offsets hold ({count}); the offsets were kept"
 _ELLIPSIS = re.compile(r"\[?(?:\.\.\.|…)\]?")
 
@@ -22,6 +23,11 @@ class Annotation(NamedTuple):
     quoted: str | None = None
     score: float | None = None
     line: int = 0  # if it has a line of its own, which is then a record that can be skipped
+
+
+def refuse_too_many(count: int) -> None:
+    if count > MAX_IN_DOCUMENT:
+        raise OverLimit(f"a document has more than the limit of {MAX_IN_DOCUMENT:,} mentions")
 
 
 def whole_number(value: object) -> int:
