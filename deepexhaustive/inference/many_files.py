@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import os
 import shutil
 from collections import Counter
@@ -147,6 +148,8 @@ def _workers_pipeline(folder: OutputFolder) -> "Pipeline":
 def _tag_file(folder: OutputFolder, source: Path) -> None:
     task, pipeline, output = folder.task, _workers_pipeline(folder), folder.output_of(source)
     receipt = folder.expected_receipt(source)  # before reading, in case the input changes meanwhile
+    if task.format == "brat":
+        _refuse_corrected(output, folder.receipt_of(source))
     folder.receipt_of(source).unlink(missing_ok=True)
     remove_drafts(output)
     if task.format == "brat":
@@ -158,6 +161,13 @@ def _tag_file(folder: OutputFolder, source: Path) -> None:
         task.tag_and_write(pipeline, task.read(source), output)
     with replacing(folder.receipt_of(source)) as draft:
         draft.write_bytes(receipt)
+
+
+def _refuse_corrected(output: Path, receipt: Path) -> None:
+    """brat saves in place, so annotations that are newer than their receipt are someone's work."""
+    written = receipt.stat().st_mtime if receipt.exists() else math.inf
+    if any(path.stat().st_mtime > written for path in output.glob("*.ann")):
+        raise Error(f"{output}: was changed since it was tagged; move it, or choose another --out")
 
 
 def _brat_pairs(_: str, names: list[str]) -> set[str]:

@@ -151,3 +151,13 @@ def test_receipts_follow_the_options_for_tables(cli, toy_model, tmp_path):
         assert [cli(*arguments).stderr.count("wrote") for _ in range(2)] == [1, 0]
     (document,) = read(tmp_path / "a.csv.label-studio.json")
     assert (document.id, document.text) == ("k", "the Myc")
+
+
+def test_corrections_in_brat_are_not_tagged_over(tag, inputs, tmp_path):
+    arguments = (inputs[0], "--out", tmp_path / "out", "--to", "brat")
+    tag(*arguments)
+    (corrected := tmp_path / "out" / "a.txt.gz.brat" / "1.ann").write_text("")
+    os.utime(corrected, (time.time() + 1,) * 2)
+    for _ in range(2):
+        assert "was changed since it was tagged" in tag(*arguments, "--flat").stderr
+    assert not corrected.read_text()
