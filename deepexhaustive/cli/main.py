@@ -5,7 +5,7 @@ from importlib import import_module
 import click
 
 from deepexhaustive import __version__
-from deepexhaustive.cli.errors import plain_messages
+from deepexhaustive.cli.errors import plain_messages, tidy_termination
 
 # Each is a module of this package that holds a command of the same name.
 COMMANDS = (
@@ -36,7 +36,7 @@ class _Commands(click.Group):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
-        with plain_messages():
+        with tidy_termination(), plain_messages():
             return super().invoke(ctx)
 
 

@@ -1,6 +1,8 @@
 import logging
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import click
@@ -108,3 +110,15 @@ def test_closed_streams_do_not_stop_a_command_that_needs_none(tmp_path):
 def test_messages_stay_out_of_the_output_when_standard_error_is_closed(tmp_path):
     done = in_shell("convert missing.conll - 2>&-", tmp_path)
     assert (done.returncode, done.stdout) == (1, "")
+
+
+def test_sigterm_leaves_no_draft(tmp_path):
+    command = [sys.executable, "-m", "deepexhaustive", "convert", "-", tmp_path / "a.jsonl"]
+    with subprocess.Popen(command, cwd=ROOT, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        run.stdin.write(b'{"text": "IL-2"}\n' * 10_000)
+        run.stdin.flush()
+        while run.poll() is None and not any(tmp_path.iterdir()):
+            time.sleep(0.01)
+        run.terminate()
+        assert (run.wait(30), run.stderr.read()) == (-signal.SIGTERM, b"")
+    assert not any(tmp_path.iterdir())
