@@ -6,7 +6,7 @@ from html import escape
 
 from deepexhaustive.documents import Document, Mention
 from deepexhaustive.formats.common.display import harmless, visible
-from deepexhaustive.formats.common.nesting import Palette, nest
+from deepexhaustive.formats.common.nesting import Mark, Palette, as_boxes, nest
 
 HUES = (210, 130, 45, 320, 265, 5, 175, 80, 25, 290)
 _HEAD = """<!DOCTYPE html>
@@ -53,31 +53,15 @@ def render(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[st
 
 
 def _marked_up(document: Document, palette: Palette, left_out: Counter[str]) -> str:
-    """A box's opening tag is filled in when it closes, once the boxes inside it are known."""
-    pieces: list[str] = []
-    openings, heights = [], [0]
-    for item in nest(document, left_out):
-        if isinstance(item, str):
-            pieces.append(escape(harmless(item)))
-        elif item.opens:
-            openings.append(len(pieces))
-            heights.append(0)
-            pieces.append("")
-        else:
-            height = heights.pop()
-            heights[-1] = max(heights[-1], height + 1)
-            style = f"--hue:{HUES[palette[item.mention.type]]};--height:{height}"
-            pieces[openings.pop()] = _opening(item.mention, item.continues, style)
-            pieces.append("</mark>")
-    return "".join(pieces)
+    def attributes(mark: Mark, height: int) -> str:
+        type_ = escape(visible(mark.mention.type)) + "…" * mark.continues
+        style = f"--hue:{HUES[palette[mark.mention.type]]};--height:{height}"
+        return f'data-type="{type_}" title="{description(mark.mention)}" style="{style}"'
+
+    return as_boxes(nest(document, left_out), lambda text: escape(harmless(text)), attributes)
 
 
 def description(mention: Mention) -> str:
     """What a box says when it is pointed at, escaped."""
     score = "" if mention.score is None else f", score {mention.score:.2f}"
     return f"{escape(visible(mention.type))}, characters {mention.start} to {mention.end}{score}"
-
-
-def _opening(mention: Mention, continues: bool, style: str) -> str:
-    type_, title = escape(visible(mention.type)), description(mention)
-    return f'<mark data-type="{type_}{"…" * continues}" title="{title}" style="{style}">'

@@ -4,11 +4,11 @@ import logging
 import os
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from numbers import Integral
 
 from deepexhaustive.documents import Document, Mention, Sentence
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import read_annotated
+from deepexhaustive.formats.common.checks import faults_of_offsets
 from deepexhaustive.formats.common.display import quote
 
 log = logging.getLogger(__name__)
@@ -39,11 +39,8 @@ def _checked(document: Document, name: str) -> Document:
     for m in document.mentions:
         if not isinstance(m.type, str):
             raise Error(f"{where}: a mention's type must be a string, not {quote(m.type)}")
-        for start, end in ((m.start, m.end), *(m.fragments or ())):
-            if not (isinstance(start, Integral) and isinstance(end, Integral)):
-                raise Error(f"{where}: offsets must be whole numbers, not {start!r} and {end!r}")
-            if not 0 <= start <= end <= len(document.text):
-                raise Error(f"{where}: {start} to {end} is not within its text")
+        if fault := next(faults_of_offsets(m, len(document.text)), None):
+            raise Error(f"{where}: {fault}")
     return document
 
 

@@ -10,7 +10,7 @@ from string import Template
 
 from deepexhaustive.documents import Document, Mention
 from deepexhaustive.formats.common.display import visible
-from deepexhaustive.formats.common.nesting import nest
+from deepexhaustive.formats.common.nesting import Mark, as_boxes, nest
 from deepexhaustive.scoring.mistakes import KINDS, Mistake
 from deepexhaustive.scoring.passages import Passage
 
@@ -64,30 +64,17 @@ def _error(error: Mistake, types: Mapping[str, int]) -> str:
 
 
 def _marked_up(text: str, mentions: Mapping[Mention, int | None], types: Mapping[str, int]) -> str:
-    """A box's opening tag is filled in when it closes, once the boxes inside it are known."""
-    pieces: list[str] = []
-    openings, heights = [], [0]
-    for item in nest(Document("", text, tuple(mentions))):
-        if isinstance(item, str):
-            pieces.append(_text(item))
-        elif item.opens:
-            openings.append(len(pieces))
-            heights.append(0)
-            pieces.append("")
-        else:
-            mention, height = item.mention, heights.pop()
-            heights[-1] = max(heights[-1], height + 1)
-            hue = (210 + _GOLDEN_ANGLE * types[mention.type]) % 360
-            attributes = f'data-type="{_text(mention.type)}{"…" * item.continues}"'
-            if mentions[mention] is not None:
-                attributes += f' class="wrong" data-error="{mentions[mention]}"'
-            if mention.score is not None:
-                attributes += f' title="score {mention.score:.2f}"'
-            pieces[openings.pop()] = (
-                f'<mark {attributes} style="--hue:{hue:.0f};--height:{height}">'
-            )
-            pieces.append("</mark>")
-    return "".join(pieces)
+    def attributes(mark: Mark, height: int) -> str:
+        mention = mark.mention
+        hue = (210 + _GOLDEN_ANGLE * types[mention.type]) % 360
+        found = f'data-type="{_text(mention.type)}{"…" * mark.continues}"'
+        if mentions[mention] is not None:
+            found += f' class="wrong" data-error="{mentions[mention]}"'
+        if mention.score is not None:
+            found += f' title="score {mention.score:.2f}"'
+        return f'{found} style="--hue:{hue:.0f};--height:{height}"'
+
+    return as_boxes(nest(Document("", text, tuple(mentions))), _text, attributes)
 
 
 def _types_of(error: Mistake) -> set[str]:

@@ -57,12 +57,17 @@ def _faults(document: Document) -> Iterator[str]:
         yield "its sentences and their tokens must lie in order within its text"
 
 
-def _faults_of_mention(mention: Mention, length: int) -> Iterator[str]:
-    for start, end in ((mention.start, mention.end), *mention.fragments):
+def faults_of_offsets(mention: Mention, length: int) -> Iterator[str]:
+    """What keeps a mention from lying in a text of this length. Take only the first."""
+    for start, end in ((mention.start, mention.end), *(mention.fragments or ())):
         if not (isinstance(start, Integral) and isinstance(end, Integral)):
             yield f"offsets must be whole numbers, not {quote(start)} and {quote(end)}"
         if not 0 <= start <= end <= length:
             yield f"{start} to {end} is not within its text"
+
+
+def _faults_of_mention(mention: Mention, length: int) -> Iterator[str]:
+    yield from faults_of_offsets(mention, length)
     place, score = f"the mention at {mention.start} to {mention.end}", mention.score
     if not isinstance(mention.type, str) or not mention.type.strip():
         yield f"{place} needs a type, not {quote(mention.type)}"

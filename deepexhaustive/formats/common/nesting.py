@@ -3,7 +3,7 @@
 import heapq
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from deepexhaustive.documents import Document, Mention
@@ -44,6 +44,28 @@ def nest(document: Document, left_out: Counter[str] | None = None) -> Iterator[s
         yield mark
         position = place
     yield document.text[position:]
+
+
+def as_boxes(
+    items: Iterable[str | Mark], text: Callable[[str], str], attributes: Callable[[Mark, int], str]
+) -> str:
+    """HTML with a `<mark>` for each piece. `attributes` gets its closing mark and the number of
+    levels within it, so its opening tag is filled in only then."""
+    pieces: list[str] = []
+    openings, heights = [], [0]
+    for item in items:
+        if isinstance(item, str):
+            pieces.append(text(item))
+        elif item.opens:
+            openings.append(len(pieces))
+            heights.append(0)
+            pieces.append("")
+        else:
+            height = heights.pop()
+            heights[-1] = max(heights[-1], height + 1)
+            pieces[openings.pop()] = f"<mark {attributes(item, height)}>"
+            pieces.append("</mark>")
+    return "".join(pieces)
 
 
 class Palette(dict[str, int]):
