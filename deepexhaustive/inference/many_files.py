@@ -133,8 +133,12 @@ def _tag_unfinished(
     if not scheduler and min(jobs, len(left)) <= 1:
         yield from ((path, attempt(work, path)) for path in left)
     elif left:
-        with executor(min(jobs, len(left)), scheduler) as pool:
-            yield from outcomes(pool, work, left)
+        try:
+            with executor(min(jobs, len(left)), scheduler) as pool:
+                yield from outcomes(pool, work, left)
+        finally:
+            if not scheduler:  # a cluster's workers may still be writing
+                remove_drafts(*map(folder.output_of, left))
 
 
 @lru_cache(maxsize=1)

@@ -50,10 +50,12 @@ def draft_folder(path: Path) -> Iterator[Path]:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def remove_drafts(path: Path) -> None:
-    """Remove what killed writers of `path` left. The caller must be its only writer."""
-    for draft in path.parent.glob(f"{_draft_prefix(path)}*{_UNFINISHED}"):
-        shutil.rmtree(draft) if draft.is_dir() else draft.unlink(missing_ok=True)
+def remove_drafts(*paths: Path) -> None:
+    """Remove what killed writers left of paths in one folder. Nobody else may be writing them."""
+    prefixes = tuple(map(_draft_prefix, paths))
+    for draft in paths[0].parent.glob(f".*{_UNFINISHED}"):
+        if draft.name.startswith(prefixes):
+            shutil.rmtree(draft) if draft.is_dir() else draft.unlink(missing_ok=True)
 
 
 def file_digest(path: Path) -> str:

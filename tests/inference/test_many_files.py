@@ -8,6 +8,7 @@ import pytest
 
 from deepexhaustive import read
 from deepexhaustive.inference import many_files
+from deepexhaustive.runtime.files import _new_draft
 from deepexhaustive.runtime.locks import sole_writer
 from tests import toy
 
@@ -161,3 +162,13 @@ def test_corrections_in_brat_are_not_tagged_over(tag, inputs, tmp_path):
     for _ in range(2):
         assert "was changed since it was tagged" in tag(*arguments, "--flat").stderr
     assert not corrected.read_text()
+
+
+def test_an_interrupted_run_removes_its_workers_drafts(tag, inputs, tmp_path, monkeypatch):
+    def interrupted(*_):
+        _new_draft(tmp_path / "out" / "b.txt.gz.jsonl").touch()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(many_files, "outcomes", interrupted)
+    assert tag(*inputs, "--out", tmp_path / "out", "--jobs", 2).exit_code == 1
+    assert not list((tmp_path / "out").glob("*.unfinished"))
