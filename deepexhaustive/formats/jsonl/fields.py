@@ -44,7 +44,7 @@ def with_missing_fields(value: Any, columns: set[str], file: InputFile) -> Any:
     """JSON may leave out a table's empty cells. `columns` are those of an earlier row."""
     if not isinstance(value, dict) or columns.isdisjoint(value):
         return value
-    missing = {}
+    missing: Record = {}
     for given, obvious in ((file.options.text_field, TEXT_FIELDS), (file.options.id_field, ())):
         if find_field(value, given, obvious) is None and (
             key := find_field(columns, given, obvious)
