@@ -25,7 +25,9 @@ class _Node(chainer.FunctionNode):
 
     def backward(self, indexes: tuple[int, ...], outputs: Any) -> list[chainer.Variable]:
         gradients = self.gradients(_contiguous(outputs[0].array))
-        return [chainer.Variable(gradients[index]) for index in indexes]
+        # An LSTM has 33 gradients, and the constructor's checks would keep a GPU waiting.
+        wrap = chainer.Variable._init_unchecked
+        return [wrap(gradients[index], is_chainerx_array=False) for index in indexes]
 
 
 def _contiguous(array: np.ndarray) -> np.ndarray:

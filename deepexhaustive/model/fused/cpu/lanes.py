@@ -143,6 +143,24 @@ def load_spread(_: Any, array: Any, index: Any) -> Any:
     return (_lanes(array, index), generate) if _fits(array, index) else None
 
 
+def request(b: ir.IRBuilder, pointer: Any) -> None:
+    """Emit a request to fetch a line into the cache. Any address is safe, even outside an array."""
+    byte, read, keep, data = b.bitcast(pointer, cgutils.voidptr_t), _INT32(0), _INT32(3), _INT32(1)
+    kind = ir.FunctionType(ir.VoidType(), [byte.type, _INT32, _INT32, _INT32])
+    function = cgutils.get_or_insert_function(b.module, kind, "llvm.prefetch.p0")
+    b.call(function, [byte, read, keep, data])
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Say that the lanes from a full index on will soon be needed."""
+
+    def generate(context: Any, b: ir.IRBuilder, signature: Any, arguments: Any) -> None:
+        request(b, _locate(context, b, signature, arguments)[0])
+
+    return (types.void(array, index), generate) if _fits(array, index) else None
+
+
 @intrinsic
 def fill(_: Any, value: Any) -> Any:
     return _lanes(types.float32), lambda _, b, __, arguments: spread(b, arguments[0])

@@ -12,7 +12,7 @@ import numpy as np
 from deepexhaustive.model.batches import Sequences
 from deepexhaustive.model.fused.cpu.compiling import ZERO, kernel
 from deepexhaustive.model.fused.cpu.gates import cell, cell_backward
-from deepexhaustive.model.fused.cpu.lanes import LANES, load, store
+from deepexhaustive.model.fused.cpu.lanes import LANES, load, prefetch, store
 from deepexhaustive.model.fused.cpu.memory import aligned
 from deepexhaustive.model.fused.cpu.product import multiply, to_panels
 from deepexhaustive.model.fused.threads import both
@@ -103,7 +103,14 @@ def _recur(
             multiply(flat_gates[block], states[block], panels)
         for s in range(after - first):
             row, item, token = now + s, items[first + s], tokens[first + s]
+            soon = min(first + s + 1, len(items) - 1)
+            next_item, next_token = items[soon], tokens[soon]
             for k in range(0, units, LANES):
+                for gate in range(4):
+                    prefetch(projected, (next_item, gate, k))
+                prefetch(h, (next_token, d, k))
+                prefetch(cells, (following + s + 1, k))
+                prefetch(states, (following + s + 1, k))
                 i = load(projected, (item, 0, k)) + load(bias, (0, k))
                 f = load(projected, (item, 1, k)) + load(bias, (1, k))
                 a = load(projected, (item, 2, k)) + load(bias, (2, k))
@@ -136,7 +143,14 @@ def _recur_backward(
         first, after = steps[t], steps[t + 1]
         for row in range(first, after):
             s, item, token = row - first, items[row], tokens[row]
+            soon = min(row + 1, len(items) - 1)
+            next_item, next_token = items[soon], tokens[soon]
             for k in range(0, units, LANES):
+                for gate in range(4):
+                    prefetch(g_projected, (next_item, gate, k))
+                    prefetch(gates, (soon, gate, k))
+                prefetch(gh, (next_token, d, k))
+                prefetch(cells, (soon, k))
                 i, f = load(gates, (row, 0, k)), load(gates, (row, 1, k))
                 a, o = load(gates, (row, 2, k)), load(gates, (row, 3, k))
                 g_output = load(gh, (token, d, k)) + load(g_states, (s, k))

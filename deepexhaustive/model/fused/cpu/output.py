@@ -65,6 +65,13 @@ def _relu(x: Lanes) -> Lanes:
     return if_less(x, ZERO, ZERO, x)
 
 
+@inlined
+def _through_relu(x: Lanes, g: Six, w: Six) -> Lanes:
+    """The gradient of x, from those of the six scores of relu(x)."""
+    slope = (g[0] * w[0] + g[1] * w[1] + g[2] * w[2]) + (g[3] * w[3] + g[4] * w[4] + g[5] * w[5])
+    return if_less(ZERO, x, slope, ZERO)
+
+
 @kernel
 def score(x: np.ndarray, w: np.ndarray, out: np.ndarray) -> None:
     """out (M, C) = relu(x (M, F)) @ w (C, F).T"""
@@ -94,9 +101,43 @@ def score_backward(
         for row in range(len(x)):
             s = _spread_six(g, row, c)
             for k in range(0, x.shape[1], LANES):
-                v = _load_six(w, c, k)
-                slope = (s[0] * v[0] + s[1] * v[1] + s[2] * v[2]) + (
-                    s[3] * v[3] + s[4] * v[4] + s[5] * v[5]
-                )
-                slope = if_less(ZERO, load_whole(x, (row, k)), slope, ZERO)
+                slope = _through_relu(load_whole(x, (row, k)), s, _load_six(w, c, k))
                 store_whole(gx, (row, k), load_whole(gx, (row, k)) + slope if c else slope)
+
+
+@inlined
+def score_sums(x: np.ndarray, w: np.ndarray, running: np.ndarray, out: np.ndarray) -> None:
+    """`score` for the running sums of x's rows. `running` (F,) is room for one of them."""
+    zero = fill(ZERO)
+    for c in range(0, len(w), GROUP):
+        for row in range(len(x)):
+            sums: Six = zero, zero, zero, zero, zero, zero
+            for k in range(0, x.shape[1], LANES):
+                value = load_whole(x, (row, k))
+                if row:
+                    value += load_whole(running, (k,))
+                store_whole(running, (k,), value)
+                sums = _add_scaled(sums, _load_six(w, c, k), _relu(value))
+            for n in range(GROUP):
+                out[row, c + n] = total(sums[n])
+
+
+@inlined
+def score_sums_backward(
+    x: np.ndarray, w: np.ndarray, g: np.ndarray, slopes: np.ndarray, gx: np.ndarray, gw: np.ndarray
+) -> None:
+    """Add to both gradients of `score_sums`. `slopes` (M, LANES) is room for the work."""
+    for c in range(0, len(w), GROUP):
+        for k in range(0, x.shape[1], LANES):
+            running, weights, sums = fill(ZERO), _load_six(w, c, k), _load_six(gw, c, k)
+            for row in range(len(x)):
+                running += load_whole(x, (row, k))
+                s = _spread_six(g, row, c)
+                sums = _add_scaled(sums, s, _relu(running))
+                store_whole(slopes, (row, 0), _through_relu(running, s, weights))
+            for n in range(GROUP):
+                store_whole(gw, (c + n, k), sums[n])
+            later = fill(ZERO)  # a row is in its own sum and in every later one
+            for row in range(len(x) - 1, -1, -1):
+                later += load_whole(slopes, (row, 0))
+                store_whole(gx, (row, k), load_whole(gx, (row, k)) + later)

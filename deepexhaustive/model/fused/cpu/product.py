@@ -12,12 +12,21 @@ from numba import types
 from numba.core import cgutils
 
 from deepexhaustive.model.fused.cpu.compiling import kernel
-from deepexhaustive.model.fused.cpu.lanes import FUSE, LANES, VECTOR, access, intrinsic, spread
-from deepexhaustive.model.fused.cpu.memory import aligned
+from deepexhaustive.model.fused.cpu.lanes import (
+    FUSE,
+    LANES,
+    VECTOR,
+    access,
+    intrinsic,
+    request,
+    spread,
+)
+from deepexhaustive.model.fused.cpu.memory import CACHE_LINE, aligned
 
 # A tile's sums fill most of the vector registers, and leave a few for the operands.
 WIDTH = 2 * LANES
 TALL, SHORT = 8 if LANES == 16 else 6, 4
+LINES_AHEAD = 24  # of a panel; between two steps, the gates push the panels out of the cache
 
 
 def to_panels(matrix: np.ndarray) -> np.ndarray:
@@ -67,8 +76,14 @@ def _tile(_: Any, height: Any, out: Any, a: Any, panels: Any, row: Any, panel: A
         wanted = [b.add(first_row, index(r)) for r in range(height.literal_value)]
         rows = [b.select(b.icmp_signed("<", r, m), r, b.sub(m, index(1))) for r in wanted]
         sums = [[cgutils.alloca_once_value(b, VECTOR(None)) for _ in columns] for _ in rows]
+        first_column = b.mul(panel, index(WIDTH))
+        for row in rows:
+            for offset in columns:
+                request(b, at(out, row, n, b.add(first_column, index(offset))))
         with cgutils.for_range(b, depth) as loop:
             line = b.add(b.mul(panel, depth), loop.index)
+            for offset in range(0, WIDTH, CACHE_LINE // 4):
+                request(b, at(panels, line, index(WIDTH), index(LINES_AHEAD * WIDTH + offset)))
             places = (at(panels, line, index(WIDTH), index(column)) for column in columns)
             weights = [b.load(b.bitcast(place, VECTOR.as_pointer()), align=4) for place in places]
             for row, row_sums in zip(rows, sums, strict=True):
@@ -80,7 +95,7 @@ def _tile(_: Any, height: Any, out: Any, a: Any, panels: Any, row: Any, panel: A
         for row, row_sums in zip(wanted, sums, strict=True):
             with b.if_then(b.icmp_signed("<", row, m)):
                 for total, offset in zip(row_sums, columns, strict=True):
-                    column = b.add(b.mul(panel, index(WIDTH)), index(offset))
+                    column = b.add(first_column, index(offset))
                     access(b, at(out, row, n, column), b.sub(n, column), b.load(total))
 
     return types.void(height, out, a, panels, types.intp, types.intp), generate

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from deepexhaustive.model.fused.cpu.compiling import ONE, ZERO, inlined, kernel
-from deepexhaustive.model.fused.cpu.lanes import LANES, fill, load_whole, store_whole
+from deepexhaustive.model.fused.cpu.compiling import ONE, ZERO, kernel
+from deepexhaustive.model.fused.cpu.lanes import LANES, load_whole, store_whole
 from deepexhaustive.model.fused.cpu.memory import aligned
 from deepexhaustive.model.fused.cpu.output import (
     halves,
@@ -11,6 +11,8 @@ from deepexhaustive.model.fused.cpu.output import (
     padded,
     score,
     score_backward,
+    score_sums,
+    score_sums_backward,
 )
 from deepexhaustive.model.fused.threads import both
 
@@ -25,8 +27,9 @@ def region_scores(
 
     def run(half: int) -> None:
         first, after = cuts[half : half + 2]
-        sums = aligned(np.diff(offsets).max(), h.shape[1])
-        _forward(h[first:after], offsets[first : after + 1], w_edges, w_inside, b, sums, scores)
+        if after > first:  # a batch of one sentence has no second half
+            own, running = offsets[first : after + 1], aligned(h.shape[1])
+            _forward(h[first:after], own, w_edges, w_inside, b, running, scores)
 
     both(run)
     return scores
@@ -41,11 +44,12 @@ def region_scores_backward(
 
     def run(half: int) -> tuple[np.ndarray, ...]:
         first, after = cuts[half : half + 2]
-        sums, g_sums = aligned(2, np.diff(offsets).max(), h.shape[1])
+        widest = np.diff(offsets).max()
+        slopes, g_rows = aligned(widest, LANES), aligned(widest, h.shape[1])
         gw = tuple(aligned(*part.shape, zeroed=True) for part in weights)
         gb = np.zeros(len(w), np.float32)
         own = offsets[first : after + 1]
-        _backward(h[first:after], own, *weights, g, sums, g_sums, gh[first:after], *gw, gb)
+        _backward(h[first:after], own, *weights, g, slopes, g_rows, gh[first:after], *gw, gb)
         return (*gw, gb)
 
     gw_edges, gw_inside, gb = map(np.add, *both(run))
@@ -67,15 +71,6 @@ def _split(w: np.ndarray, boundary: bool, inside: bool) -> tuple[np.ndarray, np.
     return padded(edges if boundary else unused), padded(middle if inside else unused)
 
 
-@inlined
-def _running_sums(h: np.ndarray, i: int, widest: int, sums: np.ndarray) -> None:
-    for k in range(0, h.shape[1], LANES):
-        running = fill(ZERO)
-        for extra in range(widest):
-            running += load_whole(h, (i + extra, k))
-            store_whole(sums, (extra, k), running)
-
-
 @kernel
 def _forward(
     h: np.ndarray,
@@ -83,18 +78,17 @@ def _forward(
     w_edges: np.ndarray,
     w_inside: np.ndarray,
     b: np.ndarray,
-    sums: np.ndarray,
+    running: np.ndarray,
     scores: np.ndarray,
 ) -> None:
     labels = len(b)
     edges = np.zeros((len(h), max(len(w_edges), 2 * labels)), np.float32)
-    inside = np.zeros((len(sums), max(len(w_inside), labels)), np.float32)
+    inside = np.zeros((np.diff(offsets).max(), max(len(w_inside), labels)), np.float32)
     score(h, w_edges, edges)
     for i in range(len(h)):
         widest = offsets[i + 1] - offsets[i]
         if len(w_inside):
-            _running_sums(h, i, widest, sums)
-            score(sums[:widest], w_inside, inside)
+            score_sums(h[i : i + widest], w_inside, running, inside)
         for extra in range(widest):
             share = ONE / np.float32(extra + 1)
             for c in range(labels):
@@ -109,8 +103,8 @@ def _backward(
     w_edges: np.ndarray,
     w_inside: np.ndarray,
     g: np.ndarray,
-    sums: np.ndarray,
-    g_sums: np.ndarray,
+    slopes: np.ndarray,
+    g_rows: np.ndarray,
     gh: np.ndarray,
     gw_edges: np.ndarray,
     gw_inside: np.ndarray,
@@ -118,7 +112,7 @@ def _backward(
 ) -> None:
     labels = len(gb)
     g_edges = np.zeros((len(h), max(len(w_edges), 2 * labels)), np.float32)
-    g_inside = np.zeros((len(sums), max(len(w_inside), labels)), np.float32)
+    g_inside = np.zeros((len(slopes), max(len(w_inside), labels)), np.float32)
     gh[:] = ZERO
     for i in range(len(h)):
         widest = offsets[i + 1] - offsets[i]
@@ -132,20 +126,15 @@ def _backward(
         for c in range(labels):
             gb[c] += g_edges[i, c]
         if len(w_inside):
-            _running_sums(h, i, widest, sums)
-            score_backward(sums[:widest], w_inside, g_inside, g_sums, gw_inside)
-            for k in range(0, h.shape[1], LANES):
-                wider = fill(ZERO)  # a token is in the region that it ends and in every wider one
-                for extra in range(widest - 1, -1, -1):
-                    wider += load_whole(g_sums, (extra, k))
-                    store_whole(gh, (i + extra, k), load_whole(gh, (i + extra, k)) + wider)
-    for first in range(0, len(h) if len(w_edges) else 0, len(sums)):
-        rows = slice(first, first + len(sums))
-        score_backward(h[rows], w_edges, g_edges[rows], g_sums, gw_edges)
+            rows = slice(i, i + widest)
+            score_sums_backward(h[rows], w_inside, g_inside, slopes, gh[rows], gw_inside)
+    for first in range(0, len(h) if len(w_edges) else 0, len(slopes)):
+        rows = slice(first, first + len(slopes))
+        score_backward(h[rows], w_edges, g_edges[rows], g_rows, gw_edges)
         for row in range(len(h[rows])):
             for k in range(0, h.shape[1], LANES):
                 store_whole(
                     gh,
                     (first + row, k),
-                    load_whole(gh, (first + row, k)) + load_whole(g_sums, (row, k)),
+                    load_whole(gh, (first + row, k)) + load_whole(g_rows, (row, k)),
                 )
