@@ -19,6 +19,7 @@ from deepexhaustive.model.batches import Sequences
 from deepexhaustive.model.fused import adam, nodes
 from deepexhaustive.training.checkpoint import checkpoint_writer
 from deepexhaustive.training.job import Job
+from deepexhaustive.training.model_code import model_code_digest
 from deepexhaustive.training.trainer import Trainer
 from experiments.benchmark.measuring import Figure, seconds
 from experiments.benchmark.training import train, warm_trainer
@@ -127,6 +128,7 @@ def host_seconds(trainer: Trainer) -> tuple[float, float]:
 def figures(job: Job, recipe: str, folder: Path) -> Iterator[Figure]:
     trainer = warm_trainer(job, "fused")
     on_cpu = seconds(lambda: train(trainer))
+    model_code_digest()  # computed once in a process, and not once an epoch
     with checkpoint_writer(folder / "checkpoint") as save:
         checkpoint = seconds(lambda: save(trainer))
     building, bookkeeping = host_seconds(trainer)
