@@ -63,7 +63,7 @@ def recall_by_epoch(audit: Audit) -> Plot:
             published = audit.paper.published[row]["r"]
             axes.axhline(published, color=PAPER_STYLE["color"], linestyle="--", label="paper")
             trained = _recall_curve(row.runs(audit.results))
-            style = OUR_STYLE | {"markersize": 3, "label": "ours"}
+            style: Style = OUR_STYLE | {"markersize": 3, "label": "ours"}
             axes.plot(range(1, len(trained) + 1), trained, **style)
             if frozen := _frozen_recall(audit, row):
                 axes.plot(list(frozen), list(frozen.values()), linewidth=1, **FROZEN_STYLE)
