@@ -92,7 +92,7 @@ def test_workers_end_quietly_with_their_parent(tmp_path, ending):
         "    list(outcomes(pool, linger, [pathlib.Path(sys.argv[1])] * 2))\n"
     )
     parent = subprocess.Popen(
-        [sys.executable, "-c", script, mark], cwd=Path(__file__).parents[1], stderr=subprocess.PIPE
+        [sys.executable, "-c", script, mark], cwd=Path(__file__).parents[2], stderr=subprocess.PIPE
     )
     try:
         assert eventually(mark.exists)
