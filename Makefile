@@ -86,7 +86,7 @@ demo: $(VENV)/.package
 setup: $(RUNTIME)
 
 test: $(TOOLS)
-	$(BIN)/python -m pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: $(TOOLS)
 	$(BIN)/ruff check .
