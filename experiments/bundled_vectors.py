@@ -9,6 +9,7 @@ from deepexhaustive import corpora
 from deepexhaustive.corpora.download import fetch
 from deepexhaustive.corpora.genia import ARCHIVE, GENIA_TRAIN_SENTENCES
 from deepexhaustive.formats import read
+from deepexhaustive.text.examples import Example
 from deepexhaustive.text.tokens import TOKENISERS
 from deepexhaustive.vectors.training import read_lines, train_vectors
 from deepexhaustive.vectors.writing import write_vectors
@@ -20,15 +21,14 @@ OPTIONS = {
 SHORTEST = 4  # words; a shorter sentence, such as "1.", could come from anywhere
 
 
-def without_held_out_text(lines: Iterable[str]) -> Iterator[str]:
-    """Drop each line that holds a dev or test sentence of GENIA, or a test sentence of JNLPBA."""
+def without_held_out_text(lines: Iterable[str], held_out: Iterable[Example]) -> Iterator[str]:
+    """Drop each line that holds one of those sentences."""
 
     def plain(text: str) -> list[str]:
         return re.findall("[a-z0-9]+", text.lower())
 
-    genia = corpora.load("genia")
     by_opening: dict[tuple[str, ...], list[list[str]]] = {}
-    for example in genia.dev + genia.test + corpora.load("jnlpba").test:
+    for example in held_out:
         words = plain(" ".join(example.words))
         if len(words) >= SHORTEST:
             by_opening.setdefault(tuple(words[:SHORTEST]), []).append(words)
@@ -48,7 +48,9 @@ def main(name: str, out: str, *texts: str) -> None:
     lines, subwords = read_lines(map(Path, texts)), name == "medline-subwords"
     if subwords:  # text that is already cut at hyphens is read once, not twice
         cut = TOKENISERS["alphanumeric"].findall
-        lines = (" ".join(cut(line)) for line in without_held_out_text(lines))
+        genia = corpora.load("genia")
+        held_out = genia.dev + genia.test + corpora.load("jnlpba").test
+        lines = (" ".join(cut(line)) for line in without_held_out_text(lines, held_out))
     kept = sentences[:GENIA_TRAIN_SENTENCES]
     options = OPTIONS[name]
     vectors = train_vectors(

@@ -14,6 +14,7 @@ ROOT = Path(__file__).parents[1]
 LAYERS = [
     "__main__ __init__",
     "cli integrations",
+    "pretraining",
     "training",
     "tagger",
     "inference",

@@ -30,6 +30,7 @@ def users_folder(tmp_path, monkeypatch):
         return replace(recipe, settings=replace(recipe.settings, **small))
 
     monkeypatch.setattr("deepexhaustive.training.train.load_recipe", quick)
+    monkeypatch.setattr("deepexhaustive.settings.load_recipe", quick)
     monkeypatch.chdir(tmp_path)
     for seed, name in enumerate(("train", "dev", "test", "new")):
         write(toy.documents(20, seed), f"{name}.conll")

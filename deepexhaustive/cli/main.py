@@ -11,6 +11,7 @@ from deepexhaustive.cli.errors import plain_messages, tidy_termination
 COMMANDS = (
     "tag",
     "train",
+    "pretrain",
     "evaluate",
     "score",
     "compare",

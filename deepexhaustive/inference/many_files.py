@@ -17,7 +17,7 @@ from deepexhaustive.formats import files_of, refuse_overwrite
 from deepexhaustive.formats.names import output_name
 from deepexhaustive.inference.task import STANDARD_STREAM, TaggingTask
 from deepexhaustive.model.devices import choose_device
-from deepexhaustive.model.file import SavedModel
+from deepexhaustive.model.file import load_for_tagging
 from deepexhaustive.runtime.devices import available_cores
 from deepexhaustive.runtime.files import file_digest, remove_drafts, replacing, replacing_folder
 from deepexhaustive.runtime.locks import sole_writer
@@ -83,7 +83,7 @@ def tag_files(
     if STANDARD_STREAM in inputs:
         raise Error("--out names each output after its input, so it needs FILES")
     inputs = [path.absolute() for path in inputs]
-    SavedModel.load(task.model)  # a bad model is one error, not one for each file
+    load_for_tagging(task.model)  # a bad model is one error, not one for each file
     device = task.device if scheduler else _local_device(task.device, inputs)
     jobs = jobs or (available_cores() if device == "cpu" else 1)
     task = replace(task, model=task.model.absolute(), device=device, threads=task.threads or 1)

@@ -13,7 +13,7 @@ from deepexhaustive.inference.decoding import Overlaps, decode
 from deepexhaustive.inference.predictions import DECIMALS
 from deepexhaustive.model.devices import choose_device
 from deepexhaustive.model.engines import chainer_device, choose_engine
-from deepexhaustive.model.file import SavedModel
+from deepexhaustive.model.file import load_for_tagging
 from deepexhaustive.model.network import ExhaustiveModel
 from deepexhaustive.model.weights import set_weights
 from deepexhaustive.text.tokens import tokenise
@@ -43,7 +43,7 @@ class Pipeline:
         threads: int | None,
         language: str | None = None,
     ) -> None:
-        self.saved = SavedModel.load(path)
+        self.saved = load_for_tagging(path)
         self.language = language or self.saved.language
         self.device = "cpu" if device == "auto" else choose_device(device)
         self.engine = engine and choose_engine(engine).name

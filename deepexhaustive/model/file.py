@@ -76,6 +76,11 @@ class SavedModel:
     language: str = DEFAULT_LANGUAGE
     training_sentences: np.ndarray | None = None
 
+    @property
+    def signature(self) -> str:
+        """What a run that starts from this model calls it, such as "GENIA#1f2e3d4c5b6a"."""
+        return f"{self.about.get('data', '').partition('#')[0]}#{self.about.get('key')}"
+
     def save(self, path: Path, *, embed_vectors: bool, compact: bool = False) -> None:
         """Without `embed_vectors`, only their source is named. `compact` rounds the weights."""
         header = {
@@ -128,6 +133,13 @@ class SavedModel:
                 checked(header.get("language", DEFAULT_LANGUAGE), str, "language"),
                 arrays.get("training_sentences"),
             )
+
+
+def load_for_tagging(path: Path) -> SavedModel:
+    saved = SavedModel.load(path)
+    if not saved.vocabulary.types:
+        raise Error(f"{path}: is an encoder, which knows no types; give it to train as --init")
+    return saved
 
 
 def _vectors(path: Path, signature: str, source: str | None, arrays: Arrays) -> Vectors:

@@ -9,8 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from deepexhaustive.errors import Error
+from deepexhaustive.framework import chainer
 from deepexhaustive.model.file import checked
-from deepexhaustive.model.weights import get_weights, set_weights, to_host
+from deepexhaustive.model.weights import get_weights, parameters, set_weights, to_host
 from deepexhaustive.runtime.tensors import (
     Arrays,
     open_tensors,
@@ -61,9 +62,7 @@ def restore_checkpoint(trainer: Trainer, path: Path) -> None:
                 f"{path} does not fit this model code ({error}); --retrain trains afresh"
             ) from error
         trainer.history = [Epoch(**epoch) for epoch in header["history"]]
-        trainer.optimiser.t = checked(header["steps"], int, "steps")
-        for parameter in trainer.parameters.values():
-            parameter.update_rule.t = header["steps"]
+        set_steps(trainer.optimiser, checked(header["steps"], int, "steps"))
         for name, array in _running_means(trainer).items():
             array[...] = trainer.model.device.send(arrays[name].reshape(array.shape))
     if header.get("model_code") != model_code_digest():
@@ -85,11 +84,21 @@ def _snapshot(trainer: Trainer, path: Path) -> Callable[[], None]:
 
 
 def _running_means(trainer: Trainer) -> Arrays:
-    """The optimiser's state, such as "adam-m/output/W", and the averaged weights."""
-    optimiser = type(trainer.optimiser).__name__.lower()
+    return optimiser_state(trainer.optimiser) | with_prefix("average/", trainer.average)
+
+
+def set_steps(optimiser: chainer.Optimizer, steps: int) -> None:
+    optimiser.t = steps
+    for parameter in optimiser.target.params():
+        parameter.update_rule.t = steps
+
+
+def optimiser_state(optimiser: chainer.Optimizer) -> Arrays:
+    """Its own arrays, not copies, under names such as "adam-m/output/W"."""
+    kind = type(optimiser).__name__.lower()
     state: Arrays = {}
-    for name, parameter in trainer.parameters.items():
+    for name, parameter in parameters(optimiser.target).items():
         rule = parameter.update_rule
         rule._init_states(parameter)  # Chainer waits for a first update, which a frozen one lacks
-        state |= {f"{optimiser}-{key}/{name}": array for key, array in rule.state.items()}
-    return state | with_prefix("average/", trainer.average)
+        state |= {f"{kind}-{key}/{name}": array for key, array in rule.state.items()}
+    return state

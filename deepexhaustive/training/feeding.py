@@ -69,9 +69,9 @@ class Feeder:
             return batch
         words, tokens = len(batch.word_rows), len(batch.sentences.items)
         token_size = self.word_size + 2 * s.character_units * s.characters
-        inputs, input_scale = _draw_kept(words, token_size, s.input_dropout, random)
+        inputs, input_scale = draw_kept(words, token_size, s.input_dropout, random)
         inputs[random.random(words) < s.word_dropout, : self.word_size] = False
-        outputs, output_scale = _draw_kept(tokens, 2 * s.lstm_units, s.lstm_dropout, random)
+        outputs, output_scale = draw_kept(tokens, 2 * s.lstm_units, s.lstm_dropout, random)
         return replace(
             batch,
             input_mask=DropoutMask(np.packbits(inputs), (words, token_size), input_scale),
@@ -110,7 +110,7 @@ def make_targets(
     return marked, targets
 
 
-def _draw_kept(
+def draw_kept(
     rows: int, columns: int, rate: float, random: np.random.Generator
 ) -> tuple[np.ndarray, float]:
     """Which values dropout keeps, from one random byte each, and the scale that makes up for it."""

@@ -53,7 +53,7 @@ class Job:
             parts.append([self.init.about["key"], self.init.about["best_epoch"]])
         if self.language != DEFAULT_LANGUAGE:
             parts.append(self.language)
-        return _digest(parts)
+        return short_digest(parts)
 
     def check_key(self, key: str, path: Path) -> None:
         """Refuse to go on from, or to overwrite, a file of another job."""
@@ -95,5 +95,5 @@ def warn_if_stale(record: Record, label: str, settings: Settings | None = None) 
     log.warning("%s was trained %s; --retrain trains it afresh", label, cause)
 
 
-def _digest(value: object) -> str:
+def short_digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]

@@ -40,7 +40,10 @@ class Epoch:
 
 @dataclass(frozen=True)
 class Record:
-    """`statistics` and `predictions` are by split. `data` and `vectors` read "name#digest"."""
+    """`statistics` and `predictions` are by split. `data` and `vectors` read "name#digest".
+
+    So does `init`, if the run started from an encoder or another model.
+    """
 
     key: str
     data: str
@@ -54,9 +57,10 @@ class Record:
     environment: dict[str, str]
     statistics: dict[str, dict[str, Any]]
     predictions: dict[str, Predictions]
+    init: str = ""
 
     def __post_init__(self) -> None:
-        for name in ("key", "data", "tokeniser", "vectors"):
+        for name in ("key", "data", "tokeniser", "vectors", "init"):
             checked(getattr(self, name), str, name)
         for name, kind in (("seed", int), ("best_epoch", int), ("converged", bool)):
             checked(getattr(self, name), kind, name)
@@ -76,6 +80,8 @@ class Record:
 
     def save(self, path: Path) -> None:
         saved = {"format_version": FORMAT_VERSION, **vars(self)}
+        if not self.init:
+            del saved["init"]
         saved["settings"] = asdict(self.settings)
         saved["history"] = [asdict(epoch) for epoch in self.history]
         saved["predictions"] = {split: p.as_json() for split, p in self.predictions.items()}

@@ -106,6 +106,7 @@ def _record(trainer: Trainer, environment: dict[str, str]) -> Record:
         environment=environment,
         statistics=describe_splits(job.splits),
         predictions={name: trainer.classifier.predict(split) for name, split in held_out.items()},
+        init=job.init.signature if job.init else "",
     )
 
 

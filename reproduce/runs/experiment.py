@@ -26,6 +26,7 @@ _DECODING = ("threshold", "overlaps")
 _GRID_KEYS = {
     "recipe": _TEXT,
     "vectors": _TEXT,
+    "init": _TEXT,
     **{f"decoding.{name}": ALLOWED[name] for name in _DECODING},
     **ALLOWED,
 }
@@ -61,6 +62,7 @@ class Experiment:
     Attributes:
         recipe_name: "paper", "tuned", or the name of a recipe's file.
         recipe: That recipe, with the settings and the vectors of this row.
+        init: The encoder or the model from whose weights training starts, if any.
         file_settings: The names of the settings that the file gives.
         decoding: Settings under which the finished runs are scored. They do not affect training.
         dev_only: Whether the test set is left out, so that no record holds test predictions.
@@ -72,6 +74,7 @@ class Experiment:
     corpus: str | OwnCorpus
     recipe_name: str
     recipe: Recipe
+    init: Path | None
     file_settings: frozenset[str]
     decoding: dict[str, Any]
     dev_only: bool
@@ -258,6 +261,7 @@ def _experiment(
         vectors = _located_vectors(changes.pop("vectors"), Path())
     else:
         vectors = _located_vectors(point["vectors"], file.parent) if "vectors" in point else ""
+    init = point.get("init", "none")
     recipe_name = recipe if recipe in RECIPES else Path(recipe).name
     return Experiment(
         name=name,
@@ -265,6 +269,7 @@ def _experiment(
         corpus=point["corpus"],
         recipe_name=recipe_name,
         recipe=Recipe(base.settings.changed(changes), vectors or base.vectors),
+        init=None if init == "none" else file.parent.absolute() / expand_home(init),
         file_settings=frozenset(own),
         decoding={key: point[f"decoding.{key}"] for key in _DECODING if f"decoding.{key}" in point},
         dev_only=point.get("dev_only", False),

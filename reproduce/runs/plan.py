@@ -8,6 +8,7 @@ from typing import Any
 
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.errors import Error
+from deepexhaustive.model.file import SavedModel, locate_model
 from deepexhaustive.settings import Settings, load_recipe
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 from deepexhaustive.training.job import Job
@@ -98,7 +99,20 @@ def plan_runs(experiments: Iterable[Experiment], seeds: int, out: Path) -> dict[
 def _job(experiment: Experiment, corpus: Corpus, seed: int, vectors: Vectors) -> Job:
     source = experiment.corpus
     language = DEFAULT_LANGUAGE if isinstance(source, str) else source.language
-    return Job(corpus, experiment.recipe.settings, seed, vectors, language=language)
+    init = _start(experiment.init, experiment.file, vectors) if experiment.init else None
+    return Job(corpus, experiment.recipe.settings, seed, vectors, init, language)
+
+
+def _start(path: Path, file: Path, vectors: Vectors) -> SavedModel:
+    if not path.exists():
+        raise Error(f"{file}: {path} does not exist; `deepexhaustive pretrain` makes an encoder")
+    start = SavedModel.load(locate_model(path))
+    if start.vectors.signature.rpartition("#")[2] != vectors.signature.rpartition("#")[2]:
+        raise Error(
+            f"{file}: {path} was trained with the vectors {start.vectors.signature}, "
+            f"but this experiment has {vectors.signature}"
+        )
+    return replace(start, vectors=vectors)  # one table serves all runs
 
 
 def _cap_in_name(settings: Settings) -> str:

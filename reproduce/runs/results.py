@@ -53,13 +53,14 @@ def recorded_runs(experiment: Experiment, seeds: int | None) -> list[Record]:
     """An experiment's committed records, which must be of just what its file describes."""
     folder, _, name = experiment.records.rpartition("/")
     records = Recorded(folder, seeds=seeds).runs(name)
-    wanted = (experiment.corpus, experiment.recipe.vectors, experiment.recipe.settings)
+    recipe = experiment.recipe
+    wanted = (experiment.corpus, recipe.vectors, recipe.settings, bool(experiment.init))
     for record in records:
         corpus, vectors = (part.partition("#")[0].lower() for part in (record.data, record.vectors))
-        if (corpus, vectors, record.settings) != wanted:
+        if (corpus, vectors, record.settings, bool(record.init)) != wanted:
             raise Error(
                 f"{experiment.file}: the records of {experiment.records} have another corpus, "
-                "other vectors or other settings; leave out --recorded to train"
+                "other vectors, another start or other settings; leave out --recorded to train"
             )
     return records
 
@@ -86,6 +87,7 @@ def signature(
 ) -> str:
     """What two scores must share to be the same result. A change may list several values."""
     records = list(records)
+    inits = [record.init or "none" for record in records]
     changed = {
         name: list(map(written, value)) if isinstance(value, list) else written(value)
         for name, value in (changes or {}).items()
@@ -96,6 +98,7 @@ def signature(
             data=[record.data for record in records],
             tokens=[record.tokeniser for record in records],
             vectors=[record.vectors for record in records],
+            init=inits if set(inits) - {"none"} else None,
             recipe=recipe,
             **changed,
             seeds=sorted(record.seed for record in records),

@@ -191,3 +191,17 @@ def test_predictions_must_be_recorded_and_of_this_data(reproduce, exportable, co
     assert not Path("data").exists()
     commit(data="GENIA#other")
     assert "does not fit" in reproduce(*options, "paper", status=1).stderr
+
+
+def test_an_experiment_can_start_from_an_encoder(reproduce, own_files, cli):
+    Path("a.toml").write_text(OWN + 'lstm_units = 8\ninit = ["none", "encoder"]')
+    assert "encoder does not exist" in reproduce("run", "a.toml", *QUICK, status=1).stderr
+    sizes = ("--recipe", "paper", "--set", "lstm_units=8", "--set", "character_units=4")
+    cli("pretrain", "train.conll", "--out", "encoder", *sizes)
+    table = reproduce("run", "a.toml", *QUICK)
+    plain, started = sorted(map(Record.load, Path().rglob("record.json.xz")), key=lambda r: r.init)
+    assert (plain.init, started.init[:5]) == ("", "text#")
+    assert plain.history[0].loss != started.history[0].loss
+    assert f"init:none,{started.init}" in "".join(table.stdout.split())
+    refused = reproduce("run", "a.toml", *QUICK, "--vectors", "none", status=1)
+    assert "encoder was trained with the vectors medline#" in refused.stderr

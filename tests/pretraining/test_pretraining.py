@@ -1,0 +1,183 @@
+import json
+import logging
+import math
+
+import numpy as np
+import pytest
+
+from deepexhaustive import Document, Error, Tagger, write
+from deepexhaustive.documents import from_tokens
+from deepexhaustive.model.engines import choose_engine
+from deepexhaustive.model.file import CHECKPOINT_NAME, MODEL_NAME, SavedModel
+from deepexhaustive.model.weights import get_weights, parameters
+from deepexhaustive.pretraining import pretrainer, text
+from deepexhaustive.pretraining.pretrainer import Pretrainer, Pretraining
+from deepexhaustive.pretraining.run import pretrain
+from deepexhaustive.pretraining.text import UnlabelledText
+from deepexhaustive.runtime.locks import sole_writer
+from deepexhaustive.training.job import Job
+from deepexhaustive.training.trainer import Trainer
+from tests import toy
+
+SMALL = ("--set", "lstm_units=16", "--set", "hidden_units=8", "--set", "min_epoch_steps=5")
+
+
+@pytest.fixture(autouse=True)
+def short_rounds(monkeypatch):
+    monkeypatch.setattr(pretrainer, "STEPS_IN_A_ROUND", 4)
+    monkeypatch.setattr(pretrainer, "BATCH_SENTENCES", 8)
+    monkeypatch.setattr(pretrainer, "TRAINED_WORDS", 5)
+
+
+def job(documents=None, passes=2, seed=1, **changes):
+    unlabelled = UnlabelledText.from_documents(documents or toy.documents(44), "en")
+    return Pretraining(unlabelled, toy.job(**changes).settings, toy.vectors(), passes, seed)
+
+
+def sentences(*lines):
+    return [from_tokens(str(k), [(line.split(), [])]) for k, line in enumerate(lines)]
+
+
+def trainer(job, engine="fused"):
+    return Pretrainer(job, choose_engine(engine), "cpu")
+
+
+def weights(folder):
+    return SavedModel.load(folder / MODEL_NAME).weights
+
+
+def test_text_is_split_and_a_long_sentence_is_cut(monkeypatch):
+    monkeypatch.setattr(text, "LONGEST_SENTENCE", 4)
+    documents = [Document("a", "Myc binds. Ras blocks the Myc gene."), Document("b", "Title")]
+    unlabelled = UnlabelledText.from_documents(documents, "en")
+    assert unlabelled.select(np.arange(unlabelled.sentences.number)) == [
+        ["Myc", "binds", "."],
+        ["Ras", "blocks", "the", "Myc"],
+        ["gene", "."],
+    ]
+    assert unlabelled.commonest(2) == ("Myc", ".")
+
+
+def test_too_little_and_too_much_text_are_refused(monkeypatch):
+    with pytest.raises(Error, match="no sentence of two or more tokens"):
+        job(sentences("Title"))
+    monkeypatch.setattr(text, "MAX_TOKENS", 5)
+    with pytest.raises(Error, match="more than 5 tokens"):
+        job(sentences("a b c", "a b c"))
+
+
+def test_a_pass_reads_each_sentence_once():
+    lines = [" ".join(["a"] * length) for length in range(2, 23)]
+    running = trainer(job(sentences(*lines)))
+    lengths = [np.diff(running.batch(step).sentences.offsets) for step in range(6)]
+    first, second = np.concatenate(lengths[:3]), np.concatenate(lengths[3:])
+    assert sorted(first) == sorted(second) == list(range(2, 23))
+    assert list(first) != list(second)
+
+
+def test_a_guess_sees_only_the_words_on_its_own_side():
+    def guesses(line):
+        model = running.model
+        batch = pretrainer.make_batch([line.split()], running.vocabulary, toy.vectors(), 1)
+        scores, right = model.guess(batch, running.engine)
+        words = list(dict.fromkeys(line.split()))
+        return scores.array[:, np.argsort(words)], [words[k] for k in right]
+
+    running = trainer(job())
+    scores, right = guesses("the Myc gene binds Ras")
+    assert right == ["Myc", "gene", "binds", "Ras", "the", "Myc", "gene", "binds"]
+    swapped, _ = guesses("the Myc binds gene Ras")
+    same = np.isclose(scores, swapped, atol=1e-6).all(axis=1)
+    assert list(same) == [True, True, False, False, False, False, False, True]
+
+
+@pytest.mark.parametrize("characters", [True, False])
+def test_both_engines_give_the_same_gradients(characters, caplog):
+    gradients = []
+    for engine in ("fused", "stock"):
+        running = trainer(job(characters=characters), engine)
+        running.model.cleargrads()
+        running.model.guessing_loss(running.batch(0), running.engine).backward()
+        gradients.append({name: p.grad for name, p in parameters(running.model).items()})
+    for name, gradient in gradients[0].items():
+        assert np.abs(gradient).max() > 0, name
+        np.testing.assert_allclose(gradient, gradients[1][name], atol=1e-5, err_msg=name)
+    assert not caplog.records
+
+
+def test_it_learns_the_order_of_words():
+    running = trainer(job(sentences(*["the Myc gene binds Ras"] * 8), passes=60))
+    losses = [running.train_round() for _ in running.job.rounds]
+    assert losses[0] > 0.7 * math.log(5)
+    assert losses[-1] < 0.1
+
+
+def test_a_killed_run_ends_like_an_unbroken_one(tmp_path, monkeypatch, caplog):
+    pretrain(job(), tmp_path / "whole", device="cpu")
+    step = Pretrainer._step
+
+    def die_in_the_third_round(self, number):
+        if number == 9:
+            raise KeyboardInterrupt
+        return step(self, number)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Pretrainer, "_step", die_in_the_third_round)
+        pretrain(job(), tmp_path / "broken", device="cpu")
+    with pytest.raises(Error, match="unfinished"):
+        Tagger.load(tmp_path / "broken")
+    with pytest.raises(Error, match="other text"):
+        pretrain(job(seed=2), tmp_path / "broken", device="cpu")
+    with caplog.at_level(logging.INFO, "deepexhaustive"):
+        pretrain(job(), tmp_path / "broken", device="cpu")
+    assert "resuming after step 8" in caplog.text
+    np.testing.assert_equal(weights(tmp_path / "broken"), weights(tmp_path / "whole"))
+    assert not (tmp_path / "broken" / CHECKPOINT_NAME).exists()
+
+
+@pytest.mark.parametrize(
+    "other", [{"seed": 2}, {"passes": 1}, {"lstm_units": 8}, {"documents": toy.documents(9)}]
+)
+def test_a_finished_encoder_is_reused_and_never_replaced_unasked(tmp_path, other):
+    pretrain(job(), tmp_path, device="cpu")
+    written = (tmp_path / MODEL_NAME).stat().st_mtime_ns
+    pretrain(job(), tmp_path, device="cpu")
+    with pytest.raises(Error, match="replace it with --retrain"):
+        pretrain(job(**other), tmp_path, device="cpu")
+    assert (tmp_path / MODEL_NAME).stat().st_mtime_ns == written
+    pretrain(job(**other), tmp_path, device="cpu", retrain=True)
+    assert SavedModel.load(tmp_path / MODEL_NAME).about["key"] == job(**other).key
+
+
+def test_a_folder_has_one_writer(tmp_path):
+    with sole_writer(tmp_path, "training"), pytest.raises(Error, match="another process"):
+        pretrain(job(), tmp_path, device="cpu")
+
+
+def test_a_tagger_starts_from_every_weight_of_the_encoder(tmp_path):
+    pretrain(job(), tmp_path, device="cpu")
+    encoder, plain = SavedModel.load(tmp_path / MODEL_NAME), toy.job()
+    started = Job(plain.corpus, plain.settings, 1, plain.vectors, encoder)
+    first = get_weights(Trainer(started, choose_engine("fused"), "cpu").model)
+    assert first.keys() - encoder.weights.keys() == {"output/W", "output/b"}
+    for name, pretrained in encoder.weights.items():
+        np.testing.assert_array_equal(first[name][: len(pretrained)], pretrained)
+    assert started.key != plain.key
+
+
+def test_the_commands_lead_from_text_to_a_tagger(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(toy.documents(20), "train.conll")
+    raw = "\n".join(document.text for document in toy.documents(30, 3))
+    options = ("--from", "lines", "--out", "encoder", "--vectors", "none", *SMALL)
+    made = cli("pretrain", "-", *options, input=raw)
+    assert made.stdout == f"encoder/{MODEL_NAME}\n"
+    assert "step 4 of 4  loss" in made.stderr
+    assert json.loads(cli("info", "encoder", "--json").stdout)["text"]["sentences"] == 30
+
+    for command in (("tag",), ("tag", "train.conll", "--out", "x"), ("evaluate", "train.conll")):
+        refused = cli(*command, "--model", "encoder", input="Myc")
+        assert refused.exit_code == 1
+        assert "is an encoder, which knows no types" in refused.stderr
+    assert cli("train", "train.conll", "--init", "encoder", "--out", "m", "--epochs", 1).stdout
+    assert Tagger.load("m").types == ("DNA", "protein")
