@@ -40,7 +40,7 @@ def examine() -> dict[str, list[Finding]]:
 
 
 def _versions() -> Iterator[Finding]:
-    yield Finding("deepexhaustive", f"{__version__} in {Path(__file__).parent}")
+    yield Finding("deepexhaustive", f"{__version__} in {Path(__file__).parents[1]}")
     yield Finding("Python", f"{platform.python_version()} at {sys.executable}")
     yield _chainer()
     yield from map(_library, LIBRARIES)

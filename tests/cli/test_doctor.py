@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+import deepexhaustive
 from deepexhaustive.cli.main import main
 from deepexhaustive.corpora import download
 from deepexhaustive.runtime import doctor as checks
@@ -26,6 +27,7 @@ def doctor():
 def test_no_gpu_and_no_corpus_is_healthy(tmp_path):
     result, states = doctor()
     assert result.exit_code == 0
+    assert states["deepexhaustive"].endswith(f" in {deepexhaustive.__path__[0]}")
     assert states["chainer"].startswith("7.8.1")
     assert states["numpy"] == np.__version__
     assert "threads" in states["BLAS"]
