@@ -2,8 +2,8 @@
 
 `docs/results.md`, `docs/audit.md` and their plots are written whole. In any other page, the text
 between `<!-- NAME -->` and `<!-- /NAME -->` is replaced. For a block, NAME is `table1` to `table7`,
-`headline`, `conclusion`, `claims`, `protocols`, `levers` or `literature`. For a mean within a
-sentence it is RECIPE.EXPERIMENT.SPLIT.SCORE, such as `paper.genia.test.f`. A further
+`headline`, `conclusion`, `claims`, `protocols`, `levers`, `pretraining` or `literature`. For a mean
+within a sentence it is RECIPE.EXPERIMENT.SPLIT.SCORE, such as `paper.genia.test.f`. A further
 `.gold-regions-only` names a protocol, and `.range` asks for the lowest and the highest seed.
 """
 
@@ -57,6 +57,7 @@ def _refill(report: Report, marked: re.Match[str]) -> str:
             f"table{table.number}": partial(_table, report, table.number) for table in report.tables
         },
         "levers": experiments.levers_blocks,
+        "pretraining": experiments.pretraining_blocks,
         "literature": literature.recorded_blocks,
         "claims": lambda: [report.claims],
         "conclusion": lambda: [conclusion(report.audit)],

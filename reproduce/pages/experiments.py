@@ -44,6 +44,13 @@ def levers_blocks() -> list[Block]:
     return [_grid(score_rows(runs, ["dev"], stepwise=True), "dev")]
 
 
+def pretraining_blocks() -> list[Block]:
+    """The table of docs/pretraining.md."""
+    files = [catalogue.FOLDER / "pretraining" / name for name in ("baseline.toml", "genia.toml")]
+    runs = {each: recorded_runs(each, seeds=2) for each in read_experiments(files)}
+    return [_grid(score_rows(runs, ["dev"], stepwise=False), "dev")]
+
+
 def score_cells(scores: Scores) -> list[str]:
     """P, R and F, each with its standard deviation if there is one, and F's interval."""
     sd = {name: f" ± {value:.1f}" for name, value in (scores.sd or {}).items()}
