@@ -40,7 +40,7 @@ class Pretraining:
 
     @cached_property
     def key(self) -> str:
-        vectors, settings = self.vectors.signature.rpartition("#")[2], self.settings.differences()
+        vectors, settings = self.vectors.digest, self.settings.differences()
         return short_digest([self.text.digest, vectors, self.seed, self.passes, settings])
 
     @property

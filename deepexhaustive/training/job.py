@@ -48,7 +48,7 @@ class Job:
         """Equal for jobs that train alike, up to the cap on epochs, in any version."""
         settings = self.settings.differences()
         settings.pop("epochs", None)
-        parts = [self.data_digest, self.vectors.signature.rpartition("#")[2], self.seed, settings]
+        parts = [self.data_digest, self.vectors.digest, self.seed, settings]
         if self.init:
             parts.append([self.init.about["key"], self.init.about["best_epoch"]])
         if self.language != DEFAULT_LANGUAGE:

@@ -107,7 +107,7 @@ def _start(path: Path, file: Path, vectors: Vectors) -> SavedModel:
     if not path.exists():
         raise Error(f"{file}: {path} does not exist; `deepexhaustive pretrain` makes an encoder")
     start = SavedModel.load(locate_model(path))
-    if start.vectors.signature.rpartition("#")[2] != vectors.signature.rpartition("#")[2]:
+    if start.vectors.digest != vectors.digest:
         raise Error(
             f"{file}: {path} was trained with the vectors {start.vectors.signature}, "
             f"but this experiment has {vectors.signature}"
