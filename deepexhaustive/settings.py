@@ -13,7 +13,8 @@ from deepexhaustive.errors import Error
 from deepexhaustive.runtime.folders import expand_home
 
 ASSETS = Path(__file__).parent / "assets"
-RECIPES = ("paper", "tuned")
+BEYOND_THE_PAPER = ("tuned", "pretrained")
+RECIPES = ("paper", *BEYOND_THE_PAPER)
 MAX_REGION = 100
 MAX_UNITS = 4096
 MAX_COUNT = 1_000_000_000
@@ -127,10 +128,11 @@ ALLOWED: dict[str, Allowed] = {each.name: each.metadata["allowed"] for each in f
 
 @dataclass(frozen=True)
 class Recipe:
-    """Settings, with the name or the path of the vectors that go with them."""
+    """Settings, the name or the path of their vectors, and any encoder or model to start from."""
 
     settings: Settings
     vectors: str
+    init: Path | None = None
 
 
 def check_name(name: str) -> None:
@@ -177,6 +179,12 @@ def load_recipe(name: str | Path, /, **changes: Any) -> Recipe:
     return replace(recipe, settings=recipe.settings.changed(given))
 
 
+def located_init(given: Any, folder: Path) -> Path | None:
+    """What the key `init` of a file in `folder` names."""
+    name = Allowed(str).check("init", given)
+    return None if name == "none" else folder.absolute() / expand_home(name)
+
+
 def _read_recipe(path: Path) -> Recipe:
     """The file's `recipe` names the bundled recipe that it changes. Without it, all is default."""
     try:
@@ -188,7 +196,8 @@ def _read_recipe(path: Path) -> Recipe:
         vectors = Allowed(str).check("vectors", values.pop("vectors", base.vectors))
         if Path(vectors).suffix or (path.parent / vectors).is_file():
             vectors = str(path.parent.absolute() / expand_home(vectors))
-        return Recipe(base.settings.changed(values), vectors)
+        init = located_init(values.pop("init"), path.parent) if "init" in values else base.init
+        return Recipe(base.settings.changed(values), vectors, init)
     except OSError as error:
         raise Error(f"{path}: {error.strerror}") from error
     except (Error, ValueError) as error:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from deepexhaustive import Error, settings
+from deepexhaustive.model.file import BUNDLED_ENCODER
 from deepexhaustive.settings import ALLOWED, RECIPES, Settings, load_recipe, parse_assignments
 from tests import toy
 
@@ -91,6 +92,14 @@ def test_a_recipes_vectors_lie_beside_it(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("line", "init"), [("", BUNDLED_ENCODER), ('init = "none"', None), ('init = "mine"', "mine")]
+)
+def test_a_recipe_file_keeps_drops_or_replaces_the_encoder(tmp_path, line, init):
+    (tmp_path / "mine.toml").write_text(f'recipe = "pretrained"\n{line}')
+    assert load_recipe(tmp_path / "mine.toml").init == (init and tmp_path / init)
+
+
+@pytest.mark.parametrize(
     ("text", "cause"),
     [("\nepochs = ", "line 2"), ("epoch = 3", "'epochs'"), ('recipe = "x"', "paper, tuned")],
 )
@@ -106,4 +115,4 @@ def test_the_manual_lists_every_setting_as_it_is():
         (name, str(allowed), *(str(values[name]).lower() for values in recipes))
         for name, allowed in ALLOWED.items()
     ]
-    assert re.findall(r"^\| `(\w+)` \| (.*?) \| (.*?) \| (.*?) \|", PAGE, re.MULTILINE) == expected
+    assert re.findall(r"^\| `(\w+)` " + r"\| (.*?) " * 4, PAGE, re.MULTILINE) == expected

@@ -1,7 +1,7 @@
 """A trained model as plain data, and its safetensors file. Nothing here needs Chainer."""
 
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -30,6 +30,8 @@ from deepexhaustive.vectors.table import Vectors
 MODEL_NAME = "model.safetensors"
 CHECKPOINT_NAME = "checkpoint.safetensors"
 BUNDLED_MODEL = ASSETS / "genia.safetensors"
+BUNDLED_ENCODER = ASSETS / "medline-encoder.safetensors"
+_ENCODER_SIZES = ("characters", "character_size", "character_units", "lstm_units")
 _ABOUT = {"key": str, "data": str, "seed": int, "best_epoch": int, "dev": dict, "curves": list}
 
 
@@ -140,6 +142,23 @@ def load_for_tagging(path: Path) -> SavedModel:
     if not saved.vocabulary.types:
         raise Error(f"{path}: is an encoder, which knows no types; give it to train as --init")
     return saved
+
+
+def load_start(path: Path | None, settings: Settings, vectors: Vectors) -> SavedModel | None:
+    """The encoder or model that a recipe starts from, which must suit the rest of the run."""
+    if path is None:
+        return None
+    if not path.exists():
+        raise Error(f"{path} does not exist; `deepexhaustive pretrain` makes an encoder")
+    start = SavedModel.load(locate_model(path))
+    advice = "choose a recipe without an encoder, such as tuned, or pretrain one that fits"
+    if start.vectors.digest != vectors.digest:
+        had, given = start.vectors.signature, vectors.signature
+        raise Error(f"{path} was trained with the vectors {had}, not {given}; {advice}")
+    for name in _ENCODER_SIZES:
+        if (had := getattr(start.settings, name)) != (given := getattr(settings, name)):
+            raise Error(f"{path} was trained with {name}={had}, not {given}; {advice}")
+    return replace(start, vectors=vectors)  # one table serves all runs
 
 
 def _vectors(path: Path, signature: str, source: str | None, arrays: Arrays) -> Vectors:

@@ -11,7 +11,7 @@ from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.corpora.own import CorpusData, prepare_corpus, read_own
 from deepexhaustive.errors import Error
 from deepexhaustive.model.devices import choose_device
-from deepexhaustive.model.file import SavedModel, locate_model
+from deepexhaustive.model.file import SavedModel, load_start, locate_model
 from deepexhaustive.model.heads import check_head
 from deepexhaustive.runtime.folders import expand_home
 from deepexhaustive.settings import load_recipe
@@ -54,8 +54,9 @@ def train(
     """Train `out/model.safetensors`, or resume doing so, and return its tagger.
 
     `data` and `dev` are a file or folder, a list of them, or documents. Without `dev`, a tenth of
-    the documents is held out. `recipe` is "tuned", "paper" or a TOML file, and `settings` changes
-    it. A model named by `init` brings its own recipe and vectors. `vectors` may be "none".
+    the documents is held out. `recipe` is "tuned", "pretrained", "paper" or a TOML file, and
+    `settings` changes it. A model named by `init` brings its own recipe and vectors. `vectors` may
+    be "none".
     """
     if not isinstance(seed, int) or seed < 0:
         raise Error("the seed must be a whole number, and not negative")
@@ -76,6 +77,7 @@ def train(
     tokeniser = start.tokeniser if start else DEFAULT_TOKENISER
     own = read_own(data, dev, format=format, skip_bad=skip_bad, tag_names=tag_names)
     table = start.vectors if start else open_vectors(os.fspath(vectors or base.vectors))
+    start = start or load_start(base.init, chosen, table)
     corpus = prepare_corpus(own, chosen.max_region, tokeniser, language)
     job, folder = Job(corpus, chosen, seed, table, start, language), expand_home(out)
     if own.has_raw_text and not retrain and stored_key(folder) not in (None, job.key):

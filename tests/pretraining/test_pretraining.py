@@ -5,15 +5,16 @@ import math
 import numpy as np
 import pytest
 
-from deepexhaustive import Document, Error, Tagger, write
+from deepexhaustive import Document, Error, Tagger, train, write
 from deepexhaustive.documents import from_tokens
 from deepexhaustive.model.engines import choose_engine
-from deepexhaustive.model.file import CHECKPOINT_NAME, MODEL_NAME, SavedModel
+from deepexhaustive.model.file import BUNDLED_ENCODER, CHECKPOINT_NAME, MODEL_NAME, SavedModel
 from deepexhaustive.model.weights import get_weights, parameters
 from deepexhaustive.pretraining import pretrainer, text
 from deepexhaustive.pretraining.pretrainer import Pretrainer, Pretraining
 from deepexhaustive.pretraining.run import pretrain
 from deepexhaustive.pretraining.text import UnlabelledText
+from deepexhaustive.runtime.files import file_digest
 from deepexhaustive.runtime.locks import sole_writer
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.trainer import Trainer
@@ -181,3 +182,29 @@ def test_the_commands_lead_from_text_to_a_tagger(cli, tmp_path, monkeypatch):
         assert "is an encoder, which knows no types" in refused.stderr
     assert cli("train", "train.conll", "--init", "encoder", "--out", "m", "--epochs", 1).stdout
     assert Tagger.load("m").types == ("DNA", "protein")
+
+
+def test_the_pretrained_recipe_starts_from_the_bundled_encoder(tmp_path):
+    still = {"learning_rate": 0, "min_epoch_steps": 0, "epochs": 1}
+    train(toy.documents(20), tmp_path, recipe="pretrained", settings=still, device="cpu")
+    encoder = SavedModel.load(BUNDLED_ENCODER)
+    for name in ("lstm/0/w0", "character_lstm/1/w7"):
+        np.testing.assert_array_equal(weights(tmp_path)[name], encoder.weights[name])
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"settings": {"lstm_units": 8}}, "lstm_units=256, not 8"),
+        ({"settings": {"characters": False}}, "characters=True, not False"),
+        ({"vectors": "medline"}, "the vectors medline-subwords#.*, not medline#"),
+    ],
+)
+def test_a_recipes_encoder_fixes_the_vectors_and_sizes(tmp_path, change, cause):
+    with pytest.raises(Error, match=f"{cause}.*such as tuned"):
+        train(toy.documents(20), tmp_path / "model", recipe="pretrained", **change)
+    assert not (tmp_path / "model").exists()
+
+
+def test_the_bundled_encoder_stays_as_stored_runs_name_it():
+    assert file_digest(BUNDLED_ENCODER).startswith("32a17a00e127f2d6")

@@ -1,0 +1,18 @@
+"""How the bundled encoder was rounded: `python -m experiments.bundled_encoder FOLDER`.
+
+The folder is that of `deepexhaustive pretrain`; `docs/pretraining.md` has the commands.
+"""
+
+import sys
+from pathlib import Path
+
+from deepexhaustive.model.file import BUNDLED_ENCODER, SavedModel, locate_model
+
+
+def main(folder: str) -> None:
+    encoder = SavedModel.load(locate_model(Path(folder)))
+    encoder.save(BUNDLED_ENCODER, embed_vectors=False, compact=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
