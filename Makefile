@@ -47,7 +47,7 @@ Go beyond it
   make literature           our recipes on the versions of GENIA that later papers use
   make run EXPERIMENT=FILE  your own experiments, from one or more TOML files
 
-  These take DEVICE=auto|cpu|gpu[:N], VECTORS=FILE|none, RECIPE=paper|tuned|FILE.toml,
+  These take DEVICE=auto|cpu|gpu[:N], VECTORS=FILE|none, RECIPE=paper|tuned|pretrained|FILE.toml,
   SEEDS=N, JOBS=N and ARGS:
   make table2 ARGS=--recorded     prints the committed results, with no data and no training
 

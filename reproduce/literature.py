@@ -22,7 +22,7 @@ SEEDS = 3
     "literature", short_help="Our recipes beside later papers' results.", context_settings=HELP
 )
 @run_options(SEEDS)
-@click.option("--recipe", type=RecipeChoice(), help="Only this recipe.  [default: both]")
+@click.option("--recipe", type=RecipeChoice(), help="Only this recipe.  [default: all]")
 @click.option(
     "--corpus", type=click.Choice(list(LATER_PAPERS)), help="Only this version.  [default: both]"
 )

@@ -2,7 +2,7 @@
 
 from reproduce.analysis.claims import MARGIN, Claim
 from reproduce.analysis.measures import HEADLINE_ROW
-from reproduce.analysis.table import Line, Table, tuned_line
+from reproduce.analysis.table import Line, Table, lines_beyond_the_paper
 from reproduce.cli.command import table_command
 from reproduce.published import TABLE2
 
@@ -16,7 +16,7 @@ TABLE = Table(
     lines=[
         Line(PAPER, TABLE2[PAPER], HEADLINE_ROW),
         *(Line(name, TABLE2[name]) for name in OTHERS),
-        tuned_line(HEADLINE_ROW),
+        *lines_beyond_the_paper(HEADLINE_ROW),
     ],
     claims=[
         Claim(f"Reaches F {TABLE2[PAPER]['f']} on GENIA", HEADLINE_ROW, TABLE2[PAPER]["f"], MARGIN),

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from reproduce.analysis.claims import MARGIN, Claim
 from reproduce.analysis.measures import Measure
-from reproduce.analysis.table import Line, Table, tuned_line
+from reproduce.analysis.table import Line, Table, lines_beyond_the_paper
 from reproduce.cli.command import table_command
 from reproduce.published import GRIDACH_F, TABLE7
 
@@ -19,7 +19,7 @@ TABLE = Table(
         *(Line(name, TABLE7[name], replace(OURS, type=name.replace(" ", "_"))) for name in TYPES),
         Line(OVERALL, TABLE7[OVERALL], OURS),
         Line("overall, overlaps kept", None, replace(OURS, overlaps="any")),
-        tuned_line(OURS),
+        *lines_beyond_the_paper(OURS),
     ],
     claims=[
         Claim(f"Reaches F {TABLE7[OVERALL]['f']} on JNLPBA", OURS, TABLE7[OVERALL]["f"], MARGIN),

@@ -62,7 +62,7 @@ class Row:
         """What the row changes in its recipe."""
         experiment = self.experiment
         decoding = {f"decoding.{name}": value for name, value in experiment.decoding.items()}
-        return changed_settings(experiment.recipe_name, experiment.recipe.settings) | decoding
+        return changed_settings(experiment.recipe_name, experiment.recipe) | decoding
 
     @property
     def signature(self) -> str:

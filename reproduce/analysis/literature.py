@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
-from deepexhaustive.settings import RECIPES
+from deepexhaustive.model.file import BUNDLED_ENCODER
+from deepexhaustive.settings import RECIPES, Recipe
+from deepexhaustive.vectors.reading import BUNDLED
 from reproduce.runs.catalogue import experiment_file
 from reproduce.runs.experiment import Experiment, read_experiments
 
@@ -42,3 +45,18 @@ def literature_experiments(
         for recipe in recipes
         for experiment in read_experiments([experiment_file(corpus)], recipe, overrides)
     ]
+
+
+def extra_data(recipe: Recipe) -> dict[str, str]:
+    """The text and the labels that a recipe learns from, beyond the training split."""
+    text, labels = [], "none"
+    if recipe.vectors in BUNDLED:
+        text.append("10.8 million tokens for the word vectors")
+    elif recipe.vectors != "none":
+        text.append(f"that of {Path(recipe.vectors).name}")
+    if recipe.init == BUNDLED_ENCODER:
+        text.append("26.1 million tokens for the encoder")
+    elif recipe.init:
+        text.append(f"that of {recipe.init.name}")
+        labels = f"any that {recipe.init.name} learned"
+    return {"extra_text": " and ".join(text) or "none", "extra_labels": labels}

@@ -51,15 +51,21 @@ class Line:
         )
 
 
-def tuned_line(measure: Measure) -> Line:
-    """The row for our own recipe, which only the committed records add to the paper's rows."""
-    note = "Tuned is our own recipe, with layers and ways of training that the paper lacks."
-    return Line("Tuned (beyond the paper)", None, replace(measure, recipe="tuned"), note=note)
+def lines_beyond_the_paper(measure: Measure) -> list[Line]:
+    """The rows for our own recipes, which only the committed records add to the paper's rows."""
+    notes = {
+        "tuned": "Tuned is our own recipe, with layers and ways of training that the paper lacks.",
+        "pretrained": "Pretrained is that recipe with LSTMs that have first read unlabelled text.",
+    }
+    return [
+        Line(f"{name.title()} (beyond the paper)", None, replace(measure, recipe=name), note=note)
+        for name, note in notes.items()
+    ]
 
 
 @dataclass(frozen=True)
 class Table:
-    """An `ablation` varies parts of the paper's model, so it does not take the tuned recipe."""
+    """An `ablation` varies parts of the paper's model, so it takes no recipe beyond the paper."""
 
     number: int
     title: str

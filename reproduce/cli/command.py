@@ -7,7 +7,7 @@ import click
 
 from deepexhaustive.cli.options import RecipeChoice
 from deepexhaustive.errors import Error
-from deepexhaustive.settings import RECIPES
+from deepexhaustive.settings import BEYOND_THE_PAPER, RECIPES
 from reproduce.analysis.comparison import Comparison
 from reproduce.analysis.table import Table
 from reproduce.cli.diagnostic import load_diagnostic
@@ -55,7 +55,7 @@ def table_command(*tables: Table) -> click.Command:
         type=RecipeChoice(),
         default="paper",
         show_default=True,
-        help="The settings. Tables 5 and 6 do not take tuned.",
+        help="The settings. Tables 5 and 6 do not take tuned or pretrained.",
     )
     @click.option(
         "--diagnostic",
@@ -66,12 +66,14 @@ def table_command(*tables: Table) -> click.Command:
     @format_options(*RENDERERS, "csv", "json")
     def command(diagnostic: bool, format_: str, as_json: bool, **options: Any) -> None:
         source = RunOptions(**options)
-        wanted = [table for table in tables if source.recipe != "tuned" or not table.ablation]
+        beyond = source.recipe in BEYOND_THE_PAPER
+        wanted = [table for table in tables if not (beyond and table.ablation)]
         experiments = dict.fromkeys(name for table in wanted for name in table.experiments)
         with source.results(experiments) as results:
             if not wanted:
                 raise Error(
-                    f"Table {tables[0].number} varies the paper's recipe, so not the tuned one"
+                    f"Table {tables[0].number} varies the paper's recipe, "
+                    f"so not the {source.recipe} one"
                 )
             if experiments and not any(map(results.runs, experiments)):
                 if results.failures:

@@ -112,7 +112,7 @@ class RunOptions:
         runs = plan(experiments, self.recipe, seeds, epochs, vectors, self.out, self.settings)
         results = self._complete(runs)
         recipe = load_recipe(self.recipe, **self.settings | ({"epochs": epochs} if epochs else {}))
-        results.changes = changed_settings(self.recipe, recipe.settings)
+        results.changes = changed_settings(self.recipe, recipe)
         if (vectors or recipe.vectors) == "none":
             results.changes["vectors"] = "none"
         return results

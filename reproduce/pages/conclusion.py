@@ -1,12 +1,10 @@
 """The short answer: our headline beside the paper's, and why the two differ."""
 
-from dataclasses import replace
-
 from reproduce.analysis.audit import Audit
 from reproduce.analysis.comparison import Range
 from reproduce.analysis.measures import HEADLINE_ROW, Measure, averaged
 from reproduce.analysis.protocols import STANDARD, Protocol
-from reproduce.analysis.table import departures
+from reproduce.analysis.table import departures, lines_beyond_the_paper
 from reproduce.pages.grids import from_to, triple
 from reproduce.published import HEADLINE
 from reproduce.render.blocks import Grid, Paragraph, under
@@ -38,8 +36,8 @@ def conclusion(audit: Audit) -> Paragraph:
 
 
 def headline_grid(audit: Audit) -> Grid:
-    """GENIA's test set: the paper, ours, the diagnostic and, if it has runs, the tuned recipe."""
-    diagnostic, tuned = audit.diagnostic, replace(HEADLINE_ROW, recipe="tuned")
+    """GENIA's test set: the paper, ours, the diagnostic and our own recipes that have runs."""
+    diagnostic = audit.diagnostic
     rows = [
         ["The paper, as printed", *triple(HEADLINE), "", ""],
         ["Ours, standard scoring", *_over_seeds(HEADLINE_ROW, audit.results)],
@@ -48,8 +46,9 @@ def headline_grid(audit: Audit) -> Grid:
             *_over_seeds(HEADLINE_ROW, diagnostic.results, diagnostic.protocol),
         ],
     ]
-    if tuned.runs(audit.results):
-        rows.append(["Tuned (beyond the paper)", *_over_seeds(tuned, audit.results)])
+    for line in lines_beyond_the_paper(HEADLINE_ROW):
+        if line.measure and line.measure.runs(audit.results):
+            rows.append([line.name, *_over_seeds(line.measure, audit.results)])
     return Grid(under("", "GENIA test set", "P", "R", "F", "Range of F", "Seeds"), rows)
 
 

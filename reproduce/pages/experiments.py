@@ -47,7 +47,7 @@ def levers_blocks() -> list[Block]:
 def pretraining_blocks() -> list[Block]:
     """The table of docs/pretraining.md."""
     files = [catalogue.FOLDER / "pretraining" / name for name in ("baseline.toml", "genia.toml")]
-    runs = {each: recorded_runs(each, seeds=2) for each in read_experiments(files)}
+    runs = {each: recorded_runs(each, seeds=3) for each in read_experiments(files)}
     return [_grid(score_rows(runs, ["dev"], stepwise=False), "dev")]
 
 

@@ -5,7 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from reproduce.analysis.experiments import Row, score_rows, table_signature
-from reproduce.analysis.literature import LATER_PAPERS, Published, literature_experiments
+from reproduce.analysis.literature import (
+    LATER_PAPERS,
+    Published,
+    extra_data,
+    literature_experiments,
+)
 from reproduce.analysis.measures import SCORES
 from reproduce.pages.experiments import INTERVAL, SCORING, csv_text, score_cells, seeds_note
 from reproduce.render.blocks import Block, Bullets, Code, Grid, Heading, under
@@ -32,7 +37,7 @@ def page(rows: Sequence[Row], level: int = 2) -> list[Block]:
     for corpus, ours in _by_corpus(rows):
         finished = [row for row in ours if row.records]
         title = f"Test scores on {corpus}"
-        notes = list(_ABOUT[corpus])
+        notes = [*_ABOUT[corpus], *map(_extra_data_note, ours)]
         if finished:
             notes += [SCORING, seeds_note(finished).replace("Each result", "Each result of ours")]
         caption = " ".join([f"{title}.", *notes])
@@ -77,6 +82,11 @@ def _name(row: Row) -> str:
     return f"Ours, {row.experiment.recipe_name}{changes}{seeds}"
 
 
+def _extra_data_note(row: Row) -> str:
+    note = "Extra text of {name}: {extra_text}. Extra labels: {extra_labels}."
+    return note.format(name=row.experiment.recipe_name, **extra_data(row.experiment.recipe))
+
+
 def as_dict(rows: Sequence[Row]) -> dict[str, Any]:
     """`published` is null in our rows, and `reproduced` in the others'."""
     lines = []
@@ -94,6 +104,7 @@ def _our_line(row: Row) -> dict[str, Any]:
         "name": row.experiment.recipe_name,
         "corpus": row.experiment.corpus,
         "transformer": False,
+        **extra_data(row.experiment.recipe),
         "published": None,
         "reproduced": scores and scores.mean,
         "sd": scores and scores.sd,
@@ -109,14 +120,14 @@ def _published_line(corpus: str, system: Published) -> dict[str, Any]:
         "corpus": corpus,
         "transformer": system.uses_transformer,
         "published": {"f": system.f},
-        **dict.fromkeys(("reproduced", "sd", "interval")),
+        **dict.fromkeys(("extra_text", "extra_labels", "reproduced", "sd", "interval")),
         "seeds": 0,
         "signature": None,
     }
 
 
 def to_csv(rows: Sequence[Row]) -> str:
-    plain = ("corpus", "name", "transformer", "seeds")
+    plain = ("corpus", "name", "transformer", "extra_text", "extra_labels", "seeds")
     header = [*plain, "published_f", *SCORES, "f_sd", "low", "high", "signature"]
     lines: list[list[Any]] = [header]
     for line in as_dict(rows)["rows"]:

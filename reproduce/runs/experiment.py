@@ -15,7 +15,7 @@ from typing import Any
 from deepexhaustive import corpora
 from deepexhaustive.errors import Error
 from deepexhaustive.runtime.folders import expand_home
-from deepexhaustive.settings import ALLOWED, RECIPES, Allowed, Recipe, load_recipe
+from deepexhaustive.settings import ALLOWED, RECIPES, Allowed, Recipe, load_recipe, located_init
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE, checked_language
 
 MAX_RUNS = 500
@@ -60,9 +60,8 @@ class Experiment:
     """One row of a table: a point of a file's grid, to be trained with each seed.
 
     Attributes:
-        recipe_name: "paper", "tuned", or the name of a recipe's file.
-        recipe: That recipe, with the settings and the vectors of this row.
-        init: The encoder or the model from whose weights training starts, if any.
+        recipe_name: The name of a bundled recipe, or of a recipe's file.
+        recipe: That recipe, with the settings, the vectors and the start of this row.
         file_settings: The names of the settings that the file gives.
         decoding: Settings under which the finished runs are scored. They do not affect training.
         dev_only: Whether the test set is left out, so that no record holds test predictions.
@@ -74,7 +73,6 @@ class Experiment:
     corpus: str | OwnCorpus
     recipe_name: str
     recipe: Recipe
-    init: Path | None
     file_settings: frozenset[str]
     decoding: dict[str, Any]
     dev_only: bool
@@ -122,7 +120,7 @@ def read_experiments(
             point = dict(zip(grid, chosen, strict=True))
             varied = [f"{key}={written(point[key])}" for key in grid if len(grid[key]) > 1]
             name = f"{title}: {', '.join(varied)}" if varied else title
-            with _blaming(file):
+            with blaming(file):
                 experiments.append(_experiment(name, file, point, recipe, overrides))
     for name, count in Counter(experiment.name for experiment in experiments).items():
         if count > 1:
@@ -159,7 +157,8 @@ def _located_vectors(source: str, folder: Path) -> str:
 
 
 @contextmanager
-def _blaming(file: Path) -> Iterator[None]:
+def blaming(file: Path) -> Iterator[None]:
+    """Begin the message of any error in the block with the file's name."""
     try:
         yield
     except OSError as error:
@@ -172,7 +171,7 @@ def _blaming(file: Path) -> Iterator[None]:
 
 def _read_grid(file: Path) -> dict[str, list[Any]]:
     """Each key of the file, with its checked values."""
-    with _blaming(file):
+    with blaming(file):
         values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
         if isinstance(values.get("decoding"), dict):
             decoding = values.pop("decoding")
@@ -261,15 +260,14 @@ def _experiment(
         vectors = _located_vectors(changes.pop("vectors"), Path())
     else:
         vectors = _located_vectors(point["vectors"], file.parent) if "vectors" in point else ""
-    init = point.get("init", "none")
+    init = located_init(point["init"], file.parent) if "init" in point else base.init
     recipe_name = recipe if recipe in RECIPES else Path(recipe).name
     return Experiment(
         name=name,
         file=file,
         corpus=point["corpus"],
         recipe_name=recipe_name,
-        recipe=Recipe(base.settings.changed(changes), vectors or base.vectors),
-        init=None if init == "none" else file.parent.absolute() / expand_home(init),
+        recipe=Recipe(base.settings.changed(changes), vectors or base.vectors, init),
         file_settings=frozenset(own),
         decoding={key: point[f"decoding.{key}"] for key in _DECODING if f"decoding.{key}" in point},
         dev_only=point.get("dev_only", False),

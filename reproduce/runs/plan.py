@@ -8,15 +8,21 @@ from typing import Any
 
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.errors import Error
-from deepexhaustive.model.file import SavedModel, locate_model
-from deepexhaustive.settings import Settings, load_recipe
+from deepexhaustive.model.file import SavedModel, load_start
+from deepexhaustive.settings import BEYOND_THE_PAPER, Settings, load_recipe
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.record import Record
 from deepexhaustive.vectors.reading import open_vectors
 from deepexhaustive.vectors.table import Vectors
 from reproduce.runs import catalogue
-from reproduce.runs.experiment import Experiment, as_overrides, in_file_name, read_experiments
+from reproduce.runs.experiment import (
+    Experiment,
+    as_overrides,
+    blaming,
+    in_file_name,
+    read_experiments,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +43,9 @@ class Run:
     ) -> Record:
         from deepexhaustive.training.run import run  # Chainer takes long to import
 
+        experiment, vectors = self.experiment, open_vectors(self.experiment.recipe.vectors)
         return run(
-            _job(
-                self.experiment,
-                self.corpus,
-                self.seed,
-                open_vectors(self.experiment.recipe.vectors),
-            ),
+            _job(experiment, self.corpus, self.seed, vectors, _start(experiment, vectors)),
             self.folder,
             device=device,
             engine=engine,
@@ -66,7 +68,7 @@ def plan(
     """Seeds 1 to `seeds` of some of the project's experiments, with `settings` changed in each."""
     files = list(map(catalogue.experiment_file, experiments))
     rows = read_experiments(files, recipe, as_overrides(settings or {}, epochs, vectors), seeds)
-    if recipe != "tuned":  # paper.toml may have been edited
+    if recipe not in BEYOND_THE_PAPER:  # paper.toml may have been edited
         # A row such as "size = 10" relies on the recipe for what the other rows change.
         varied = {name for row in rows for name in row.file_settings}
         if clash := varied & load_recipe(recipe).settings.differences().keys():
@@ -87,36 +89,31 @@ def plan_runs(experiments: Iterable[Experiment], seeds: int, out: Path) -> dict[
     runs, loaded = {}, catalogue.load_corpora(experiments)
     for experiment in loaded:
         settings, name = experiment.recipe.settings, in_file_name(experiment.file.stem)[:60]
-        corpus = loaded[experiment]
+        corpus, vectors = loaded[experiment], open_once(experiment.recipe.vectors)
+        start = _start(experiment, vectors)
         for seed in range(1, seeds + 1):
-            job = _job(experiment, corpus, seed, open_once(experiment.recipe.vectors))
+            job = _job(experiment, corpus, seed, vectors, start)
             ending = f"{seed}-{job.key}{_cap_in_name(settings)}"
             folder = folders.setdefault(ending, out / f"{name}-seed{ending}")
             runs[Run(experiment, seed, corpus, folder)] = job
     return runs
 
 
-def _job(experiment: Experiment, corpus: Corpus, seed: int, vectors: Vectors) -> Job:
+def _job(
+    experiment: Experiment, corpus: Corpus, seed: int, vectors: Vectors, start: SavedModel | None
+) -> Job:
     source = experiment.corpus
     language = DEFAULT_LANGUAGE if isinstance(source, str) else source.language
-    init = _start(experiment.init, experiment.file, vectors) if experiment.init else None
-    return Job(corpus, experiment.recipe.settings, seed, vectors, init, language)
+    return Job(corpus, experiment.recipe.settings, seed, vectors, start, language)
 
 
-def _start(path: Path, file: Path, vectors: Vectors) -> SavedModel:
-    if not path.exists():
-        raise Error(f"{file}: {path} does not exist; `deepexhaustive pretrain` makes an encoder")
-    start = SavedModel.load(locate_model(path))
-    if start.vectors.digest != vectors.digest:
-        raise Error(
-            f"{file}: {path} was trained with the vectors {start.vectors.signature}, "
-            f"but this experiment has {vectors.signature}"
-        )
-    return replace(start, vectors=vectors)  # one table serves all runs
+def _start(experiment: Experiment, vectors: Vectors) -> SavedModel | None:
+    with blaming(experiment.file):
+        return load_start(experiment.recipe.init, experiment.recipe.settings, vectors)
 
 
 def _cap_in_name(settings: Settings) -> str:
     """A key leaves out the cap on epochs, so a folder's name gives any but the usual one."""
-    tuned = load_recipe("tuned").settings
-    usual = tuned if replace(settings, epochs=tuned.epochs) == tuned else Settings()
+    recipes = (load_recipe(name).settings for name in BEYOND_THE_PAPER)
+    usual = next((r for r in recipes if replace(settings, epochs=r.epochs) == r), Settings())
     return "" if settings.epochs == usual.epochs else f"-epochs{settings.epochs}"

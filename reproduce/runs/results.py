@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from deepexhaustive.errors import Error
 from deepexhaustive.scoring.signature import Signature
-from deepexhaustive.settings import RECIPES, Settings, load_recipe
+from deepexhaustive.settings import RECIPES, Recipe, Settings, load_recipe
 from deepexhaustive.training.record import Record
 from reproduce.runs.catalogue import record_paths
 from reproduce.runs.experiment import Experiment, written
@@ -54,7 +54,7 @@ def recorded_runs(experiment: Experiment, seeds: int | None) -> list[Record]:
     folder, _, name = experiment.records.rpartition("/")
     records = Recorded(folder, seeds=seeds).runs(name)
     recipe = experiment.recipe
-    wanted = (experiment.corpus, recipe.vectors, recipe.settings, bool(experiment.init))
+    wanted = (experiment.corpus, recipe.vectors, recipe.settings, bool(recipe.init))
     for record in records:
         corpus, vectors = (part.partition("#")[0].lower() for part in (record.data, record.vectors))
         if (corpus, vectors, record.settings, bool(record.init)) != wanted:
@@ -65,19 +65,19 @@ def recorded_runs(experiment: Experiment, seeds: int | None) -> list[Record]:
     return records
 
 
-def changed_settings(recipe: str, settings: Settings) -> dict[str, object]:
-    """What differs from a bundled recipe, the cap on epochs included.
+def changed_settings(name: str, recipe: Recipe) -> dict[str, object]:
+    """What differs from the bundled recipe of that name, the cap on epochs included.
 
-    A recipe's file is held against the nearer bundled recipe, which "base" then names.
+    A recipe's file is held against the nearest bundled recipe, which "base" then names.
     """
     # The paper's values are the defaults, so that an edit of paper.toml shows as well.
-    bases = {
-        name: Settings() if name == "paper" else load_recipe(name).settings for name in RECIPES
-    }
-    if recipe in bases:
-        return dict(settings.differences(bases[recipe]))
-    nearest = min(bases, key=lambda name: len(settings.differences(bases[name])))
-    return {"base": nearest, **settings.differences(bases[nearest])}
+    bases = {each: load_recipe(each) for each in RECIPES} | {"paper": Recipe(Settings(), "")}
+    changes = {each: recipe.settings.differences(base.settings) for each, base in bases.items()}
+    if name in bases:
+        return changes[name]
+    possible = [each for each, base in bases.items() if base.init in (None, recipe.init)]
+    nearest = min(possible, key=lambda each: (len(changes[each]), bases[each].init is None))
+    return {"base": nearest, **changes[nearest]}
 
 
 def signature(

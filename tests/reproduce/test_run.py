@@ -12,6 +12,7 @@ import pytest
 from deepexhaustive import read, score, write
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.documents import from_tokens
+from deepexhaustive.settings import RECIPES
 from deepexhaustive.text.examples import Example, to_examples
 from deepexhaustive.training.record import Record
 from reproduce.runs import catalogue, experiment
@@ -156,12 +157,14 @@ def test_literature_keeps_each_result_with_its_version(reproduce, commit):
         assert shown.index("77.78") < shown.index("40.0") < shown.index("81.39")
 
 
-def test_literature_trains_three_seeds_of_both_recipes(reproduce, own_files, monkeypatch):
+def test_literature_trains_three_seeds_of_each_recipe(reproduce, own_files, monkeypatch):
     monkeypatch.setattr(catalogue, "load_corpus", lambda name: toy.job().corpus)
-    options = ("--corpus", "genia-shen", "--set", "lstm_units=4", *QUICK, "--json")
-    ours = [row for row in rows(reproduce("literature", *options)) if row["reproduced"]]
-    assert [(row["name"], row["seeds"]) for row in ours] == [("paper", 3), ("tuned", 3)]
-    assert "|lstm_units:4|" in ours[0]["signature"]
+    encoders_size = ("--set", "character_units=64")
+    options = ("--corpus", "genia-shen", "--set", "min_epoch_steps=1", *encoders_size, *QUICK)
+    ours = [row for row in rows(reproduce("literature", *options, "--json")) if row["reproduced"]]
+    assert [(row["name"], row["seeds"]) for row in ours] == [(name, 3) for name in RECIPES]
+    assert "|character_units:64|" in ours[0]["signature"]
+    assert ["encoder" in row["extra_text"] for row in ours] == [False, False, True]
 
 
 @pytest.fixture
