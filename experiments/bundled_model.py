@@ -1,6 +1,6 @@
 """How the bundled model was made: `python -m experiments.bundled_model RUN_FOLDER…`.
 
-The folders are the runs of `python -m reproduce.table2 --recipe tuned --seeds 3`.
+The folders are the runs of `python -m reproduce.table2 --recipe pretrained --seeds 3`.
 """
 
 import sys
