@@ -12,7 +12,7 @@ from deepexhaustive.model.devices import self_test_problem
 from deepexhaustive.model.engines import chainer_device, choose_engine
 from deepexhaustive.runtime import devices
 from deepexhaustive.runtime.doctor import Finding
-from deepexhaustive.settings import RECIPES, load_recipe
+from deepexhaustive.settings import load_recipe
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.trainer import Trainer
@@ -33,7 +33,7 @@ def examine_gpu(number: int = 0) -> Iterator[Finding]:
         yield Finding("self-test", problem.rpartition(";")[0], broken=True)
         return
     yield Finding("self-test", f"passed in {time.perf_counter() - started:.1f} s, with compiling")
-    for recipe in RECIPES:
+    for recipe in ("paper", "tuned"):  # `pretrained` takes the same steps as `tuned`
         job = _made_up_job(recipe)
         try:
             card, cpu = (_tokens_per_second(job, device) for device in (f"gpu:{number}", "cpu"))

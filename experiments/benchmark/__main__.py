@@ -14,7 +14,7 @@ from deepexhaustive.corpora.download import fetch
 from deepexhaustive.corpora.genia import load_genia
 from deepexhaustive.model.devices import choose_device
 from deepexhaustive.model.file import MODEL_NAME
-from deepexhaustive.settings import RECIPES, load_recipe
+from deepexhaustive.settings import load_recipe
 from deepexhaustive.training.environment import describe_environment
 from deepexhaustive.training.job import Job
 from deepexhaustive.vectors.reading import open_vectors
@@ -29,7 +29,7 @@ def _on_cpu(job: Job, parts: tuple[str, ...], folder: Path) -> Iterator[Figure]:
     if "training" in parts:
         yield from training.on_cpu(trainer)
     if "host" in parts:
-        for name in RECIPES:
+        for name in ("paper", "tuned"):  # `pretrained` takes the same steps as `tuned`
             recipe = load_recipe(name)
             chosen = replace(job, settings=recipe.settings, vectors=open_vectors(recipe.vectors))
             yield from host.figures(chosen, name, folder)
