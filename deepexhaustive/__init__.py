@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from deepexhaustive.documents import Document, Mention, Sentence
     from deepexhaustive.errors import Error
+    from deepexhaustive.evaluation import evaluate
     from deepexhaustive.formats import read, write
-    from deepexhaustive.inference.evaluation import evaluate
     from deepexhaustive.scoring.comparison import compare
     from deepexhaustive.scoring.documents import score
     from deepexhaustive.tagger import Tagger
@@ -38,7 +38,7 @@ _HOMES = {
     "Sentence": "documents",
     "Tagger": "tagger",
     "compare": "scoring.comparison",
-    "evaluate": "inference.evaluation",
+    "evaluate": "evaluation",
     "read": "formats",
     "score": "scoring.documents",
     "train": "training.train",

@@ -15,7 +15,7 @@ LAYERS = [
     "__main__ __init__",
     "cli integrations",
     "pretraining",
-    "training",
+    "training evaluation",
     "tagger",
     "inference",
     "model",

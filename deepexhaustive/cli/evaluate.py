@@ -45,8 +45,8 @@ def evaluate(
     Example:
       deepexhaustive evaluate test.conll --model my-model --html errors.html
     """
+    from deepexhaustive import evaluation
     from deepexhaustive.formats import read_annotated
-    from deepexhaustive.inference import evaluation
     from deepexhaustive.tagger import Tagger
 
     documents = read_annotated(gold, **reading)

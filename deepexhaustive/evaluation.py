@@ -3,13 +3,11 @@
 import logging
 import os
 from collections import Counter
-from typing import Protocol, runtime_checkable
 
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.inference.decoding import Overlaps
-from deepexhaustive.inference.pipeline import Pipeline
-from deepexhaustive.model.file import SavedModel, locate_model
+from deepexhaustive.model.file import SavedModel
 from deepexhaustive.scoring.documents import make_report, token_source
 from deepexhaustive.scoring.fingerprints import share_seen, training_fingerprint
 from deepexhaustive.scoring.inputs import (
@@ -23,6 +21,7 @@ from deepexhaustive.scoring.inputs import (
     without_prefix,
 )
 from deepexhaustive.scoring.report import Report
+from deepexhaustive.tagger import Tagger
 from deepexhaustive.text.examples import count_too_long, to_examples, warn_about
 
 log = logging.getLogger(__name__)
@@ -31,16 +30,9 @@ log = logging.getLogger(__name__)
 TOLERATED_OVERLAP = 0.1
 
 
-@runtime_checkable
-class LoadedModel(Protocol):
-    """A `Tagger`, which this layer may not import."""
-
-    _pipeline: Pipeline
-
-
 def evaluate(
     gold: PathOrDocuments,
-    model: str | os.PathLike[str] | LoadedModel | None = None,
+    model: str | os.PathLike[str] | Tagger | None = None,
     *,
     threshold: float | None = None,
     flat: bool = False,
@@ -56,7 +48,10 @@ def evaluate(
         threshold: The confidence that a mention needs; by default the model's own.
         flat: Whether to allow no overlaps, not even nesting.
     """
-    gold, pipeline = as_documents(gold, "gold"), _pipeline_of(model)
+    if not isinstance(model, Tagger | str | os.PathLike | None):
+        raise Error(f"model must be a Tagger, a path or None, not {type(model).__name__}")
+    gold = as_documents(gold, "gold")
+    pipeline = (model if isinstance(model, Tagger) else Tagger.load(model))._pipeline
     saved = pipeline.saved
     tokens = token_source(gold, saved.tokeniser)
     gold = [pipeline.tokenise(document) for document in gold]
@@ -79,14 +74,6 @@ def evaluate(
         threshold=threshold or saved.settings.threshold or "argmax",
         overlaps=overlaps,
     )
-
-
-def _pipeline_of(model: str | os.PathLike[str] | LoadedModel | None) -> Pipeline:
-    if model is None or isinstance(model, str | os.PathLike):
-        return Pipeline(locate_model(model), "auto", None, None)
-    if isinstance(model, LoadedModel):
-        return model._pipeline
-    raise Error(f"model must be a Tagger, a path or None, not {type(model).__name__}")
 
 
 def _warn_about_types(gold: set[str], known: set[str]) -> None:
