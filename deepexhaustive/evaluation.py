@@ -3,13 +3,12 @@
 import logging
 import os
 from collections import Counter
+from dataclasses import replace
 
-from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.inference.decoding import Overlaps
-from deepexhaustive.model.file import SavedModel
 from deepexhaustive.scoring.documents import make_report, token_source
-from deepexhaustive.scoring.fingerprints import share_seen, training_fingerprint
+from deepexhaustive.scoring.fingerprints import training_fingerprint, training_overlap
 from deepexhaustive.scoring.inputs import (
     GENIA_PREFIX,
     PathOrDocuments,
@@ -26,9 +25,6 @@ from deepexhaustive.text.examples import count_too_long, to_examples, warn_about
 
 log = logging.getLogger(__name__)
 
-# The share of the gold text that may repeat training sentences without a warning.
-TOLERATED_OVERLAP = 0.1
-
 
 def evaluate(
     gold: PathOrDocuments,
@@ -39,8 +35,8 @@ def evaluate(
 ) -> Report:
     """Tag the text of `gold` as `tag` would, and score the result against its mentions.
 
-    Every gold mention counts, also those that the model cannot find. Warnings name those, and
-    say if much of the text was in the model's training data.
+    Every gold mention counts, also those that the model cannot find. Warnings name those. If
+    much of the text was in the model's training data, the report says so in each of its forms.
 
     Args:
         gold: A file's path or a list of documents.
@@ -63,8 +59,16 @@ def evaluate(
         gold, predicted = list(map(without_prefix, gold)), list(map(without_prefix, predicted))
         types = {type_.removeprefix(GENIA_PREFIX) for type_ in types}
     _warn_about_types(types_in(gold), types)
-    _warn_about_sentences(gold, saved)
-    return make_report(
+    skipped_mentions: Counter[str] = Counter()
+    examples = to_examples(gold, saved.tokeniser, skipped_mentions)
+    count_too_long(examples, saved.settings.max_region, skipped_mentions)
+    warn_about(skipped_mentions, "counted as missed")
+    known = training_fingerprint(saved.training_sentences, saved.about)
+    overlap = training_overlap("gold", (example.words for example in examples), known)
+    if overlap.warning:
+        log.warning("%s", overlap.warning)
+
+    report = make_report(
         gold,
         predicted,
         tokens=tokens,
@@ -74,25 +78,10 @@ def evaluate(
         threshold=threshold or saved.settings.threshold or "argmax",
         overlaps=overlaps,
     )
+    return replace(report, train_overlap=overlap)
 
 
 def _warn_about_types(gold: set[str], known: set[str]) -> None:
     if unknown := gold - known:
         log.warning("the model does not know the types %s", list_types(unknown))
     warn_if_no_type_is_shared(gold, known, "the model")
-
-
-def _warn_about_sentences(gold: list[Document], saved: SavedModel) -> None:
-    skipped_mentions: Counter[str] = Counter()
-    examples = to_examples(gold, saved.tokeniser, skipped_mentions)
-    count_too_long(examples, saved.settings.max_region, skipped_mentions)
-    warn_about(skipped_mentions, "counted as missed")
-
-    known = training_fingerprint(saved.training_sentences, saved.about)
-    share = 0.0 if known is None else share_seen((example.words for example in examples), known)
-    if share > TOLERATED_OVERLAP:
-        log.warning(
-            "%.0f%% of the gold text was in the model's training data, "
-            "so these scores are higher than they would be on new text",
-            100 * share,
-        )

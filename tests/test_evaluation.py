@@ -59,9 +59,14 @@ def test_a_wrong_kind_of_value_raises_error(tagger, wrong):
         evaluate(GOLD, **{"model": tagger} | wrong)
 
 
-def test_gold_that_the_model_was_trained_on_gets_a_warning(tagger, caplog):
+@pytest.mark.parametrize("seen", [False, True])
+def test_scores_on_training_data_say_so_in_every_form(cli, toy_model, tmp_path, seen):
     new = from_tokens("new", [(["the", "unseen", "Myc"], [(2, 3, "protein")])])
-    evaluate([new], tagger)
-    assert "training data" not in caplog.text
-    evaluate(toy.documents(44), tagger)
-    assert "100% of the gold text was in the model's training data" in caplog.text
+    write(toy.documents(44) if seen else [new], path := tmp_path / "gold.jsonl")
+    command, page = ("evaluate", path, "--model", toy_model), tmp_path / "errors.html"
+    text, as_json = cli(*command, "--html", page), cli(*command, "--json").stdout
+    report = evaluate(path, toy_model)
+    forms = [text.stdout, text.stderr, as_json, page.read_text("utf-8")]
+    forms += [str(report), report._repr_html_(), report.as_html(), report.warning or ""]
+    assert ["100% of the gold text was in the" in form for form in forms] == [seen] * 8
+    assert json.loads(as_json)["train_overlap"] == report.train_overlap.percent == 100 * seen

@@ -6,6 +6,7 @@ be read back from it, but someone who has a sentence can check whether it is the
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,36 @@ from deepexhaustive.settings import ASSETS
 
 # The fingerprints of the built-in corpora's training splits, each under its `about["data"]`.
 BUNDLED_FINGERPRINTS = ASSETS / "training-sentences.safetensors"
+# The percentage of a scored text that may repeat training sentences without a warning.
+TOLERATED_OVERLAP = 10
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """The `percent` of a scored text that was trained on. `split` names that text, as "dev"."""
+
+    split: str
+    percent: float | None = None  # None if the training sentences are not known
+
+    @property
+    def warning(self) -> str | None:
+        """What must stand beside the scores, if the overlap is large enough to flatter them."""
+        if self.percent is None or self.percent <= TOLERATED_OVERLAP:
+            return None
+        return (
+            f"{self.percent:.0f}% of the {self.split} text was in the model's training data, "
+            "so these scores are higher than they would be on new text"
+        )
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"train_overlap": self.percent, "warning": self.warning}
+
+
+def training_overlap(
+    split: str, sentences: Iterable[Sequence[str]], known: np.ndarray | None
+) -> Overlap:
+    """How much of a split, given as each sentence's words, is in the fingerprint `known`."""
+    return Overlap(split, None if known is None else 100 * share_seen(sentences, known))
 
 
 def fingerprint(

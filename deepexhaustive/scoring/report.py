@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from deepexhaustive.scoring.counts import Counts
+from deepexhaustive.scoring.fingerprints import Overlap
 from deepexhaustive.scoring.mistakes import KINDS, Mistake
 from deepexhaustive.scoring.page import render_page
 from deepexhaustive.scoring.passages import Passage
@@ -15,6 +16,7 @@ from deepexhaustive.scoring.tables import Table, as_html, counts_table
 from deepexhaustive.scoring.uncertainty import CONFIDENCE
 
 _LONGEST_OWN_ROW = 10  # mentions of more tokens share one row
+_UNKNOWN_OVERLAP = Overlap("gold")
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Report:
         interval: The 95% bootstrap interval of the overall F, or None for too little data.
         resampling: What that bootstrap drew.
         signature: What the scores depend on, in one line.
+        train_overlap: How much of the gold text the model was trained on, which `evaluate` knows.
     """
 
     overall: Counts
@@ -42,6 +45,12 @@ class Report:
     resampling: Resampling
     signature: str
     _passages: tuple[Passage, ...] = field(repr=False, compare=False)
+    train_overlap: Overlap = _UNKNOWN_OVERLAP
+
+    @property
+    def warning(self) -> str | None:
+        """Why the scores are too high, if much of the gold text was in the training data."""
+        return self.train_overlap.warning
 
     def error_counts(self) -> dict[str, int]:
         """How many errors there are of each kind."""
@@ -53,6 +62,7 @@ class Report:
         groups = ("by_type", "by_level", "by_length", "by_boundary")
         scores = {
             "signature": self.signature,
+            **self.train_overlap.as_dict(),
             "overall": self.overall.as_dict(),
             "interval": self.interval and list(self.interval),
             "resampling": self.resampling.as_dict(),
@@ -73,7 +83,7 @@ class Report:
         return render_page(_headline(self), as_html(tables, notes(self)), self._passages)
 
     def __str__(self) -> str:
-        return f"{_type_table(self)}\n{_headline(self)}"
+        return "\n".join([str(_type_table(self)), _headline(self), *_warnings(self)])
 
     def _repr_html_(self) -> str:
         return as_html(score_tables(self)[:2], notes(self))
@@ -94,10 +104,15 @@ def notes(report: Report) -> list[str]:
     errors = ", ".join(f"{number:,} {kind}" for kind, number in report.error_counts().items())
     return [
         _headline(report),
+        *_warnings(report),
         str(report.resampling),
         f"Errors: {errors}",
         f"Signature: {report.signature}",
     ]
+
+
+def _warnings(report: Report) -> list[str]:
+    return [f"Warning: {report.warning}."] if report.warning else []
 
 
 def _type_table(report: Report) -> Table:
