@@ -29,9 +29,10 @@ _MODEL_FILE = "model.safetensors"
 
 @dataclass(eq=False)
 class Component:
-    """Puts the mentions in `doc.spans[spans_key]`, and with `set_ents` the outermost in `doc.ents`.
+    """Adds the mentions to `doc.spans[spans_key]`, and with `set_ents` the outermost to `doc.ents`.
 
     The group's `attrs` hold each span's "scores", and the "offsets" of its mention in the text.
+    Spans that were in the group already come first, and NaN is the score of one that had none.
     """
 
     model: str | Path | None
@@ -88,17 +89,31 @@ class Component:
 
     def _annotate(self, doc: Doc, mentions: list[Mention]) -> Doc:
         spans = [self._span(doc, mention) for mention in mentions]
-        attrs = {
-            "scores": np.array([mention.score for mention in mentions]),
-            "offsets": [[mention.start, mention.end] for mention in mentions],
-        }
-        doc.spans[self.spans_key] = SpanGroup(doc, name=self.spans_key, spans=spans, attrs=attrs)
+        doc.spans[self.spans_key] = self._extended_group(doc, spans, mentions)
         if self.set_ents:
             outermost = filter_spans(spans)
             taken = {token.i for span in outermost for token in span}
             earlier = [ent for ent in doc.ents if taken.isdisjoint(range(ent.start, ent.end))]
             doc.set_ents([*outermost, *earlier])
         return doc
+
+    def _extended_group(self, doc: Doc, spans: list[Span], mentions: list[Mention]) -> SpanGroup:
+        """The group's earlier spans, and then those of ours that it lacks."""
+        group = doc.spans.get(self.spans_key, SpanGroup(doc))
+        earlier = list(group)
+        known = {(span.start, span.end, span.label) for span in earlier}
+        added = [
+            k for k, span in enumerate(spans) if (span.start, span.end, span.label) not in known
+        ]
+        # Another component may have added spans without these attributes.
+        scores = list(group.attrs.get("scores", []))[: len(earlier)]
+        scores += [np.nan] * (len(earlier) - len(scores)) + [mentions[k].score for k in added]
+        offsets = list(group.attrs.get("offsets", []))[: len(earlier)]
+        offsets += [[span.start_char, span.end_char] for span in earlier[len(offsets) :]]
+        offsets += [[mentions[k].start, mentions[k].end] for k in added]
+        attrs = {**group.attrs, "scores": np.array(scores), "offsets": offsets}
+        kept = earlier + [spans[k] for k in added]
+        return SpanGroup(doc, name=self.spans_key, spans=kept, attrs=attrs)
 
     def _span(self, doc: Doc, mention: Mention) -> Span:
         span = doc.char_span(mention.start, mention.end, mention.type, alignment_mode="expand")

@@ -55,6 +55,18 @@ def test_ents_get_the_outermost_and_keep_others_that_do_not_overlap(toy_model):
     assert list(doc.spans) == ["mine"]
 
 
+def test_earlier_spans_are_kept_in_step_with_the_scores(toy_model):
+    nlp = pipeline(toy_model)
+    nlp.add_pipe("deepexhaustive", "again", config={"model": str(toy_model)})
+    ruler = nlp.add_pipe("span_ruler", first=True, config={"spans_key": "sc"})
+    ruler.add_patterns([{"label": "X", "pattern": "binds"}])
+    doc = spacy.tokens.Doc(nlp.vocab).from_bytes(nlp(TEXT).to_bytes())
+    group = doc.spans["sc"]
+    assert labelled(group) == [("binds", "X"), *FOUND]
+    assert [TEXT[a:b] for a, b in group.attrs["offsets"]] == [span.text for span in group]
+    assert [score > 0 for score in group.attrs["scores"]] == [False, True, True, True]
+
+
 def test_a_mention_inside_a_token_is_widened_and_announced(toy_model, caplog):
     nlp = pipeline(toy_model)
     doc = nlp(spacy.tokens.Doc(nlp.vocab, words=["the Myc", "gene", "binds", "Ras"]))
