@@ -5,9 +5,10 @@ from pathlib import Path
 import click
 
 from deepexhaustive import corpora
-from deepexhaustive.cli.errors import plain_messages
+from deepexhaustive.cli.command import Command
 from deepexhaustive.errors import Error, printable
 from deepexhaustive.formats.names import WRITABLE
+from deepexhaustive.runtime.receipts import writing_into
 from deepexhaustive.settings import RECIPES
 from reproduce.cli.source import HELP
 from reproduce.runs import catalogue
@@ -15,7 +16,9 @@ from reproduce.runs.outputs import write_gold, write_predictions
 from reproduce.runs.results import Recorded
 
 
-@click.command("export", short_help="A corpus and our predictions as files.", context_settings=HELP)
+@click.command(
+    "export", Command, short_help="A corpus and our predictions as files.", context_settings=HELP
+)
 @click.argument("corpus", type=click.Choice(list(corpora.MODULES), case_sensitive=False))
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @click.option(
@@ -40,21 +43,18 @@ def main(corpus: str, folder: Path, format: str, recipe: str | None) -> None:
       python -m reproduce export genia data --predictions tuned
       deepexhaustive compare data/test.jsonl mine.jsonl data/test-tuned-seed1.jsonl
     """
-    with plain_messages():
-        records = Recorded(recipe).runs(corpus) if recipe else []
-        if recipe and not records:
-            raise Error(f"no run of the {recipe} recipe on {corpus} is recorded")
-        loaded = catalogue.load_corpus(corpus)
-        for split in ("train", "dev", "test"):
-            _announce(write_gold(loaded, split, folder / split, format))
+    records = Recorded(recipe).runs(corpus) if recipe else []
+    if recipe and not records:
+        raise Error(f"no run of the {recipe} recipe on {corpus} is recorded")
+    loaded = catalogue.load_corpus(corpus)
+    with writing_into(folder) as draft:
+        paths = [write_gold(loaded, s, draft / s, format) for s in ("train", "dev", "test")]
         for record in records:
             for split in record.predictions:
-                stem = folder / f"{split}-{recipe}-seed{record.seed}"
-                _announce(write_predictions(loaded, split, stem, format, record=record))
-
-
-def _announce(path: Path) -> None:
-    click.echo(printable(str(path)))
+                stem = draft / f"{split}-{recipe}-seed{record.seed}"
+                paths.append(write_predictions(loaded, split, stem, format, record=record))
+    for path in paths:
+        click.echo(printable(str(folder / path.name)))
 
 
 if __name__ == "__main__":

@@ -26,5 +26,4 @@ def convert(source: str, target: str, from_: str | None, to: str | None, **readi
       deepexhaustive convert brat-folder/ corpus.html
       deepexhaustive convert train.conll - --to brackets
     """
-    formats.refuse_overwrite([source], target)
     formats.write(formats.stream_corpus(source, from_, **reading), target, to)

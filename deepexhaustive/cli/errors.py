@@ -1,6 +1,6 @@
 """Turn what can go wrong into one line on standard error and a non-zero exit."""
 
-import io
+import errno
 import logging
 import os
 import signal
@@ -8,21 +8,22 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import click
 from click.exceptions import NoArgsIsHelpError
 
-from deepexhaustive.errors import Error, explain, printable
-from deepexhaustive.runtime.messages import StandardError
+from deepexhaustive.errors import explain, printable
+from deepexhaustive.runtime.messages import StandardErrorHandler
 
 
 @contextmanager
 def plain_messages() -> Iterator[None]:
     """Print this package's log on standard error, and hand its errors to Click."""
     _replace_closed_streams()
-    logger, handler = logging.getLogger("deepexhaustive"), StandardError()
-    logger.addHandler(handler)
+    logger, handler = logging.getLogger("deepexhaustive"), StandardErrorHandler()
+    if not any(isinstance(other, StandardErrorHandler) for other in logger.handlers):
+        logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:
         yield
@@ -35,7 +36,7 @@ def plain_messages() -> Iterator[None]:
     except Exception as error:
         if (message := explain(error)) is None:
             raise
-        raise click.ClickException(printable(_output_failure() or message)) from error
+        raise click.ClickException(printable(_stream_failure(error) or message)) from error
     finally:
         logger.removeHandler(handler)
 
@@ -66,47 +67,27 @@ def tidy_termination() -> Iterator[None]:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
-def _output_failure() -> str | None:
-    """Why standard output cannot be written, if so. Python would say it again as it exits."""
+def _stream_failure(error: Exception) -> str | None:
+    """Which standard stream has failed, if any. Python would say it again as it exits."""
     try:
         sys.stdout.flush()
-    except OSError as error:
+    except OSError as failure:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return None if isinstance(error, BrokenPipeError) else f"standard output: {error.strerror}"
-    return None
+        if failure.errno == errno.EBADF:
+            return "standard output is closed"
+        return None if failure.errno == errno.EPIPE else f"standard output: {failure.strerror}"
+    return "standard input is closed" if getattr(error, "errno", 0) == errno.EBADF else None
 
 
 def _replace_closed_streams() -> None:
     """Python has None for a stream that was closed when it started, as by `<&-` or `>&-`.
 
     The null device takes each one's number, which would otherwise go to the next file opened.
+    For input and output it is opened the wrong way round, so that using them still fails.
     """
-    if sys.stdin is None:
-        _open_null()
-        sys.stdin = io.TextIOWrapper(io.BufferedReader(_Closed("standard input")), "utf-8")
-    if sys.stdout is None:
-        _open_null()
-        sys.stdout = io.TextIOWrapper(_Closed("standard output"), "utf-8", write_through=True)
-    if sys.stderr is None:
-        sys.stderr = os.fdopen(_open_null(), "w", encoding="utf-8")
-
-
-def _open_null() -> int:
-    number = os.open(os.devnull, os.O_RDWR)
-    os.set_inheritable(number, True)  # for worker processes
-    return number
-
-
-class _Closed(io.RawIOBase):
-    """A stream that stops only those commands that use it."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, _: Any) -> NoReturn:
-        raise Error(f"{self.name} is closed")
-
-    writable, write = readable, readinto
+    streams = ("stdin", os.O_WRONLY, "r"), ("stdout", os.O_RDONLY, "w"), ("stderr", os.O_RDWR, "w")
+    for name, access, mode in streams:
+        if getattr(sys, name) is None:
+            number = os.open(os.devnull, access)
+            os.set_inheritable(number, True)  # for worker processes
+            setattr(sys, name, os.fdopen(number, mode, encoding="utf-8"))

@@ -5,7 +5,8 @@ from importlib import import_module
 import click
 
 from deepexhaustive import __version__
-from deepexhaustive.cli.errors import plain_messages, tidy_termination
+from deepexhaustive.cli.command import Command
+from deepexhaustive.cli.errors import plain_messages
 
 # Each is a module of this package that holds a command of the same name.
 COMMANDS = (
@@ -30,14 +31,15 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return getattr(import_module(f"deepexhaustive.cli.{cmd_name}"), cmd_name)
+        plain = getattr(import_module(f"deepexhaustive.cli.{cmd_name}"), cmd_name)
+        return Command(cmd_name, plain.context_settings, plain.callback, plain.params, plain.help)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with plain_messages():  # --help and --version print from here
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
-        with tidy_termination(), plain_messages():
+        with plain_messages():  # and a command's own --help and usage errors from here
             return super().invoke(ctx)
 
 

@@ -45,13 +45,12 @@ def vectors(
     Example:
       deepexhaustive vectors abstracts.txt.gz --out my-vectors.safetensors
     """
-    from deepexhaustive.formats import refuse_overwrite
+    from deepexhaustive.formats.common.paths import compression
     from deepexhaustive.vectors.training import read_lines, train_vectors
     from deepexhaustive.vectors.writing import write_vectors
 
-    if out.suffix.lower() in (".gz", ".bz2", ".xz"):
+    if compression(out):
         raise click.BadParameter("vectors are written uncompressed", param_hint="--out")
-    refuse_overwrite([*texts, *keep], out)
     out.parent.mkdir(parents=True, exist_ok=True)
     trained = train_vectors(
         read_lines(texts, format),

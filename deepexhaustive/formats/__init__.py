@@ -14,7 +14,7 @@ from deepexhaustive.formats.reading import (
     stream,
     stream_corpus,
 )
-from deepexhaustive.formats.writing import refuse_overwrite, write
+from deepexhaustive.formats.writing import write
 
 __all__ = [
     "READABLE",
@@ -23,7 +23,6 @@ __all__ = [
     "read",
     "read_annotated",
     "read_gold_and_predicted",
-    "refuse_overwrite",
     "stream",
     "stream_corpus",
     "write",

@@ -12,13 +12,11 @@ from typing import Any
 
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.brat.files import ANNOTATION_SUFFIXES
 from deepexhaustive.formats.common.checks import checked_documents
 from deepexhaustive.formats.common.display import harmless, quote, tally, visible
 from deepexhaustive.formats.common.losses import to_utf8
 from deepexhaustive.formats.common.paths import as_path, compression, suffix, through_compression
 from deepexhaustive.formats.names import BY_SUFFIX, WITHOUT_FIELDS, WRITABLE, writer
-from deepexhaustive.formats.reading import files_of
 from deepexhaustive.runtime.files import replacing
 
 log = logging.getLogger(__name__)
@@ -32,6 +30,8 @@ def write(
     The format comes from the suffix unless it is given, and `.gz`, `.bz2` or `.xz` compresses.
     What the format cannot hold is named in one warning, and a document that could not be read
     back raises `Error`. If anything fails, an earlier file stays as it was.
+
+    A model or a read-only file is never replaced, nor a brat file that someone has edited.
     """
     left_out: Counter[str] = Counter()
     documents, target = checked_documents(documents, left_out), as_path(path)
@@ -44,22 +44,6 @@ def write(
         raise Error("a document's field is nested too deeply to be written") from error
     if +left_out:
         log.warning("writing %s left out %s", format, tally(left_out))
-
-
-def refuse_overwrite(
-    inputs: Iterable[str | os.PathLike[str]], output: str | os.PathLike[str]
-) -> None:
-    """Raise `Error` if writing `output` would replace one of the inputs, under any name."""
-    output = Path("/dev/stdout" if str(output) == "-" else output)
-    for path in inputs:
-        files = files_of(Path("/dev/stdin" if str(path) == "-" else path))
-        folders = {file.parent for file in files if suffix(file) in ANNOTATION_SUFFIXES}
-        if any(_same(part, output) for part in (*files, *folders)):
-            raise Error(f"{visible(str(output))}: writing here would overwrite the input")
-
-
-def _same(a: Path, b: Path) -> bool:
-    return (a.is_file() or a.is_dir()) and b.exists() and a.samefile(b)
 
 
 def format_of(name: str | os.PathLike[str]) -> str:
@@ -118,10 +102,8 @@ def _print(pieces: Iterator[str], left_out: Counter[str]) -> None:
 
 def _save(pieces: Iterator[bytes], path: Path) -> None:
     with ExitStack() as stack:
-        # A pipe or a device is written to, not replaced.
-        special = path.exists() and not path.is_file()
-        target = path if special else stack.enter_context(replacing(path.resolve()))
-        file: Any = stack.enter_context(target.open("wb"))
+        draft = stack.enter_context(replacing(path))
+        file: Any = stack.enter_context(draft.open("wb"))
         if (kind := compression(path)) == ".gz":  # without a name or a time, so that bytes repeat
             file = stack.enter_context(gzip.GzipFile("", "wb", fileobj=file, mtime=0))
         elif kind:

@@ -1,26 +1,26 @@
-"""Tag many files into a folder, on this machine or a cluster, and go on where a run left off."""
+"""Tag many files into a folder, on this machine or a cluster, and resume an interrupted run."""
 
 import json
 import logging
-import math
 import os
-import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from deepexhaustive.errors import Error
-from deepexhaustive.formats import files_of, refuse_overwrite
+from deepexhaustive.formats import files_of
 from deepexhaustive.formats.names import output_name
 from deepexhaustive.inference.task import STANDARD_STREAM, TaggingTask
 from deepexhaustive.model.devices import choose_device
 from deepexhaustive.model.file import load_for_tagging
 from deepexhaustive.runtime.devices import available_cores
-from deepexhaustive.runtime.files import file_digest, remove_drafts, replacing, replacing_folder
+from deepexhaustive.runtime.files import file_digest, remove_drafts
 from deepexhaustive.runtime.locks import sole_writer
+from deepexhaustive.runtime.protection import refuse_input
+from deepexhaustive.runtime.receipts import Receipt, writing_into
 from deepexhaustive.runtime.workers import attempt, executor, outcomes
 
 if TYPE_CHECKING:
@@ -49,8 +49,8 @@ class OutputFolder:
     def receipt_of(self, source: Path) -> Path:
         return self.path / f".{self.output_of(source).name}.done"
 
-    def expected_receipt(self, source: Path) -> bytes:
-        """The input's path, all that decides the output, and the input's size and time."""
+    def origin_of(self, source: Path) -> dict[str, Any]:
+        """The input's path, the digests of its files, and the options that decide the output."""
         task = self.task
         choices = [self.model_digest, task.source_format, task.threshold, task.overlaps]
         # Only options that were given count, so that an added option makes no receipt stale.
@@ -61,19 +61,42 @@ class OutputFolder:
             "skip_bad": task.skip_bad,
         }
         choices += [f"{name}={value!r}" for name, value in optional.items() if value]
-        stamps = [(status.st_size, status.st_mtime_ns) for status in _statuses(source)]
-        return os.fsencode(source.resolve()) + b"\0" + json.dumps([choices, stamps]).encode()
+        content = [file_digest(file) for file in files_of(source) if file.is_file()]
+        return {"input": str(source.resolve()), "content": content, "options": choices}
 
     def is_finished(self, source: Path) -> bool:
         """Raises `Error` if the output is that of another input with the same name."""
-        receipt, output = self.receipt_of(source), self.output_of(source)
-        if not (receipt.exists() and output.exists()):
+        output = self.output_of(source)
+        if not (output.exists() and self.receipt_of(source).exists()):
             return False
-        found = receipt.read_bytes()
-        origin = Path(os.fsdecode(found.partition(b"\0")[0]))
-        if found and origin.exists() and origin != source.resolve():
-            raise Error(f"{output} comes from {origin}; choose another --out")
-        return found == self.expected_receipt(source)
+        now, receipt = self.origin_of(source), Receipt.load(self.receipt_of(source))
+        then = receipt.origin or self._origin_without_digests(source, now["content"])
+        if not now["content"] or then.get("content") != now["content"]:  # a pipe has none
+            if (other := then.get("input", now["input"])) != now["input"] and Path(other).exists():
+                raise Error(f"{output} comes from {other}; choose another --out")
+            return False
+        if then.get("options") != now["options"]:
+            return False
+        differences = receipt.differences(self.path)
+        if edited := receipt.edited(self.path, differences):
+            log.warning("kept %s, which has changed since it was tagged", edited[0])
+        return bool(edited) or not differences
+
+    def _origin_without_digests(self, source: Path, content: list[str]) -> dict[str, Any]:
+        """Read a receipt of the first format: the input's path, the options, its size and time.
+
+        It can show that an output is finished, but not that nobody has edited it.
+        """
+        output = self.output_of(source)
+        path, _, rest = self.receipt_of(source).read_bytes().partition(b"\0")
+        try:
+            choices, stamps = json.loads(rest)
+        except (ValueError, TypeError):
+            return {}
+        unchanged = stamps == [[status.st_size, status.st_mtime_ns] for status in _statuses(source)]
+        filled = any(output.glob("*.ann")) if output.is_dir() else output.stat().st_size
+        valid = unchanged and filled and os.fsdecode(path) == str(source.resolve())
+        return {"input": os.fsdecode(path), "content": valid and content, "options": choices}
 
 
 def tag_files(
@@ -115,17 +138,16 @@ def _refuse_collisions(folder: OutputFolder, inputs: Sequence[Path]) -> None:
     name, uses = Counter(path.name.casefold() for path in inputs).most_common(1)[0]
     if uses > 1:
         raise Error(f"{uses} inputs are called {name!r}, so their outputs would collide")
-    holders = {place for path in map(Path.resolve, inputs) for place in (path, *path.parents)}
-    for path in inputs:
-        output = folder.output_of(path)
-        is_or_holds_input = output.resolve() in holders
-        refuse_overwrite([output if is_or_holds_input else path], output)
+    for output in map(folder.output_of, inputs):
+        for path in (output, *output.glob("*")):  # a worker does not know the command's inputs
+            refuse_input(path)
 
 
 def _tag_unfinished(
     folder: OutputFolder, inputs: Sequence[Path], jobs: int, scheduler: str | None
 ) -> Iterator[tuple[Path, Error | None]]:
     """Yield each input that was still to do as it ends, with what went wrong, if anything."""
+    remove_drafts(*map(folder.receipt_of, inputs))
     left = [path for path in inputs if not folder.is_finished(path)]
     if len(left) < len(inputs):
         log.info("skipping %d of %d files, already tagged", len(inputs) - len(left), len(inputs))
@@ -138,7 +160,7 @@ def _tag_unfinished(
                 yield from outcomes(pool, work, left)
         finally:
             if not scheduler:  # a cluster's workers may still be writing
-                remove_drafts(*map(folder.output_of, left))
+                remove_drafts(*map(folder.receipt_of, left))
 
 
 @lru_cache(maxsize=1)
@@ -151,29 +173,6 @@ def _workers_pipeline(folder: OutputFolder) -> "Pipeline":
 
 def _tag_file(folder: OutputFolder, source: Path) -> None:
     task, pipeline, output = folder.task, _workers_pipeline(folder), folder.output_of(source)
-    receipt = folder.expected_receipt(source)  # before reading, in case the input changes meanwhile
-    if task.format == "brat":
-        _refuse_corrected(output, folder.receipt_of(source))
-    folder.receipt_of(source).unlink(missing_ok=True)
-    remove_drafts(output)
-    if task.format == "brat":
-        with replacing_folder(output) as draft:
-            if output.is_dir():  # keep what the user has put there, such as visual.conf
-                shutil.copytree(output, draft, ignore=_brat_pairs, dirs_exist_ok=True)
-            task.tag_and_write(pipeline, task.read(source), draft)
-    else:
-        task.tag_and_write(pipeline, task.read(source), output)
-    with replacing(folder.receipt_of(source)) as draft:
-        draft.write_bytes(receipt)
-
-
-def _refuse_corrected(output: Path, receipt: Path) -> None:
-    """brat saves in place, so annotations that are newer than their receipt are someone's work."""
-    written = receipt.stat().st_mtime if receipt.exists() else math.inf
-    if any(path.stat().st_mtime > written for path in output.glob("*.ann")):
-        raise Error(f"{output}: was changed since it was tagged; move it, or choose another --out")
-
-
-def _brat_pairs(_: str, names: list[str]) -> set[str]:
-    stems = [name.removesuffix(".ann") for name in names if name.endswith(".ann")]
-    return {stem + suffix for stem in stems for suffix in (".ann", ".txt")}
+    origin = folder.origin_of(source)  # before reading, in case the input changes meanwhile
+    with writing_into(folder.path, folder.receipt_of(source).name, origin) as draft:
+        task.tag_and_write(pipeline, task.read(source), draft / output.name)

@@ -8,7 +8,7 @@ from deepexhaustive.errors import printable
 _PREFIXES = {logging.WARNING: "warning: ", logging.ERROR: "Error: "}
 
 
-class StandardError(logging.Handler):
+class StandardErrorHandler(logging.Handler):
     """One line for each message, with control characters escaped."""
 
     def emit(self, record: logging.LogRecord) -> None:

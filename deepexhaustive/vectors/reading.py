@@ -1,4 +1,4 @@
-"""Open bundled vectors, our own compact files, and other tools' files."""
+"""Load word vectors by name or path, and cache large files for memory mapping."""
 
 import hashlib
 import json
@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from deepexhaustive.errors import Error
-from deepexhaustive.runtime.files import file_digest, remove_drafts, replacing
+from deepexhaustive.runtime.files import file_digest, replacing
 from deepexhaustive.runtime.folders import cache_folder, expand_home
+from deepexhaustive.runtime.protection import add_input
 from deepexhaustive.runtime.tensors import open_tensors
 from deepexhaustive.settings import ASSETS
 from deepexhaustive.vectors.table import DIMENSIONS, Vectors
@@ -27,13 +28,15 @@ def open_vectors(source: str | Path) -> Vectors:
         empty = np.zeros((0, DIMENSIONS), np.float32)
         return Vectors([], empty, np.zeros(0, np.float32), NO_VECTORS, NO_VECTORS)
     if source in BUNDLED:
-        return _read_compact(ASSETS / f"{source}.safetensors", str(source), str(source))
+        add_input(path := ASSETS / f"{source}.safetensors")
+        return _read_compact(path, str(source), str(source))
     path = expand_home(source).resolve()
     if path.is_dir():
         raise Error(f"{source}: is a folder; give a file of vectors")
     if not path.is_file():
         choices = f"{', '.join(BUNDLED)} or {NO_VECTORS}"
         raise Error(f"{source}: no such file of vectors; give a file, {choices}")
+    add_input(path)
     if path.suffix.lower() == ".safetensors":
         return _read_compact(path, path.name, str(path))
     return _read_cached(path) if path.stat().st_size >= CACHED_FROM_BYTES else _parse(path)
@@ -49,7 +52,7 @@ def _read_compact(path: Path, name: str, source: str) -> Vectors:
 
 
 def _parse(path: Path) -> Vectors:
-    from deepexhaustive.vectors.recognition import read_vector_file  # tagging does without it
+    from deepexhaustive.vectors.other_formats import read_vector_file  # tagging does without it
 
     return _unscaled(*read_vector_file(path), _signature(path.name, path), path)
 
@@ -86,9 +89,6 @@ def _open_copy(index: Path, original: Path) -> Vectors | None:
 
 def _save_copy(vectors: Vectors, index: Path) -> None:
     matrix = index.with_suffix(".npy")
-    # A killed process leaves gigabytes. One that is still writing merely loses its copy.
-    remove_drafts(matrix)
-    remove_drafts(index)
     with replacing(matrix) as draft, draft.open("wb") as file:
         np.save(file, vectors.values)
     with replacing(index) as draft:

@@ -43,11 +43,11 @@ def train_vectors(
         corpus = Path(folder, "tokens.txt")
         counts: Counter[str] = Counter()
         with corpus.open("w", encoding="utf-8") as file:
-            for words in _readings(lines):
+            for words in _tokenisations(lines):
                 counts.update(words)
                 print(*words, file=file)
             kept: Counter[str] = Counter()
-            for words in _readings(kept_lines):
+            for words in _tokenisations(kept_lines):
                 kept.update(words)
                 print(*words, file=file)
         counts += kept
@@ -72,7 +72,7 @@ def train_vectors(
     return model.wv
 
 
-def _readings(lines: Iterable[str]) -> Iterator[list[str]]:
+def _tokenisations(lines: Iterable[str]) -> Iterator[list[str]]:
     """Each line's words with `IL-2` as three tokens, as in GENIA, and as one, as in JNLPBA."""
     for line in lines:
         cut, whole = (TOKENISERS[name].findall(line) for name in ("alphanumeric", "hyphenated"))

@@ -4,13 +4,12 @@ from pathlib import Path
 
 from gensim.models import KeyedVectors
 
-from deepexhaustive.runtime.files import remove_drafts, replacing
+from deepexhaustive.runtime.files import replacing
 from deepexhaustive.runtime.tensors import pack_words, quantise, save_tensors
 
 
 def write_vectors(vectors: KeyedVectors, path: Path) -> None:
     """`.safetensors` holds 8 bits per value, `.bin` is binary word2vec, and any other is text."""
-    remove_drafts(path)
     suffix = path.suffix.lower()
     if suffix == ".safetensors":
         values, scales = quantise(vectors.vectors)

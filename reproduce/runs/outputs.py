@@ -13,6 +13,8 @@ from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.documents import Document, from_tokens
 from deepexhaustive.errors import Error
 from deepexhaustive.formats.names import SUFFIXES
+from deepexhaustive.runtime.protection import protecting
+from deepexhaustive.runtime.receipts import writing_into
 from deepexhaustive.scoring.counts import Span
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.record import Record
@@ -42,21 +44,20 @@ def export_runs(
     if len({name.lower() for name in names.values()}) < len(names):
         names = {experiment: f"{k}-{name}" for k, (experiment, name) in enumerate(names.items(), 1)}
     inputs = [path for e in loaded if isinstance(e.corpus, OwnCorpus) for path in e.corpus.paths]
-    files: dict[Path, Callable[[Path], Path]] = {}
+    files: dict[str, Callable[[Path], Path]] = {}
     for split in splits:
         first, *others = (getattr(corpus, split) for corpus in loaded.values())
         shared = all(other == first for other in others)
         for experiment, corpus in loaded.items():
             stem = f"{split}-{names[experiment]}"
-            files[folder / (split if shared else stem)] = partial(write_gold, corpus, split)
+            files[split if shared else stem] = partial(write_gold, corpus, split)
             for record in runs[experiment]:
-                files[folder / f"{stem}-seed{record.seed}"] = partial(
+                files[f"{stem}-seed{record.seed}"] = partial(
                     write_predictions, corpus, split, record=record, decoding=experiment.decoding
                 )
-    for path in files:
-        formats.refuse_overwrite(inputs, f"{path}.jsonl")
-    for path, write in files.items():
-        write(path)
+    with protecting(inputs), writing_into(folder) as draft:
+        for stem, write in files.items():
+            write(draft / stem)
     log.info("wrote %d files into %s", len(files), folder)
 
 

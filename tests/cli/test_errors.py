@@ -59,6 +59,26 @@ def test_ordinary_text_in_any_script_is_not_escaped():
     assert printable(text) == text
 
 
+def test_a_message_is_printed_once_however_blocks_nest(capsys):
+    with plain_messages(), plain_messages():
+        logging.getLogger("deepexhaustive.any").info("once")
+    assert capsys.readouterr().err == "once\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "option"),
+    [
+        ("tag --model genes --model diseases", "--model"),
+        ("convert a b --to=jsonl --to tsv", "--to"),
+        ("train a --out m --dev b --dev c --seed 1 --seed 1", "--seed"),
+    ],
+)
+def test_an_option_that_takes_one_value_refuses_a_second(cli, arguments, option):
+    result = cli(*arguments.split())
+    assert result.exit_code == 2
+    assert result.stderr.endswith(f"Error: {option} takes one value, but was given 2 times\n")
+
+
 def test_help_keeps_its_lines(cli):
     assert "\nCommands:\n" in cli().output
 

@@ -94,14 +94,36 @@ def test_paragraphs_are_split_into_sentences(cli, toy_model):
     assert [sentence["orig_id"] for sentence in json.loads(result.stdout)] == ["1", "1", "2"]
 
 
+@pytest.mark.parametrize(
+    ("names", "content", "flags", "ids"),
+    [
+        ("a.txt b.txt", "a Ras\nthe Myc\n", ["--paragraphs"], "a:1 a:2 b:1 b:2"),
+        ("y1/n.txt y2/n.txt", "a Ras", ["--lines"], "y1/n:1 y2/n:1"),
+        ("y1/n.txt y2/n.txt y2/m.txt", "a Ras", [], "y1/n y2/n m"),
+        ("a.txt a.txt a.txt", "a Ras", [], "a a:a a:a:a"),
+        ("a.csv b.csv", "text,year\na Ras,1\na Myc,2\n", [], "1 2 b.csv:1 b.csv:2"),
+        ("a.csv b.csv", "id,text\n{k}0,a Ras\n7,a Myc\n", [], "10 7 20 b.csv:7"),
+    ],
+)
+def test_documents_of_different_inputs_have_different_ids(
+    cli, toy_model, tmp_path, names, content, flags, ids
+):
+    inputs = [tmp_path / name for name in names.split()]
+    for k, path in enumerate(inputs, 1):
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(content.format(k=k))
+    result = cli("tag", *inputs, "--model", toy_model, *flags)
+    assert [json.loads(line)["id"] for line in result.stdout.splitlines()] == ids.split()
+
+
 def test_many_inputs_go_into_one_brat_folder_whose_corrections_are_safe(cli, toy_model, tmp_path):
     inputs = [tmp_path / "a.txt", tmp_path / "b.txt"]
     for path in inputs:
         path.write_text("the Myc gene")
     arguments = ("tag", *inputs, "--model", toy_model, "--into", f"{tmp_path}/brat/")
     assert cli(*arguments).exit_code == 0
-    names = {path.name for path in (tmp_path / "brat").iterdir()}
+    names = {path.name for path in (tmp_path / "brat").glob("[!.]*")}
     assert names == {"a.ann", "a.txt", "b.ann", "b.txt", "annotation.conf"}
     (tmp_path / "brat" / "a.ann").write_text("")
-    assert "name a new folder" in cli(*arguments).stderr
+    assert "a.ann: was edited" in cli(*arguments).stderr
     assert not (tmp_path / "brat" / "a.ann").read_text()

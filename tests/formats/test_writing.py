@@ -10,7 +10,7 @@ import pytest
 
 from deepexhaustive.documents import Document, Mention
 from deepexhaustive.errors import Error
-from deepexhaustive.formats import read, refuse_overwrite, write
+from deepexhaustive.formats import read, write
 from deepexhaustive.formats.names import SUFFIXES
 
 GAPPED = Document("g", "B and T cells", (Mention(0, 13, "c", "B cells", None, ((0, 1), (8, 13))),))
@@ -137,14 +137,26 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
         assert end.read() == "a\n"
 
 
-def test_refuse_overwrite(save, tmp_path):
-    ann, txt = save("", "c/a.ann"), save("", "c/a.txt")
-    (link := tmp_path / "link").symlink_to(ann)
-    for pair in [(ann, ann), (ann, link), (ann, txt), (ann, ann.parent), (ann.parent, txt)]:
-        with pytest.raises(Error, match="would overwrite the input"):
-            refuse_overwrite(pair[:1], pair[1])
-    refuse_overwrite([txt, "-"], txt.parent)
-    refuse_overwrite(["-"], "-")
+def test_a_file_that_was_read_may_be_written_again(tmp_path, nested):
+    write([nested], path := tmp_path / "a.jsonl")
+    write([*read(path), GAPPED], path)
+    assert read(path) == [nested, GAPPED]
+
+
+def test_brat_replaces_its_own_annotations_and_not_corrected_ones(tmp_path):
+    folder, plain, tagged = tmp_path / "br", marked("ab"), marked("ab", (0, 1, "x"))
+    for document in (plain, tagged):
+        write([document], folder, "brat")
+        assert read(folder) == [document]
+    (folder / "d.ann").write_text("T1\ty 0 2\tab\n")
+    with pytest.raises(Error, match=r"d\.ann: was edited"):
+        write([marked("new", id="e"), tagged], folder, "brat")
+    assert read(folder) == [marked("ab", (0, 2, "y"))]
+
+
+def test_a_nul_in_a_path_is_an_error(nested):
+    with pytest.raises(Error, match="NUL"):
+        write([nested], "a\0.jsonl")
 
 
 @pytest.mark.parametrize("format", ["spert", "w2ner", "lu-roth"])

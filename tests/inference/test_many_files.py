@@ -1,14 +1,17 @@
 import gzip
+import json
 import os
+import shutil
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from deepexhaustive import read
 from deepexhaustive.inference import many_files
-from deepexhaustive.runtime.files import _new_draft
+from deepexhaustive.runtime.files import draft_folder, file_digest
 from deepexhaustive.runtime.locks import sole_writer
 from tests import toy
 
@@ -39,7 +42,7 @@ def test_outputs_are_the_same_for_any_number_of_workers(tag, inputs, tmp_path):
     assert all(document.mentions for document in read(tmp_path / "1" / "a.txt.gz.jsonl"))
 
 
-def test_a_second_run_skips_only_what_is_unchanged(tag, inputs, tmp_path):
+def test_a_second_run_skips_only_what_is_unchanged(tag, cli, inputs, tmp_path):
     arguments = (*inputs, "--out", tmp_path / "out", "--jobs", 1)
     assert tag(*arguments).stderr.count("wrote") == 3
     assert tag(*arguments).stderr.count("wrote") == 0
@@ -49,7 +52,8 @@ def test_a_second_run_skips_only_what_is_unchanged(tag, inputs, tmp_path):
     assert tag(*arguments, "--flat").stderr.count("wrote") == 3
     assert tag(*arguments, "--flat", "--language", "de").stderr.count("wrote") == 3
     toy.train(toy.job(epochs=1), tmp_path / "other")
-    assert tag(*arguments, "--flat", "--model", tmp_path / "other").stderr.count("wrote") == 3
+    other = ("--lines", "--flat", "--language", "de", "--model", tmp_path / "other")
+    assert cli("tag", *arguments, *other).stderr.count("wrote") == 3
 
 
 def test_a_second_run_at_the_same_time_stops(tag, inputs, tmp_path):
@@ -127,7 +131,7 @@ def test_a_worker_killed_while_tagging_loses_and_doubles_nothing(tag, inputs, tm
             for _ in range(6000):
                 for pid in workers:
                     files = [file.path for file in psutil.Process(pid).open_files()]
-                    if str(inputs[0]) in files and any(f.endswith(".unfinished") for f in files):
+                    if str(inputs[0]) in files and any(".unfinished" in f for f in files):
                         os.kill(pid, signal.SIGKILL)
                         return True
                 time.sleep(0.01)
@@ -145,8 +149,6 @@ def test_receipts_follow_the_options_for_tables(cli, toy_model, tmp_path):
     (table := tmp_path / "a.csv").write_text("id,key,text,title\n1,k,a Ras,the Myc\n")
     arguments = ["tag", table, "--model", toy_model, "--out", tmp_path, "--to", "label-studio"]
     cli(*arguments)
-    receipt = (tmp_path / ".a.csv.label-studio.json.done").read_bytes()
-    assert b'null, null, "nested"], [[' in receipt  # as before these options existed
     for option in (["--text-field", "title"], ["--id-field", "key"], ["--skip-bad"]):
         arguments += option
         assert [cli(*arguments).stderr.count("wrote") for _ in range(2)] == [1, 0]
@@ -154,19 +156,99 @@ def test_receipts_follow_the_options_for_tables(cli, toy_model, tmp_path):
     assert (document.id, document.text) == ("k", "the Myc")
 
 
-def test_corrections_in_brat_are_not_tagged_over(tag, inputs, tmp_path):
-    arguments = (inputs[0], "--out", tmp_path / "out", "--to", "brat")
-    tag(*arguments)
-    (corrected := tmp_path / "out" / "a.txt.gz.brat" / "1.ann").write_text("")
-    os.utime(corrected, (time.time() + 1,) * 2)
+def test_a_shorter_input_leaves_no_old_documents_in_brat(tag, tmp_path):
+    arguments = (source := tmp_path / "a.txt", "--out", tmp_path / "out", "--to", "brat")
+    folder = tmp_path / "out" / "a.txt.brat"
+    for text in ("a Ras\nthe Myc\n", "the Myc gene\n"):
+        source.write_text(text)
+        assert [tag(*arguments).stderr.count("wrote") for _ in range(2)] == [1, 0]
+        assert [document.text for document in read(folder)] == text.splitlines()
+        with (folder / "annotation.conf").open("a") as configuration:
+            configuration.write("# mine\n")
+    assert (folder / "annotation.conf").read_text().count("# mine") == 2
+
+
+COPIES = {
+    "in place": lambda old, new: old.rename(new),
+    "cp -r": lambda old, new: shutil.copytree(old, new, copy_function=shutil.copyfile),
+    "cp -rp o/*": lambda old, new: shutil.copytree(old, new, ignore=shutil.ignore_patterns(".*")),
+}
+
+
+@pytest.mark.parametrize("copy", COPIES)
+@pytest.mark.parametrize(
+    ("format", "name", "edit"),
+    [("brat", "a.txt.gz.brat/1.ann", ""), ("jsonl", "a.txt.gz.jsonl", "{}")],
+)
+def test_corrections_are_not_tagged_over(tag, inputs, tmp_path, copy, format, name, edit):
+    tag(*inputs[:2], "--out", tmp_path / "first", "--to", format, "--jobs", 1)
+    times = (tmp_path / "first" / name).stat()
+    (tmp_path / "first" / name).write_text(edit)
+    os.utime(tmp_path / "first" / name, ns=(times.st_atime_ns, times.st_mtime_ns))
+    COPIES[copy](tmp_path / "first", out := tmp_path / "out")
+    arguments = (*inputs[:2], "--out", out, "--to", format, "--jobs", 1)
+    same = tag(*arguments)
+    assert name in same.stderr
+    assert same.exit_code == (copy == "cp -rp o/*")
     for _ in range(2):
-        assert "was changed since it was tagged" in tag(*arguments, "--flat").stderr
-    assert not corrected.read_text()
+        changed = tag(*arguments, "--flat")
+        assert "was edited" in changed.stderr
+        assert "1 of 2 files could not be tagged" in changed.stderr
+    assert (out / name).read_text() == edit
+
+
+def test_an_emptied_output_is_tagged_again(tag, inputs, tmp_path):
+    tag(inputs[0], "--out", tmp_path)
+    whole = outputs(tmp_path)
+    (tmp_path / "a.txt.gz.jsonl").write_text("")
+    assert tag(inputs[0], "--out", tmp_path).exit_code == 0
+    assert outputs(tmp_path) == whole
+
+
+def test_an_input_is_known_by_its_content_and_not_its_time(tag, tmp_path):
+    (source := tmp_path / "a.txt").write_text("a Ras")
+    for text, time_, written in (("a Ras", 1, 1), ("a Ras", 2, 0), ("a Myc", 2, 1)):
+        source.write_text(text)
+        os.utime(source, (time_, time_))
+        assert tag(source, "--out", tmp_path / "out").stderr.count("wrote") == written
+
+
+def test_receipts_without_digests_skip_what_is_done_and_lose_nothing(
+    tag, toy_model, inputs, tmp_path
+):
+    arguments = (*inputs, "--out", out := tmp_path / "out", "--jobs", 1)
+    tag(*arguments)
+    whole, choices = outputs(out), [file_digest(toy_model / "model.safetensors"), "lines", None]
+    for path in inputs:
+        stamps = [[path.stat().st_size, path.stat().st_mtime_ns]]
+        receipt = f"{path}\0{json.dumps([[*choices, 'nested'], stamps])}"
+        (out / f".{path.name}.jsonl.done").write_text(receipt)
+    assert "skipping 3 of 3" in tag(*arguments).stderr
+    (out / "a.txt.gz.jsonl").write_text("{}")
+    (out / "b.txt.gz.jsonl").write_text("")
+    os.utime(inputs[2], (1, 1))
+    assert tag(*arguments).stderr.count("wrote") == 2
+    assert outputs(out) == whole | {"a.txt.gz.jsonl": b"{}"}
+    assert "1 of 3 files could not" in tag(*arguments, "--flat").stderr
+    assert (out / "a.txt.gz.jsonl").read_text() == "{}"
+
+
+def test_the_folder_of_outputs_is_never_listed(tag, inputs, tmp_path, monkeypatch):
+    listed = []
+    for name in ("scandir", "listdir"):
+        real = getattr(os, name)
+        monkeypatch.setattr(os, name, lambda path=".", real=real: listed.append(path) or real(path))
+    assert tag(*inputs, "--out", tmp_path / "out", "--jobs", 1).exit_code == 0
+    folders = {Path(path) for path in listed if not isinstance(path, int)}
+    assert any(folder.is_relative_to(tmp_path / "out") for folder in folders)
+    assert tmp_path / "out" not in folders
 
 
 def test_an_interrupted_run_removes_its_workers_drafts(tag, inputs, tmp_path, monkeypatch):
     def interrupted(*_):
-        _new_draft(tmp_path / "out" / "b.txt.gz.jsonl").touch()
+        with draft_folder(tmp_path / "out" / ".b.txt.gz.jsonl.done") as draft:
+            pass
+        draft.mkdir(parents=True)
         raise KeyboardInterrupt
 
     monkeypatch.setattr(many_files, "outcomes", interrupted)

@@ -102,6 +102,21 @@ def test_workers_end_quietly_with_their_parent(tmp_path, ending):
     assert parent.communicate(timeout=60)[1] == b""
 
 
+def test_ctrl_c_while_a_worker_starts_does_not_reach_it(tmp_path):
+    # A worker imports the main script before any of our code runs in it.
+    (script := tmp_path / "script.py").write_text(
+        "import os, signal\n"
+        "from deepexhaustive.runtime.workers import executor, outcomes\n"
+        "if __name__ != '__main__':\n"
+        "    os.kill(os.getpid(), signal.SIGINT)\n"
+        "else:\n"
+        "    with executor(1) as pool:\n"
+        "        print(*outcomes(pool, abs, [-1]))\n"
+    )
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("(-1, 1)\n", "")
+
+
 def test_a_cluster_gives_the_same_outcomes_and_survives_a_killed_worker(cluster, tmp_path):
     with executor(None, cluster.scheduler_address) as pool:
         results = dict(outcomes(pool, behave, ["a", "refuse", "b"]))

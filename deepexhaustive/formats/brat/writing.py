@@ -1,30 +1,43 @@
 """Write brat's pairs of files: into a folder, or as NAME.ann and NAME.txt for one document."""
 
 import re
-import tempfile
+import shutil
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.brat.configuration import write_configuration
 from deepexhaustive.formats.common.display import visible
 from deepexhaustive.formats.common.losses import count_scores_and_tokens, replaced, to_utf8
 from deepexhaustive.formats.common.mentions import pieces_of, trimmed
+from deepexhaustive.runtime.files import destination
+from deepexhaustive.runtime.protection import refuse_input
+from deepexhaustive.runtime.receipts import writing_into
 
 _LINE = re.compile("[^\n-\r\x1c-\x1e\x85\u2028\u2029]+")
 _SPACE = re.compile(r"\s")
+_CONFIGURATION = "annotation.conf"
+_VALID_TYPE = re.compile(r"\w[\w-]*")
+# brat requires all four sections. The one relation lets mentions nest.
+_LATER_SECTIONS = """
+[relations]
+<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>
+
+[events]
+
+[attributes]
+"""
 
 
 def write_pairs(documents: Iterable[Document], path: Path, left_out: Counter[str]) -> None:
-    """Nothing appears until every document is written, and no other text is replaced."""
+    """Nothing appears until every document is written, and no other text or edit is replaced."""
     single = path.suffix.lower() == ".ann"
     folder = path.parent if single else path
     if str(path) == "-" or (folder.exists() and not folder.is_dir()):
         raise Error(f"{visible(str(path))}: brat is written to a folder, or to a file NAME.ann")
-    nearest = next(place for place in (folder, *folder.absolute().parents) if place.is_dir())
-    with tempfile.TemporaryDirectory(prefix=".unfinished", dir=nearest) as draft:
+    refuse_input(path)
+    with writing_into(folder) as draft:
         taken: set[str] = set()
         types: set[str] = set()
         for number, document in enumerate(documents, 1):
@@ -41,10 +54,19 @@ def write_pairs(documents: Iterable[Document], path: Path, left_out: Counter[str
             elif earlier.read_bytes().removeprefix("\ufeff".encode()) != text:
                 raise Error(f"{visible(str(earlier))}: holds another text; name a new folder")
         if not single:
-            write_configuration(types, Path(draft), folder, left_out)
-        folder.mkdir(parents=True, exist_ok=True)
-        for file in sorted(Path(draft).iterdir(), reverse=True):
-            file.replace(folder / file.name)
+            _write_configuration(types, draft / _CONFIGURATION, left_out)
+
+
+def _write_configuration(types: Collection[str], draft: Path, left_out: Counter[str]) -> None:
+    """Without this file brat marks every mention as an error. One that is there already stays."""
+    if (earlier := destination(draft)).exists():
+        shutil.copyfile(earlier, draft)
+        listed = earlier.read_text("utf-8", "replace").split()
+    else:
+        listed = sorted(filter(_VALID_TYPE.fullmatch, types))
+        entities = "".join(f"{type_}\n" for type_ in listed)
+        draft.write_bytes(f"[entities]\n{entities}{_LATER_SECTIONS}".encode())
+    left_out[f"types from {_CONFIGURATION}"] += len(set(types) - set(listed))
 
 
 def _file_name(id_: str, number: int, taken: set[str]) -> str:

@@ -14,6 +14,8 @@ def as_path(path: object) -> Path:
     """A caller's argument as a path."""
     if not isinstance(path, str | os.PathLike):
         raise Error(f"expected a file's path, not {type(path).__name__}")
+    if "\0" in str(path):
+        raise Error(f"a file's path cannot hold a NUL character, as {str(path)!r} does")
     return Path(path)
 
 

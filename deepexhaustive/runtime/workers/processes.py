@@ -8,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
@@ -23,7 +24,11 @@ class Processes(ThreadPoolExecutor):
     """
 
     def __init__(self, jobs: int) -> None:
-        super().__init__(jobs)
+        # Ctrl-C is the parent's to handle. A worker inherits its thread's blocked signals, so it
+        # is deaf from its first instruction. Starting the tracker later would unblock them.
+        resource_tracker.ensure_running()
+        block_ctrl_c = partial(signal.pthread_sigmask, signal.SIG_BLOCK, {signal.SIGINT})
+        super().__init__(jobs, initializer=block_ctrl_c)
         self._context = multiprocessing.get_context("spawn")
         self._lifeline, self._held_end = self._context.Pipe(duplex=False)
         self._pipes: dict[int, Connection] = {}
@@ -66,7 +71,6 @@ class Processes(ThreadPoolExecutor):
 
 def _serve(pipe: Connection, lifeline: Connection) -> None:
     """Answer each call with (result, None) or (None, exception), until the parent has gone."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
     with suppress(ConnectionError):
         while True:

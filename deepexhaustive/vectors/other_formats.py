@@ -1,4 +1,4 @@
-"""Tell from its first bytes what another tool's file of vectors is, and read or refuse it."""
+"""Detect the format of another tool's file of vectors, and read or refuse it."""
 
 import lzma
 import re
