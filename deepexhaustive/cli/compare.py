@@ -11,17 +11,20 @@ from deepexhaustive.formats.names import ANNOTATED
 
 
 @click.command()
-@click.argument("gold")
+@click.argument("gold", nargs=-1, required=True)
 @click.argument("a")
 @click.argument("b")
 @click.option("--from", "format", type=click.Choice(ANNOTATED), help="The format of all the files.")
 @reading_options
 @reports.json_option
-def compare(gold: str, a: str, b: str, as_json: bool, **reading: Any) -> None:
+def compare(gold: tuple[str, ...], a: str, b: str, as_json: bool, **reading: Any) -> None:
     """Test whether two systems' F-scores differ beyond chance.
 
     A and B are two systems' predictions for the text of GOLD. The result is F of A less F of B,
     overall and by type, with a 95% interval and a two-sided p from a paired bootstrap.
+
+    GOLD is one or more files or folders. A and B are each a file, a folder, or a pattern in
+    quotes, such as 'mine/*.conll'.
 
     \b
     Example:

@@ -11,7 +11,7 @@ from deepexhaustive.formats.names import ANNOTATED
 
 
 @click.command()
-@click.argument("gold")
+@click.argument("gold", nargs=-1, required=True)
 @options.model_option
 @click.option("--from", "format", type=click.Choice(ANNOTATED), help="The format of GOLD.")
 @reading_options
@@ -24,7 +24,7 @@ from deepexhaustive.formats.names import ANNOTATED
 @options.engine_option
 @options.threads_option
 def evaluate(
-    gold: str,
+    gold: tuple[str, ...],
     model: Path | None,
     threshold: float | None,
     flat: bool,
@@ -38,8 +38,8 @@ def evaluate(
 ) -> None:
     """Tag the text of GOLD as `tag` would, and score the result against its mentions.
 
-    Every gold mention counts, also those that the model cannot find. GOLD's G#DNA is the
-    model's DNA, and so on.
+    GOLD is one or more files or folders. Every gold mention counts, also those that the model
+    cannot find. GOLD's G#DNA is the model's DNA, and so on.
 
     \b
     Example:

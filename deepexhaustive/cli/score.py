@@ -11,20 +11,22 @@ from deepexhaustive.formats.names import ANNOTATED
 
 
 @click.command()
-@click.argument("gold")
-@click.argument("predicted", required=False)
-@click.option("--from", "format", type=click.Choice(ANNOTATED), help="The format of both files.")
+@click.argument("files", nargs=-1, required=True, metavar="GOLD... [PREDICTED]")
+@click.option("--from", "format", type=click.Choice(ANNOTATED), help="The format of all the files.")
 @reading_options
 @reports.errors_option
 @reports.html_option
 @reports.json_option
 def score(
-    gold: str, predicted: str | None, errors: bool, page: Path | None, as_json: bool, **reading: Any
+    files: tuple[str, ...], errors: bool, page: Path | None, as_json: bool, **reading: Any
 ) -> None:
     """Score any system's predictions against gold mentions.
 
-    A mention is correct if its span and type are exact. The two files must hold the same text,
+    A mention is correct if its span and type are exact. The two sides must hold the same text,
     but may differ in format, white space and document breaks.
+
+    GOLD is one or more files or folders. PREDICTED, the last argument, is a file, a folder, or a
+    pattern in quotes, such as 'mine/*.conll'.
 
     Without PREDICTED, GOLD is in conlleval's layout: each row ends in a gold and a predicted tag.
 
@@ -35,10 +37,10 @@ def score(
     from deepexhaustive.formats import read_annotated, read_gold_and_predicted
     from deepexhaustive.scoring import documents
 
-    if predicted is not None:
-        sides = read_annotated(gold, **reading), read_annotated(predicted, **reading)
+    if len(files) > 1:
+        sides = read_annotated(files[:-1], **reading), read_annotated(files[-1], **reading)
     elif reading["format"] in (None, "columns") and not reading["tag_names"]:
-        sides = read_gold_and_predicted(gold, skip_bad=reading["skip_bad"])
+        sides = read_gold_and_predicted(files, skip_bad=reading["skip_bad"])
         # Two layers of nested gold mentions look the same, if PREDICTED was only forgotten.
         click.echo("one file: its last two tag columns are taken as gold and predicted", err=True)
     else:

@@ -13,15 +13,15 @@ _TOTALS = ("documents", "sentences", "tokens", "mentions", "distinct", "disconti
 
 
 @click.command()
-@click.argument("file")
-@click.option("--from", "format", type=click.Choice(formats.READABLE), help="The file's format.")
+@click.argument("files", nargs=-1, required=True)
+@click.option("--from", "format", type=click.Choice(formats.READABLE), help="The files' format.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @reading_options
-def stats(file: str, format: str | None, as_json: bool, **reading: Any) -> None:
+def stats(files: tuple[str, ...], format: str | None, as_json: bool, **reading: Any) -> None:
     """Count a corpus's types, lengths and nesting.
 
-    Coverage is the share of mentions that a region size can hold: use it to choose that size
-    before training.
+    FILES, which may be folders too, are counted together. Coverage is the share of mentions that
+    a region size can hold: use it to choose that size before training.
 
     \b
     Example:
@@ -31,7 +31,7 @@ def stats(file: str, format: str | None, as_json: bool, **reading: Any) -> None:
     from deepexhaustive.text.examples import warn_about
 
     skipped_mentions: Counter[str] = Counter()
-    documents = list(formats.stream_corpus(file, format, **reading))
+    documents = list(formats.stream_corpus(files, format, **reading))
     counts = describe_corpus(documents, skipped_mentions)
     warn_about(skipped_mentions)
     if as_json:

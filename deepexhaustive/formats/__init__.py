@@ -5,6 +5,8 @@ A reader is `read(file: InputFile)`, which yields documents. A writer is
 cannot hold. `names` lists them all, and `common` holds their helpers.
 """
 
+from deepexhaustive.formats.common.checks import checked_documents
+from deepexhaustive.formats.folders import Paths, corpus_files
 from deepexhaustive.formats.names import READABLE, WRITABLE
 from deepexhaustive.formats.reading import (
     files_of,
@@ -19,6 +21,9 @@ from deepexhaustive.formats.writing import write
 __all__ = [
     "READABLE",
     "WRITABLE",
+    "Paths",
+    "checked_documents",
+    "corpus_files",
     "files_of",
     "read",
     "read_annotated",

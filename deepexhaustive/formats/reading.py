@@ -1,15 +1,17 @@
 """Read documents from a file of any format."""
 
 import logging
-import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.formats.brat import files as brat_files
 from deepexhaustive.formats.common.input_file import Options, Warnings, opened
-from deepexhaustive.formats.common.paths import as_path, label, suffix
+from deepexhaustive.formats.common.paths import label
+from deepexhaustive.formats.folders import Paths, matching, named_files
 from deepexhaustive.formats.names import UNANNOTATED, reader
 from deepexhaustive.formats.recognition import recognise
 
@@ -19,7 +21,7 @@ _NO_MENTIONS = "reads as {}, which holds no mentions; if it has some, name its f
 
 
 def read(
-    path: str | os.PathLike[str],
+    path: Paths,
     format: str | None = None,
     *,
     skip_bad: bool = False,
@@ -27,10 +29,10 @@ def read(
     text_field: str | None = None,
     id_field: str | None = None,
 ) -> list[Document]:
-    """The documents of a file, of a brat folder, or of standard input for "-".
+    """The documents of a file, a folder, a pattern such as "*.conll", or a list of these.
 
-    The format is recognised unless it is given, and the file may be compressed. What a document
-    cannot hold, such as relations, is named in one warning. Bad input raises `Error`.
+    "-" is standard input. The format is recognised unless it is given, and files may be compressed.
+    What a document cannot hold, such as relations, is named in a warning. Bad input raises `Error`.
 
     With `skip_bad`, a bad record is skipped and counted. `tag_names` lists the names of tags that
     the file gives as numbers, from 0: ["O", "B-PER", "I-PER"].
@@ -39,26 +41,26 @@ def read(
     Its other fields become each document's `fields`.
     """
     options = Options("corpus", skip_bad, tag_names, text_field, id_field)
-    return list(_documents(as_path(path), format, options))
+    return list(_documents(path, format, options))
 
 
 def read_annotated(
-    path: str | os.PathLike[str],
+    path: Paths,
     format: str | None = None,
     *,
-    skip_bad: bool = False,
+    skip_bad: bool | None = False,
     tag_names: Sequence[str] | None = None,
 ) -> list[Document]:
     """`read`, for training and scoring: refuses a file that is empty or cannot hold mentions."""
     options = Options("mentions", skip_bad, tag_names)
-    return list(_documents(as_path(path), format, options, as_corpus=True))
+    return list(_documents(path, format, options, as_corpus=True))
 
 
 def stream(
-    path: str | os.PathLike[str],
+    path: Paths,
     format: str | None = None,
     *,
-    skip_bad: bool = False,
+    skip_bad: bool | None = None,
     tag_names: Sequence[str] | None = None,
     text_field: str | None = None,
     id_field: str | None = None,
@@ -68,11 +70,11 @@ def stream(
     Annotation that is not understood gives only a warning, and unannotated tasks are kept.
     """
     options = Options("text", skip_bad, tag_names, text_field, id_field)
-    return _documents(as_path(path), format, options)
+    return _documents(path, format, options)
 
 
 def stream_corpus(
-    path: str | os.PathLike[str],
+    path: Paths,
     format: str | None = None,
     *,
     skip_bad: bool = False,
@@ -82,52 +84,83 @@ def stream_corpus(
 ) -> Iterator[Document]:
     """`read`, one document at a time. Refuses an empty file, and warns of one taken for prose."""
     options = Options("corpus", skip_bad, tag_names, text_field, id_field)
-    return _documents(as_path(path), format, options, as_corpus=True)
+    return _documents(path, format, options, as_corpus=True)
 
 
 def read_gold_and_predicted(
-    path: str | os.PathLike[str], *, skip_bad: bool = False
+    path: Paths, *, skip_bad: bool = False
 ) -> tuple[list[Document], list[Document]]:
     """Both sides of a file in conlleval's layout: each row ends in a gold and a predicted tag."""
-    path, warnings = as_path(path), Warnings()
-    with opened(path, Options("mentions", skip_bad), warnings) as file:
-        if recognise(path, file.look_ahead()) not in ("columns", "table", "text"):
-            raise Error(f"{label(path)}: expected rows that end in a gold and a predicted tag")
-        sides = reader("columns").read_gold_and_predicted(file)
-    warnings.log(label(path))
-    return sides
+    gold: list[Document] = []
+    predicted: list[Document] = []
+    files = named_files(path, "columns", for_text=False)
+    ids = _DistinctIds(len(files))
+    for each, name in files.items():
+        warnings = Warnings()
+        with opened(each, Options("mentions", skip_bad), warnings) as file:
+            if recognise(each, file.look_ahead()) not in ("columns", "table", "text"):
+                raise Error(f"{label(each)}: expected rows that end in a gold and a predicted tag")
+            true, guessed = reader("columns").read_gold_and_predicted(file)
+        warnings.log(label(each))
+        true = list(ids.of(iter(true), name))
+        gold += true
+        predicted += (replace(one, id=twin.id) for one, twin in zip(guessed, true, strict=True))
+    return gold, predicted
 
 
 def files_of(path: Path) -> list[Path]:
-    """An input and, if it is brat, each file of annotations or text that is read with it."""
-    if path.is_dir():
-        pairs = brat_files.pairs_among(brat_files.files_in(path))
-    else:
-        pairs = [brat_files.pair_of(path)] if suffix(path) in brat_files.ANNOTATION_SUFFIXES else []
-    return list(
-        dict.fromkeys([path, *(f for pair in pairs for f in (*pair.annotations, pair.text))])
-    )
+    """An input and each file that may be read with it: a folder's, or brat's text."""
+    files = [path]
+    for each in matching(path):
+        held = brat_files.files_in(each) if each.is_dir() else [each]
+        pairs = brat_files.pairs_among(held)
+        files += [each, *([f for pair in pairs for f in (*pair.annotations, pair.text)] or held)]
+    return list(dict.fromkeys(files))
+
+
+class _DistinctIds:
+    """Of several files, an id that is only a count or that an earlier file has gets its file's
+    name in front. Within a file, documents that share an id are parts of one text."""
+
+    def __init__(self, files: int) -> None:
+        self.needed, self.taken = files > 1, set[str]()
+
+    def of(self, documents: Iterator[Document], name: Path) -> Iterator[Document]:
+        if not self.needed:
+            yield from documents
+            return
+        first, own = list(islice(documents, 2)), set()
+        counts = [one.id for one in first] in (["1", "2"], ["1"] if name.stem != "1" else [])
+        for document in chain(first, documents):
+            if counts or document.id in self.taken:
+                document = replace(document, id=f"{name.as_posix()}:{document.id}")
+            own.add(document.id)
+            yield document
+        self.taken |= own
 
 
 def _documents(
-    path: Path, format: str | None, options: Options, as_corpus: bool = False
+    paths: Paths, format: str | None, options: Options, as_corpus: bool = False
 ) -> Iterator[Document]:
     if isinstance(options.tag_names, str):
         raise Error('tag_names is a list of names, such as ["O", "B-PER", "I-PER"]')
     if not all(isinstance(name, str | None) for name in (options.text_field, options.id_field)):
         raise Error("text_field and id_field are each the name of one field")
-    warnings, empty = Warnings(), True
-    if path.is_dir() and format in (None, "brat"):
-        _require_fields(path, "brat", options)
-        documents = reader("brat").read_folder(path, options, warnings)
-    else:
-        documents = _of_file(path, format, options, warnings, as_corpus)
-    for document in documents:
-        empty = False
-        yield document
-    warnings.log(label(path))
-    if empty and (as_corpus or (warnings.skipped and options.needs == "text")):
-        raise Error(f"{label(path)}: holds no documents")
+    files = named_files(paths, format, for_text=options.needs == "text")
+    ids = _DistinctIds(len(files))
+    for path, name in files.items():
+        warnings, empty = Warnings(), True
+        if path.is_dir():
+            _require_fields(path, "brat", options)
+            documents = reader("brat").read_folder(path, options, warnings)
+        else:
+            documents = _of_file(path, name, format, options, warnings, as_corpus)
+        for document in ids.of(documents, name):
+            empty = False
+            yield document
+        warnings.log(label(path))
+        if empty and (as_corpus or (warnings.skipped and options.needs == "text")):
+            raise Error(f"{label(path)}: holds no documents")
 
 
 def _require_fields(path: Path, format: str, options: Options) -> None:
@@ -137,9 +170,10 @@ def _require_fields(path: Path, format: str, options: Options) -> None:
 
 
 def _of_file(
-    path: Path, given: str | None, options: Options, warnings: Warnings, as_corpus: bool
+    path: Path, name: Path, given: str | None, options: Options, warnings: Warnings, as_corpus: bool
 ) -> Iterator[Document]:
     with opened(path, options, warnings) as file:
+        file.name = name
         format = given or recognise(path, file.look_ahead())
         if options.names_fields and not given and format in ("text", "columns", "lu-roth"):
             format = "table"

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from deepexhaustive.documents import Document
 from deepexhaustive.formats.common.input_file import InputFile
-from deepexhaustive.formats.common.paths import document_name
 
 MAX_PART = 1_000_000
 # Where to cut, best first: after a paragraph, a line, a sentence, a word.
@@ -14,7 +13,7 @@ _CUTS = [re.compile(rf"(?s:.*){cut}") for cut in (r"\n[ \t\r]*+\n", r"\n", r"[.!
 
 def read(file: InputFile) -> Iterator[Document]:
     """The parts of a long file join up to the whole, and are named `name@first character`."""
-    name = document_name(file.path, ".txt")
+    name = file.document_id(".txt")
     text, origin = "", 0
     for block in file.blocks():
         text += block

@@ -10,7 +10,6 @@ from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
 from deepexhaustive.formats.common.mentions import Annotation, checked, to_mentions
 from deepexhaustive.formats.common.offsets import CHARACTERS, UTF16, choose, interpret, length_in
-from deepexhaustive.formats.common.paths import document_name
 
 _ROW = re.compile(r"\d++-\d++(\.\d++)?\t(\d{1,15})-(\d{1,15})\t([^\t]*+)(.*)")
 _ITEM = re.compile(r"((?:\\.|[^\\|\[])++)(?:\[(\d++)\])?")
@@ -62,7 +61,7 @@ def read(file: InputFile) -> Iterator[Document]:
                 file.reject(f"the header declares {export.columns + 3} columns: {quote(line)}")
         elif not line.startswith("#"):
             file.reject(f"expected #Text=, then rows such as 1-1<tab>0-4<tab>IL-2: {quote(line)}")
-    name, exports = document_name(file.path, ".tsv"), [e for e in exports if e.sentences]
+    name, exports = file.document_id(".tsv"), [e for e in exports if e.sentences]
     for number, export in enumerate(exports, 1):
         yield _document(name if len(exports) == 1 else f"{name}-{number}", export, file)
 

@@ -2,46 +2,33 @@
 
 import logging
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
-from deepexhaustive.documents import Document, Mention, Sentence
+from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
-from deepexhaustive.formats import read_annotated
-from deepexhaustive.formats.common.checks import faults_of_offsets
+from deepexhaustive.formats import Paths, checked_documents, read_annotated
 from deepexhaustive.formats.common.display import quote
 
 log = logging.getLogger(__name__)
 
-PathOrDocuments = str | os.PathLike[str] | Iterable[Document]
+PathOrDocuments = Paths | Iterable[Document]
 GENIA_PREFIX = "G#"
 _TYPES_NAMED = 8
 
 
 def as_documents(given: PathOrDocuments, name: str) -> list[Document]:
-    """The documents of a file, or those given. `name` is the argument's, for messages."""
-    if isinstance(given, str | os.PathLike):
-        return read_annotated(given)
-    if not isinstance(given, Iterable):
-        raise Error(f"{name} must be a path or a list of documents, not {type(given).__name__}")
-    return [_checked(document, name) for document in given]
-
-
-def _checked(document: Document, name: str) -> Document:
-    if not isinstance(document, Document):
-        raise Error(f"each item of {name} must be a Document, not {type(document).__name__}")
-    where = f"document {quote(document.id)} of {name}"
-    if not isinstance(document.text, str):
-        raise Error(f"{where}: its text must be a string")
-    for items, kind in ((document.mentions, Mention), (document.sentences, Sentence)):
-        if not isinstance(items, Collection) or not all(isinstance(item, kind) for item in items):
-            raise Error(f"{where}: expected a list of {kind.__name__} objects, not {quote(items)}")
-    for m in document.mentions:
-        if not isinstance(m.type, str):
-            raise Error(f"{where}: a mention's type must be a string, not {quote(m.type)}")
-        if fault := next(faults_of_offsets(m, len(document.text)), None):
-            raise Error(f"{where}: {fault}")
-    return document
+    """The documents of some files, or those given. `name` is the argument's, for messages."""
+    if isinstance(given, Iterator):
+        given = list(given)
+    paths: Any = given if isinstance(given, list | tuple) else [given]
+    if paths and all(isinstance(path, str | os.PathLike) for path in paths):
+        return read_annotated(paths, skip_bad=None)
+    try:
+        return list(checked_documents(given))
+    except Error as error:
+        raise Error(f"{name}: {error}") from None
 
 
 def types_in(documents: Iterable[Document]) -> set[str]:

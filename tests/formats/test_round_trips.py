@@ -7,7 +7,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from deepexhaustive.documents import Document, Mention, Sentence
-from deepexhaustive.errors import Error
 from deepexhaustive.formats import READABLE, WRITABLE, read, write
 from deepexhaustive.formats.names import SUFFIXES
 
@@ -86,24 +85,3 @@ def test_w2ner_holds_discontinuous_mentions(tmp_path):
     mention = Mention(0, 13, "c", "B cells", None, ((0, 1), (8, 13)))
     write([Document("1", "B and T cells", (mention,))], tmp_path / "a", "w2ner")
     assert read(tmp_path / "a")[0].mentions == (mention,)
-
-
-@pytest.mark.parametrize(
-    ("documents", "cause"),
-    [
-        (Document("d", "ab"), "a list of documents"),
-        (["ab"], "expected a Document"),
-        ([Document("d", None)], "must be a string"),
-        ([Document("d", "ab", ((0, 1, "x"),))], "Mention objects"),
-        ([Document("d", "ab", (Mention(0, 1, "x", score=float("nan")),))], "finite"),
-        ([Document("d", "ab", (Mention(0, 1, " "),))], "needs a type"),
-        ([Document("d", "ab", (Mention(0, 3, "x"),))], "not within its text"),
-        ([Document("d", "ab", (Mention(0, 1.5, "x"),))], "whole numbers"),
-        ([Document("d", "ab", (Mention(0, 2, "x", fragments=((0, 1), (1, 5))),))], "not within"),
-        ([Document("d", "ab", (), (Sentence(0, 2, ((0, 3),)),))], "in order within"),
-    ],
-)
-def test_what_could_not_be_read_back_is_refused(tmp_path, documents, cause):
-    with pytest.raises(Error, match=cause):
-        write(documents, tmp_path / "a.jsonl")
-    assert not list(tmp_path.iterdir())

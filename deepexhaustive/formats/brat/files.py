@@ -1,6 +1,7 @@
 """Which files make up a brat document. The BioNLP shared tasks split NAME.ann into .a1 and .a2."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,7 +28,12 @@ def pair_of(annotations: Path) -> Pair:
 
 def files_in(folder: Path) -> list[Path]:
     """The files in and below a folder that are not hidden, in order of name, with 2 before 10."""
-    return sorted((path for path in folder.rglob("[!.]*") if path.is_file()), key=_by_number)
+    paths = (path for path in folder.rglob("[!.]*") if path.is_file())
+    return in_order(p for p in paths if "/." not in f"/{p.relative_to(folder).as_posix()}")
+
+
+def in_order(paths: Iterable[Path]) -> list[Path]:
+    return sorted(paths, key=_by_number)
 
 
 def pairs_among(files: list[Path]) -> list[Pair]:

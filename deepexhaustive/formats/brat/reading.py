@@ -41,10 +41,7 @@ def read_folder(folder: Path, options: Options, warnings: Warnings) -> Iterator[
     """Every pair in and below a folder. A document's id is its path from there."""
     files = files_in(folder)
     if not (pairs := pairs_among(files)):
-        raise Error(
-            f"{label(folder)}: a folder is read as brat, and this has no .ann file; "
-            "for other formats, name the files"
-        )
+        raise Error(f"{label(folder)}: has no .ann file, so it is not a brat folder")
     texts = {path for path in files if suffix(path) == ".txt"}
     warnings.left_out["texts without an .ann file"] += len(texts - {pair.text for pair in pairs})
     for pair in pairs:

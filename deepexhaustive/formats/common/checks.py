@@ -1,75 +1,92 @@
-"""Refuse to write documents that could not be read back."""
+"""Check the documents that a program gives us, before they are written, scored or trained on."""
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from numbers import Integral, Real
+from typing import Any
 
-from deepexhaustive.documents import Document, Mention
+from deepexhaustive.documents import Document, Mention, Offsets, Sentence
 from deepexhaustive.errors import Error
 from deepexhaustive.formats.common.display import quote
+from deepexhaustive.formats.common.field_values import is_missing
 
 
-def checked_documents(documents: object, left_out: Counter[str]) -> Iterator[Document]:
-    """The documents, each checked when it is reached, with types as readers will give them."""
-    if isinstance(documents, str | bytes | dict) or not isinstance(documents, Iterable):
+def checked_documents(
+    documents: object, left_out: Counter[str] | None = None
+) -> Iterator[Document]:
+    """The documents as a reader would give them: with plain numbers, tuples and trimmed types.
+
+    Each is checked when it is reached, and one that no file could hold raises `Error`.
+    """
+    is_data_frame = hasattr(documents, "columns")
+    is_other = is_data_frame or isinstance(documents, str | bytes | dict)
+    if is_other or not isinstance(documents, Iterable):
         raise Error(f"expected a list of documents, not {type(documents).__name__}")
-    return (_checked(document, left_out) for document in documents)
+    return (_document(one, Counter() if left_out is None else left_out) for one in documents)
 
 
-def _checked(document: object, left_out: Counter[str]) -> Document:
+def _document(document: object, left_out: Counter[str]) -> Document:
     if not isinstance(document, Document):
         raise Error(f"expected a Document, not {type(document).__name__}")
+    text, fields = document.text, document.fields
     try:
-        document = replace(document, id=str(document.id), mentions=tuple(document.mentions))
-        fault = next(_faults(document), None)
-    except (AttributeError, TypeError, ValueError):
-        fault = "its mentions must be Mention objects, and its sentences Sentence objects"
-    if fault:
-        raise Error(f"document {quote(document.id)}: {fault}")
-    if padded := sum(m.type != m.type.strip() for m in document.mentions):
-        left_out["spaces around types"] += padded
-        mentions = (replace(m, type=m.type.strip()) for m in document.mentions)
-        return replace(document, mentions=tuple(mentions))
-    return document
+        if document.id is not None and is_missing(document.id):
+            raise Error("its id is missing")
+        if not isinstance(text, str):
+            raise Error(f"its text must be a string, not {type(text).__name__}")
+        if not (isinstance(fields, Mapping) and all(isinstance(name, str) for name in fields)):
+            raise Error("its fields must be a dictionary whose keys are strings")
+        mentions = tuple(_mention(m, len(text), left_out) for m in _all(document.mentions, Mention))
+        sentences = _sentences(_all(document.sentences, Sentence), len(text))
+    except (TypeError, ValueError) as error:
+        problem = "fragments and tokens must be pairs of offsets"
+        raise Error(f"document {quote(document.id)}: {problem}") from error
+    except Error as error:
+        raise Error(f"document {quote(document.id)}: {error}") from None
+    fields = {name: None if is_missing(value) else value for name, value in fields.items()}
+    return Document(str(document.id), text, mentions, sentences, fields=fields)
 
 
-def _faults(document: Document) -> Iterator[str]:
-    if not isinstance(document.text, str):
-        yield f"its text must be a string, not {type(document.text).__name__}"
-    fields = document.fields
-    if not (isinstance(fields, Mapping) and all(isinstance(name, str) for name in fields)):
-        yield "its fields must be a dictionary whose keys are strings"
-    for mention in document.mentions:
-        yield from _faults_of_mention(mention, len(document.text))
-    offsets = [0]
-    for sentence in document.sentences:
-        offsets += [
-            sentence.start,
-            *(at for a, b in sentence.tokens for at in (a, b)),
-            sentence.end,
-        ]
-    offsets.append(len(document.text))
-    if offsets != sorted(offsets) or not all(
-        issubclass(t, Integral) for t in {*map(type, offsets)}
-    ):
-        yield "its sentences and their tokens must lie in order within its text"
+def _all(items: object, kind: type) -> tuple[Any, ...]:
+    if isinstance(items, Iterable):
+        items = tuple(items)
+        if all(isinstance(item, kind) for item in items):
+            return items
+    raise Error(f"expected a list of {kind.__name__} objects, not {quote(items)}")
 
 
-def faults_of_offsets(mention: Mention, length: int) -> Iterator[str]:
-    """What keeps a mention from lying in a text of this length. Take only the first."""
-    for start, end in ((mention.start, mention.end), *(mention.fragments or ())):
-        if not (isinstance(start, Integral) and isinstance(end, Integral)):
-            yield f"offsets must be whole numbers, not {quote(start)} and {quote(end)}"
-        if not 0 <= start <= end <= length:
-            yield f"{start} to {end} is not within its text"
+def _offsets(start: Any, end: Any, length: int) -> Offsets:
+    if not (isinstance(start, int | Integral) and isinstance(end, int | Integral)):
+        raise Error(f"offsets must be whole numbers, not {quote(start)} and {quote(end)}")
+    if not 0 <= int(start) <= int(end) <= length:
+        raise Error(f"{start} to {end} is not within its text")
+    return int(start), int(end)
 
 
-def _faults_of_mention(mention: Mention, length: int) -> Iterator[str]:
-    yield from faults_of_offsets(mention, length)
-    place, score = f"the mention at {mention.start} to {mention.end}", mention.score
-    if not isinstance(mention.type, str) or not mention.type.strip():
-        yield f"{place} needs a type, not {quote(mention.type)}"
-    if score is not None and not (isinstance(score, Real) and math.isfinite(score)):
-        yield f"{place} has the score {quote(score)}, which is not a finite number"
+def _mention(mention: Mention, length: int, left_out: Counter[str]) -> Mention:
+    start, end = _offsets(mention.start, mention.end, length)
+    pieces = () if mention.fragments is None else mention.fragments
+    fragments = tuple(_offsets(a, b, length) for a, b in pieces)
+    type_, score = mention.type, mention.score
+    if not isinstance(type_, str) or not type_.strip():
+        shown = quote(type_) if isinstance(type_, str) else f"{type(type_).__name__} {quote(type_)}"
+        raise Error(f"the mention at {start} to {end} needs a type that is a name, not {shown}")
+    if score is not None and not (isinstance(score, float | Real) and math.isfinite(score)):
+        raise Error(f"the mention at {start} to {end} needs a finite score, not {quote(score)}")
+    left_out["spaces around types"] += type_ != type_.strip()
+    text = mention.text if isinstance(mention.text, str) else ""
+    score = None if score is None else float(score)
+    return Mention(start, end, str(type_).strip(), text, score, fragments)
+
+
+def _sentences(given: Iterable[Sentence], length: int) -> tuple[Sentence, ...]:
+    sentences, offsets = [], []
+    for sentence in given:
+        start, end = _offsets(sentence.start, sentence.end, length)
+        tokens = tuple(_offsets(a, b, length) for a, b in sentence.tokens)
+        sentences.append(Sentence(start, end, tokens))
+        offsets += [start, *(at for token in tokens for at in token), end]
+    if offsets != sorted(offsets):
+        raise Error("its sentences and their tokens must lie in order within its text")
+    return tuple(sentences)

@@ -2,11 +2,19 @@
 
 import base64
 import json
+import math
 from typing import Any
 
 
+def is_missing(value: object) -> bool:
+    """Whether a value marks a gap in a table: None, NaN, or pandas' NA or NaT."""
+    if isinstance(value, float):
+        return math.isnan(value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
 def as_json(value: Any) -> Any:
-    """The value in the types that JSON has. NaN, which marks a gap in a table, becomes null."""
+    """The value in the types that JSON has. A gap becomes null."""
     encoded = json.dumps(value, default=_simpler, skipkeys=True)
     return json.loads(encoded, parse_constant=lambda _: None)
 
@@ -20,6 +28,8 @@ def as_text(value: Any) -> str:
 
 
 def _simpler(value: Any) -> Any:
+    if is_missing(value):
+        return None
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
     if hasattr(value, "isoformat"):

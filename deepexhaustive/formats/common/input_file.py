@@ -15,7 +15,12 @@ from typing import Any, Literal
 
 from deepexhaustive.errors import Error
 from deepexhaustive.formats.common.display import tally
-from deepexhaustive.formats.common.paths import compression, label, through_compression
+from deepexhaustive.formats.common.paths import (
+    compression,
+    document_name,
+    label,
+    through_compression,
+)
 
 log = logging.getLogger(__name__)
 
@@ -38,11 +43,12 @@ class OverLimit(Malformed):
 class Options:
     """What a caller asks of a reader.
 
-    It `needs` only the "text", or a "corpus" that may lack mentions, or "mentions".
+    It `needs` only the "text", or a "corpus" that may lack mentions, or "mentions". `skip_bad` is
+    None if the caller does not offer that choice, so that no message advises it.
     """
 
     needs: Literal["text", "corpus", "mentions"] = "corpus"
-    skip_bad: bool = False
+    skip_bad: bool | None = False
     tag_names: Sequence[str] | None = None
     text_field: str | None = None
     id_field: str | None = None
@@ -78,6 +84,7 @@ class InputFile:
 
     def __init__(self, path: Path, options: Options, warnings: Warnings) -> None:
         self.path, self.options, self.warnings = path, options, warnings
+        self.name = Path(path.name)  # in a folder, the path from there; ids are made of it
         self.left_out = warnings.left_out
         self.bytes: Any = io.BytesIO()
         self.line = 0
@@ -122,6 +129,10 @@ class InputFile:
             self.line = breaks
             raise
 
+    def document_id(self, usual_suffix: str) -> str:
+        """The id of a document that is this whole file."""
+        return (self.name.parent / document_name(self.path, usual_suffix)).as_posix()
+
     def place(self) -> str:
         """The file and the line, for a message."""
         return label(self.path) + (f", line {self.line}" if self.line else "")
@@ -129,7 +140,8 @@ class InputFile:
     def reject(self, problem: object) -> None:
         """Refuse the file for a bad record or, if the caller allows it, count that as skipped."""
         if not self.options.skip_bad:
-            raise Error(f"{self.place()}: {problem}; --skip-bad skips such records")
+            advice = "" if self.options.skip_bad is None else "; --skip-bad skips such records"
+            raise Error(f"{self.place()}: {problem}{advice}")
         self.warnings.skipped += 1
         if self.warnings.skipped <= _SKIPPED_TO_NAME:
             self.warnings.first_skipped.append(f"{self.place()}: {problem}")

@@ -1,11 +1,11 @@
 """Make a document of one row of a table of texts, whether that is CSV, Parquet or JSON."""
 
-import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from deepexhaustive.documents import Document
 from deepexhaustive.formats.common.display import quote
+from deepexhaustive.formats.common.field_values import is_missing
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
 
 # The names that need no flag, best first.
@@ -52,22 +52,18 @@ def row_document(
     row: Mapping[str, Any], text_field: str, id_field: str | None, number: int, file: InputFile
 ) -> Document:
     """A row without a text is an empty document, so that outputs line up with the table."""
-    text = "" if _is_missing(row[text_field]) else row[text_field]
+    text = "" if is_missing(row[text_field]) else row[text_field]
     if not isinstance(text, str):
         raise Malformed(f"the field {quote(text_field)} holds {quote(text)}, which is not text")
     file.warnings.doubts["rows without a text ({count}) are empty documents"] += not text.strip()
     id_ = number if id_field is None else row[id_field]
-    if _is_missing(id_):
+    if is_missing(id_) or id_ == "":
         file.warnings.doubts["rows without an id ({count}) are called row-NUMBER"] += 1
         id_ = f"row-{number}"
     if isinstance(id_, float) and id_.is_integer():  # pandas makes floats of numbers with gaps
         id_ = int(id_)
     fields = {name: value for name, value in row.items() if name not in (text_field, id_field)}
     return Document(str(id_).strip(), text, fields=fields)
-
-
-def _is_missing(value: object) -> bool:
-    return value is None or value == "" or (isinstance(value, float) and math.isnan(value))
 
 
 def _spelling(name: str) -> str:
