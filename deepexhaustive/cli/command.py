@@ -14,8 +14,10 @@ from deepexhaustive.errors import Error
 
 # The options and arguments that say where to write. Every other path is an input.
 _OUTPUTS = {"--out", "--into", "--html", "--plot", "--export", "target", "page", "folder"}
+# A model is protected by its content, and the rest of its folder is not read.
+_MODELS = {"--model", "--init"}
 # How the help shows an option that takes a path.
-_TAKES_PATH = re.compile("PATH|FILE|FOLDER|DIR|MODEL")
+_TAKES_PATH = re.compile("PATH|FILE|FOLDER|DIR")
 
 
 class Command(click.Command):
@@ -33,7 +35,7 @@ class Command(click.Command):
         from deepexhaustive.runtime.protection import check_replaceable, protecting
 
         outputs = [parameter for parameter in self.params if parameter.opts[0] in _OUTPUTS]
-        inputs = [p for p in self.params if p not in outputs and _takes_path(p, ctx)]
+        inputs = [p for p in self.params if _is_input(p, ctx)]
         with tidy_termination(), plain_messages(), protecting(_files_read(inputs, ctx)):
             # Checked again when they are written, but that may be after hours of work.
             for path in filter(Path.is_file, (Path("/dev/stdout"), *_paths(outputs, ctx))):
@@ -41,7 +43,9 @@ class Command(click.Command):
             return super().invoke(ctx)
 
 
-def _takes_path(parameter: click.Parameter, ctx: click.Context) -> bool:
+def _is_input(parameter: click.Parameter, ctx: click.Context) -> bool:
+    if parameter.opts[0] in _OUTPUTS | _MODELS:
+        return False
     if isinstance(parameter, click.Argument):
         return not isinstance(parameter.type, click.Choice)
     return bool(_TAKES_PATH.search(parameter.make_metavar(ctx)))

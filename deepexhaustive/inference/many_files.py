@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import files_of
+from deepexhaustive.formats.folders import matching
 from deepexhaustive.formats.names import output_name
 from deepexhaustive.inference.task import STANDARD_STREAM, TaggingTask
 from deepexhaustive.model.devices import choose_device
@@ -61,7 +62,8 @@ class OutputFolder:
             "skip_bad": task.skip_bad,
         }
         choices += [f"{name}={value!r}" for name, value in optional.items() if value]
-        content = [file_digest(file) for file in files_of(source) if file.is_file()]
+        files = filter(Path.is_file, files_of(source))
+        content = {os.path.relpath(file, source): file_digest(file) for file in files}
         return {"input": str(source.resolve()), "content": content, "options": choices}
 
     def is_finished(self, source: Path) -> bool:
@@ -82,7 +84,7 @@ class OutputFolder:
             log.warning("kept %s, which has changed since it was tagged", edited[0])
         return bool(edited) or not differences
 
-    def _origin_without_digests(self, source: Path, content: list[str]) -> dict[str, Any]:
+    def _origin_without_digests(self, source: Path, content: dict[str, str]) -> dict[str, Any]:
         """Read a receipt of the first format: the input's path, the options, its size and time.
 
         It can show that an output is finished, but not that nobody has edited it.
@@ -105,7 +107,7 @@ def tag_files(
     """Give each input an output in `out`. One that fails is reported, and costs no other."""
     if STANDARD_STREAM in inputs:
         raise Error("--out names each output after its input, so it needs FILES")
-    inputs = [path.absolute() for path in inputs]
+    inputs = [match.absolute() for path in inputs for match in matching(path)]
     load_for_tagging(task.model)  # a bad model is one error, not one for each file
     device = task.device if scheduler else _local_device(task.device, inputs)
     jobs = jobs or (available_cores() if device == "cpu" else 1)

@@ -1,12 +1,9 @@
 """The options of `deepexhaustive tag`, and tagging all inputs into one output."""
 
-import logging
-import os
 import select
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,14 +11,12 @@ from typing import TYPE_CHECKING
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import stream, write
-from deepexhaustive.formats.common.paths import document_name
+from deepexhaustive.formats.folders import matching
 from deepexhaustive.formats.names import OF_TOKENS
 from deepexhaustive.inference.decoding import Overlaps
 
 if TYPE_CHECKING:
     from deepexhaustive.inference.pipeline import Pipeline
-
-log = logging.getLogger(__name__)
 
 STANDARD_STREAM = Path("-")
 
@@ -49,9 +44,9 @@ class TaggingTask:
 
         return Pipeline(self.model, self.device, self.engine, self.threads, self.language)
 
-    def read(self, path: Path) -> Iterator[Document]:
+    def read(self, *paths: Path) -> Iterator[Document]:
         return stream(
-            path,
+            paths,
             self.source_format,
             skip_bad=self.skip_bad,
             text_field=self.text_field,
@@ -74,48 +69,13 @@ class TaggingTask:
 
 def tag_into(task: TaggingTask, inputs: Sequence[Path], output: Path) -> None:
     """Tag the inputs one after another, in this process, into one output."""
+    inputs = [match for path in inputs for match in matching(path)]
     if missing := [path for path in inputs if path != STANDARD_STREAM and not path.exists()]:
         raise Error(f"{missing[0]}: No such file or directory")
-    documents = task.read(inputs[0]) if len(inputs) == 1 else _with_distinct_ids(task, inputs)
+    documents = task.read(*inputs)
     first = list(islice(documents, 1))  # a bad file is refused before the model loads
     would_wait = _input_is_idle if STANDARD_STREAM in inputs else lambda: False
     task.tag_and_write(task.load_pipeline(), chain(first, documents), output, would_wait)
-
-
-def _with_distinct_ids(task: TaggingTask, inputs: Sequence[Path]) -> Iterator[Document]:
-    """The documents of several inputs. An id that is not its input's alone becomes `label:id`."""
-    taken: set[str] = set()
-    warned = False
-    for path, label in zip(inputs, _labels(inputs), strict=True):
-        name = document_name(path, ".txt")
-        used: set[str] = set()
-        numbered = by_line = task.source_format in ("lines", "paragraphs")
-        for document in task.read(path):
-            id_ = document.id
-            # If this input counts from 1 as an earlier one did, all its ids are treated alike.
-            numbered = numbered or (not used and id_ == "1" and id_ in taken)
-            if numbered:
-                id_ = f"{label}:{id_}"
-            elif id_ == name or id_.startswith(f"{name}@"):  # a whole file, or a part of one
-                id_ = label + id_.removeprefix(name)
-            while id_ in taken:
-                id_ = f"{label}:{id_}"
-            if not (warned or by_line) and id_.startswith(f"{label}:") and id_ != document.id:
-                warned = True
-                log.warning("the inputs share ids, so later ones get a prefix, as in %r", id_)
-            used.add(id_)
-            yield replace(document, id=id_)
-        taken |= used
-
-
-def _labels(inputs: Sequence[Path]) -> list[str]:
-    """Each input's name or, if others share that, its path from the folder that holds them all."""
-    names = [document_name(path, ".txt") for path in inputs]
-    uses, root = Counter(names), os.path.commonpath([path.absolute().parent for path in inputs])
-    return [
-        name if uses[name] == 1 else os.path.relpath(path, root).removesuffix(".txt")
-        for path, name in zip(inputs, names, strict=True)
-    ]
 
 
 def _input_is_idle() -> bool:

@@ -97,11 +97,10 @@ def test_paragraphs_are_split_into_sentences(cli, toy_model):
 @pytest.mark.parametrize(
     ("names", "content", "flags", "ids"),
     [
-        ("a.txt b.txt", "a Ras\nthe Myc\n", ["--paragraphs"], "a:1 a:2 b:1 b:2"),
-        ("y1/n.txt y2/n.txt", "a Ras", ["--lines"], "y1/n:1 y2/n:1"),
-        ("y1/n.txt y2/n.txt y2/m.txt", "a Ras", [], "y1/n y2/n m"),
-        ("a.txt a.txt a.txt", "a Ras", [], "a a:a a:a:a"),
-        ("a.csv b.csv", "text,year\na Ras,1\na Myc,2\n", [], "1 2 b.csv:1 b.csv:2"),
+        ("a.txt b.txt", "a Ras\nthe Myc\n", ["--paragraphs"], "a.txt:1 a.txt:2 b.txt:1 b.txt:2"),
+        ("y1/n.txt y2/n.txt", "a Ras", ["--lines"], "y1/n.txt:1 y2/n.txt:1"),
+        ("y1/n.txt y2/n.txt", "a Ras", [], "y1/n y2/n"),
+        ("a.txt b.txt", "a Ras", [], "a b"),
         ("a.csv b.csv", "id,text\n{k}0,a Ras\n7,a Myc\n", [], "10 7 20 b.csv:7"),
     ],
 )

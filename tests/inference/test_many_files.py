@@ -56,6 +56,12 @@ def test_a_second_run_skips_only_what_is_unchanged(tag, cli, inputs, tmp_path):
     assert cli("tag", *arguments, *other).stderr.count("wrote") == 3
 
 
+def test_a_pattern_stands_for_its_files(tag, inputs, tmp_path):
+    assert tag(tmp_path / "*.gz", "--out", tmp_path / "out", "--jobs", 1).exit_code == 0
+    assert len(outputs(tmp_path / "out")) == 3
+    assert tag(tmp_path / "*.gz").stdout == tag(*inputs).stdout != ""
+
+
 def test_a_second_run_at_the_same_time_stops(tag, inputs, tmp_path):
     with sole_writer(tmp_path / "out", "tagging"):
         result = tag(*inputs, "--out", tmp_path / "out")
