@@ -116,8 +116,9 @@ def test_clipped_adam(gpu, draw, monkeypatch, threshold):
     shapes = [(1,), (256,), (257,), (41, 50)]
     expected = [(draw(*s), draw(*s), draw(*s) / 100, draw(*s) ** 2 / 1e4) for s in shapes]
     found = deepcopy(expected)
-    cpu.clipped_adam(expected, threshold, 0.1, 0.9, 0.999, 1e-3)
-    gpu.clipped_adam(found, threshold, 0.1, 0.9, 0.999, 1e-3)
+    rates = [0.1, 0.02, 0.3, 0.1]
+    cpu.clipped_adam(expected, threshold, rates, 0.9, 0.999, 1e-3)
+    gpu.clipped_adam(found, threshold, rates, 0.9, 0.999, 1e-3)
     assert_close(tuple(found), tuple(expected))
 
 

@@ -38,15 +38,16 @@ def update_if_plain(optimiser: chainer.Optimizer) -> bool:
         if rule.state is None:
             rule._init_states(parameter)
         tensors.append((parameter.array, gradient, rule.state["m"], rule.state["v"]))
+    rates = [rule.alpha_t for rule in rules]
     kernels_for(gradients[0]).clipped_adam(
-        tensors, hooks[0].threshold, optimiser.alpha_t, settings.beta1, settings.beta2, settings.eps
+        tensors, hooks[0].threshold, rates, settings.beta1, settings.beta2, settings.eps
     )
     return True
 
 
 def _follows(rule: chainer.UpdateRule, optimiser: chainer.Optimizer) -> bool:
-    """Whether a parameter's rule has no hook, setting or count of steps of its own."""
-    own_settings = len(vars(rule.hyperparam)) > 1  # the first is its parent
+    """Whether a parameter's rule has no hook, count of steps or setting of its own, but a rate."""
+    own_settings = vars(rule.hyperparam).keys() - {"_parent", "alpha"}
     return rule.t == optimiser.t and not own_settings and not _hooks(rule)
 
 

@@ -15,17 +15,22 @@ _TINY = np.float32(1e-30)
 def clipped_adam(
     tensors: Sequence[tuple[np.ndarray, ...]],
     threshold: float,
-    rate: float,
+    rates: Sequence[float],
     beta1: float,
     beta2: float,
     eps: float,
 ) -> None:
-    """Update each (weights, gradient, m, v) in place. `rate` includes the bias correction."""
+    """Update each (weights, gradient, m, v) in place, at its rate after bias correction."""
     shares = list(zip(*_halves(tensors), strict=True))
     norm = math.sqrt(sum(both(lambda k: sum(float(g @ g) for _, g, _, _ in shares[k]))))
     clip = threshold / norm if norm > threshold else 1.0
-    constants = tuple(map(np.float32, (clip, rate, 1 - beta1, 1 - beta2, eps)))
-    both(lambda k: [_update(*share, constants) for share in shares[k]])
+    constants = tuple(map(np.float32, (clip, 1 - beta1, 1 - beta2, eps)))
+
+    def update(half: int) -> None:
+        for share, rate in zip(shares[half], rates, strict=True):
+            _update(*share, np.float32(rate), constants)
+
+    both(update)
 
 
 def _halves(tensors: Sequence[tuple[np.ndarray, ...]]) -> Iterator[tuple[list[np.ndarray], ...]]:
@@ -36,9 +41,14 @@ def _halves(tensors: Sequence[tuple[np.ndarray, ...]]) -> Iterator[tuple[list[np
 
 @kernel
 def _update(
-    w: np.ndarray, g: np.ndarray, m: np.ndarray, v: np.ndarray, constants: tuple[np.float32, ...]
+    w: np.ndarray,
+    g: np.ndarray,
+    m: np.ndarray,
+    v: np.ndarray,
+    rate: np.float32,
+    constants: tuple[np.float32, ...],
 ) -> None:
-    clip, rate, m_rate, v_rate, eps = constants
+    clip, m_rate, v_rate, eps = constants
     for k in range(len(w)):
         slope = clip * g[k]
         mean = m[k] + m_rate * (slope - m[k])

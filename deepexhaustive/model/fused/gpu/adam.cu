@@ -5,6 +5,7 @@ struct Tensor {
     const float* g;
     float* m;
     float* v;
+    double rate;
     long long size;
 };
 
@@ -31,13 +32,13 @@ KERNEL update(
     const Tensor* tensors,
     const float* squared_norm,
     float threshold,
-    float rate,
     float m_rate,
     float v_rate,
     float eps
 ) {
     const Tensor tensor = tensors[blockIdx.y];
     const float norm = sqrtf(*squared_norm), clip = norm > threshold ? threshold / norm : 1.0f;
+    const float rate = tensor.rate;
     EACH_VALUE(k, tensor) {
         const float slope = clip * tensor.g[k];
         const float mean = tensor.m[k] + m_rate * (slope - tensor.m[k]);
