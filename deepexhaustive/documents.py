@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
 from typing import Any
 
 Offsets = tuple[int, int]
@@ -62,8 +61,9 @@ class Document:
         return rows
 
     def _repr_html_(self) -> str:
-        """A notebook's hook. Nothing else needs the drawing, so it is loaded only here."""
-        return import_module("deepexhaustive.integrations.notebooks").document_html(self)
+        from deepexhaustive.boxes import notebook_html  # only a notebook pays for this import
+
+        return notebook_html(str(self.id), self)
 
 
 def fields_apart_from(document: Document, taken: Collection[str]) -> dict[str, Any]:

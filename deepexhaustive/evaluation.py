@@ -19,7 +19,7 @@ from deepexhaustive.scoring.inputs import (
     warn_if_no_type_is_shared,
     without_prefix,
 )
-from deepexhaustive.scoring.report import Report
+from deepexhaustive.scoring.report import Report, name_of
 from deepexhaustive.tagger import Tagger
 from deepexhaustive.text.examples import count_too_long, to_examples, warn_about
 
@@ -46,7 +46,7 @@ def evaluate(
     """
     if not isinstance(model, Tagger | str | os.PathLike | None):
         raise Error(f"model must be a Tagger, a path or None, not {type(model).__name__}")
-    gold = as_documents(gold, "gold")
+    gold_name, gold = name_of(gold), as_documents(gold, "gold")
     pipeline = (model if isinstance(model, Tagger) else Tagger.load(model))._pipeline
     saved = pipeline.saved
     tokens = token_source(gold, saved.tokeniser)
@@ -78,7 +78,8 @@ def evaluate(
         threshold=threshold or saved.settings.threshold or "argmax",
         overlaps=overlaps,
     )
-    return replace(report, train_overlap=overlap)
+    name = name_of(model) or f"a model of {str(saved.about.get('data')).partition('#')[0]}"
+    return replace(report, train_overlap=overlap, system_name=name, gold_name=gold_name)
 
 
 def _warn_about_types(gold: set[str], known: set[str]) -> None:

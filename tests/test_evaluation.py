@@ -37,6 +37,7 @@ def test_errors_is_a_flag_wherever_it_stands(cli, toy_model, tmp_path):
     page = tmp_path / "errors.html"
     result = cli("evaluate", "--errors", path, "--model", toy_model, "--flat", "--html", page)
     assert result.stdout.count("«") == page.read_text("utf-8").count("<li ") > 0
+    assert f"<h1>Errors of {toy_model} on {path}</h1>" in page.read_text("utf-8")
 
 
 def test_the_bundled_model_is_the_default():

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ import click
 
 if TYPE_CHECKING:
     from deepexhaustive.documents import Mention
-    from deepexhaustive.scoring.mistakes import Mistake
+    from deepexhaustive.scoring.error_analysis import Mistake
     from deepexhaustive.scoring.report import Report
     from deepexhaustive.scoring.tables import Table
 
@@ -34,35 +35,51 @@ html_option = click.option(
     type=click.Path(path_type=Path, dir_okay=False),
     callback=_page_path,
     metavar="FILE.html",
-    help="Also write the errors as a page, to filter by type and kind.",
+    help="Also write the errors as a page, to search and to filter by type and kind.",
 )
 
 
 def show_report(report: "Report", *, as_json: bool, errors: bool, page: Path | None) -> None:
     """Print the scores, after the errors if they are asked for, and write the page of errors."""
     from deepexhaustive.runtime.files import replacing
-    from deepexhaustive.scoring.patterns import pattern_tables
+    from deepexhaustive.scoring.error_analysis import confusion_table, frequent_tables
     from deepexhaustive.scoring.report import notes, score_tables
 
     if page:  # first, since a pipe into `head` ends the command while it prints
         with replacing(page) as draft:
-            draft.write_text(report.as_html(), encoding="utf-8")
+            draft.write_text(_named(report).as_html(), encoding="utf-8")
     if as_json:
         click.echo(json.dumps(report.as_dict(errors), indent=2))
         return
     if errors and report.errors:
         _print_lines(line for error in report.errors for line in _describe(error))
         click.echo()
-        print_tables(pattern_tables(report.by_type, report.errors), [])
+        confusions = confusion_table(report.by_type, report.errors)
+        print_tables([confusions, *frequent_tables(report.errors)], [])
     print_tables(score_tables(report), notes(report))
+
+
+def _named(report: "Report") -> "Report":
+    """The report with the names on the command line, which the documents that were read lack."""
+    from deepexhaustive.scoring.report import name_of
+
+    given = click.get_current_context().params
+    files = given.get("files") or given["gold"]
+    if "model" in given:
+        gold, system = files, given["model"]
+    else:
+        gold, system = (files[:-1], files[-1]) if files[1:] else (files, None)
+    return replace(
+        report, system_name=name_of(system) or report.system_name, gold_name=name_of(gold)
+    )
 
 
 def print_tables(tables: Iterable["Table"], notes: Iterable[str]) -> None:
     """Print tables, and the lines that stand under them."""
-    from deepexhaustive.cli.tables import print_table
+    from deepexhaustive.cli.tables import show
 
     for table in tables:
-        print_table(table.headings, *table.sections)
+        show(table)
     _print_lines(notes)
 
 

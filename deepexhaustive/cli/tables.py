@@ -5,11 +5,16 @@ from collections.abc import Iterable, Sequence
 
 from rich.console import Console
 
-from deepexhaustive.scoring.tables import Table
+from deepexhaustive.scoring.tables import Table, columns
 
 
-def print_table(headings: Sequence[str], *sections: Iterable[Sequence[object]]) -> None:
-    """Print rows of a name and its figures, with a rule between sections and a blank line after."""
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print rows of a name and its figures."""
+    show(Table(columns(*headings), list(rows)))
+
+
+def show(table: Table) -> None:
+    """Print a table, and a blank line after it."""
     console = Console(width=None if sys.stdout.isatty() else 200)
-    console.print(Table(headings, [list(section) for section in sections]))
+    console.print(table)
     console.print()

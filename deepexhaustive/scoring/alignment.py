@@ -1,4 +1,4 @@
-"""Put the mentions of two versions of a corpus on one scale: characters other than white space.
+"""Align gold and predicted offsets, by counting only the characters that are not white space.
 
 A *place* is the number of such characters that come before, counted through all documents.
 Document breaks, sentence breaks and the spacing of tokens then make no difference.

@@ -7,6 +7,13 @@ from typing import Any
 
 from deepexhaustive.errors import Error
 from deepexhaustive.scoring.alignment import GoldText
+from deepexhaustive.scoring.bootstrap import (
+    CONFIDENCE,
+    FEWEST_PARTS,
+    Parts,
+    Resampling,
+    paired_test,
+)
 from deepexhaustive.scoring.counts import Counts, Span, count
 from deepexhaustive.scoring.documents import gold_digest
 from deepexhaustive.scoring.inputs import (
@@ -16,10 +23,8 @@ from deepexhaustive.scoring.inputs import (
     warn_if_no_type_is_shared,
     with_common_type_names,
 )
-from deepexhaustive.scoring.resampling import FEWEST_PARTS, Parts, Resampling
 from deepexhaustive.scoring.signature import Signature
-from deepexhaustive.scoring.tables import Table, as_html
-from deepexhaustive.scoring.uncertainty import CONFIDENCE, paired_test
+from deepexhaustive.scoring.tables import Table, columns, notebook_html
 from deepexhaustive.text.tokens import tokenise
 
 SIGNIFICANT = (100 - CONFIDENCE) / 100
@@ -72,7 +77,7 @@ class Comparison(Contrast):
         return "\n".join([str(comparison_table(self)), *comparison_notes(self)])
 
     def _repr_html_(self) -> str:
-        return as_html([comparison_table(self)], comparison_notes(self))
+        return notebook_html([comparison_table(self)], comparison_notes(self))
 
 
 def compare(gold: PathOrDocuments, a: PathOrDocuments, b: PathOrDocuments) -> Comparison:
@@ -120,8 +125,9 @@ def comparison_table(comparison: Comparison) -> Table:
         return name, c.a.gold, c.a.f, c.b.f, f"{c.difference:+.2f}", interval, p
 
     return Table(
-        ("Type", "Gold", "F of A", "F of B", "A - B", f"{CONFIDENCE}% interval", "p"),
-        [[row(*item) for item in comparison.by_type.items()], [row("all", comparison)]],
+        columns("Type", "Gold", "F of A", "F of B", "A - B", f"{CONFIDENCE}% interval", "p"),
+        [row(*item) for item in comparison.by_type.items()],
+        [row("all", comparison)],
     )
 
 

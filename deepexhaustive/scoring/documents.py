@@ -3,10 +3,13 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from deepexhaustive.documents import Document
 from deepexhaustive.scoring.alignment import GoldText, characters
+from deepexhaustive.scoring.bootstrap import FEWEST_PARTS, Parts, Resampling, interval
 from deepexhaustive.scoring.counts import Counts, Span, count, count_by
+from deepexhaustive.scoring.error_analysis import Mistake, classify
 from deepexhaustive.scoring.inputs import (
     PathOrDocuments,
     as_documents,
@@ -15,12 +18,9 @@ from deepexhaustive.scoring.inputs import (
     with_common_type_names,
 )
 from deepexhaustive.scoring.levels import count_levels
-from deepexhaustive.scoring.mistakes import Mistake, classify
 from deepexhaustive.scoring.passages import context, passages
-from deepexhaustive.scoring.report import Report
-from deepexhaustive.scoring.resampling import FEWEST_PARTS, Parts, Resampling
+from deepexhaustive.scoring.report import Report, name_of
 from deepexhaustive.scoring.signature import Signature
-from deepexhaustive.scoring.uncertainty import interval
 from deepexhaustive.text.tokens import DEFAULT_TOKENISER, tokenise
 
 
@@ -31,12 +31,13 @@ def score(gold: PathOrDocuments, predicted: PathOrDocuments) -> Report:
     white space and document breaks; otherwise `Error` names the first difference. Every gold
     mention counts, discontinuous ones too.
     """
+    names = name_of(predicted), name_of(gold)
     gold, predicted = with_common_type_names(
         as_documents(gold, "gold"), as_documents(predicted, "predicted")
     )
     report = make_report(gold, predicted, tokens=token_source(gold, DEFAULT_TOKENISER))
     warn_if_no_type_is_shared(types_in(gold), types_in(predicted), "the prediction")
-    return report
+    return replace(report, system_name=names[0], gold_name=names[1])
 
 
 def make_report(gold: list[Document], predicted: list[Document], **signature: object) -> Report:

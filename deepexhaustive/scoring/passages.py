@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from deepexhaustive.documents import Mention, Offsets
 from deepexhaustive.scoring.alignment import GoldText
 from deepexhaustive.scoring.counts import Span
-from deepexhaustive.scoring.mistakes import Context, Mistake, Unmatched
+from deepexhaustive.scoring.error_analysis import Context, Mistake, Unmatched
 
 CONTEXT_CHARACTERS = 60
 

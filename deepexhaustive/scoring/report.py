@@ -1,19 +1,23 @@
 """The result of comparing predicted documents with gold ones."""
 
+import os
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from deepexhaustive.scoring.bootstrap import CONFIDENCE, Resampling
 from deepexhaustive.scoring.counts import Counts
+from deepexhaustive.scoring.error_analysis import (
+    KINDS,
+    Mistake,
+    confusion_table,
+    frequent_tables,
+    patterns_as_dict,
+)
 from deepexhaustive.scoring.fingerprints import Overlap
-from deepexhaustive.scoring.mistakes import KINDS, Mistake
-from deepexhaustive.scoring.page import render_page
 from deepexhaustive.scoring.passages import Passage
-from deepexhaustive.scoring.patterns import pattern_tables, patterns_as_dict
-from deepexhaustive.scoring.resampling import Resampling
-from deepexhaustive.scoring.tables import Table, as_html, counts_table
-from deepexhaustive.scoring.uncertainty import CONFIDENCE
+from deepexhaustive.scoring.tables import Table, columns, notebook_html
 
 _LONGEST_OWN_ROW = 10  # mentions of more tokens share one row
 _UNKNOWN_OVERLAP = Overlap("gold")
@@ -32,6 +36,7 @@ class Report:
         resampling: What that bootstrap drew.
         signature: What the scores depend on, in one line.
         train_overlap: How much of the gold text the model was trained on, which `evaluate` knows.
+        system_name, gold_name: What was scored on what, for the heading of the page of errors.
     """
 
     overall: Counts
@@ -46,6 +51,8 @@ class Report:
     signature: str
     _passages: tuple[Passage, ...] = field(repr=False, compare=False)
     train_overlap: Overlap = _UNKNOWN_OVERLAP
+    system_name: str = field(default="", compare=False)
+    gold_name: str = field(default="", compare=False)
 
     @property
     def warning(self) -> str | None:
@@ -79,44 +86,72 @@ class Report:
 
     def as_html(self) -> str:
         """A page that needs no other file, with the scores and each error in its sentence."""
-        tables = [_type_table(self), *pattern_tables(self.by_type, self.errors)]
-        return render_page(_headline(self), as_html(tables, notes(self)), self._passages)
+        from deepexhaustive.scoring.error_page import render_page  # only this needs Jinja
+
+        names = {"of": self.system_name, "on": self.gold_name}
+        mentions = (m for error in self.errors for m in (error.gold, error.predicted) if m)
+        return render_page(
+            title=" ".join(["Errors", *(f"{word} {name}" for word, name in names.items() if name)]),
+            headline=_headline(self),
+            warning=self.warning,
+            scores=[_type_table(self), confusion_table(self.by_type, self.errors)],
+            frequent=frequent_tables(self.errors),
+            notes=_details(self),
+            types=sorted({mention.type for mention in mentions}),
+            passages=self._passages,
+        )
 
     def __str__(self) -> str:
         return "\n".join([str(_type_table(self)), _headline(self), *_warnings(self)])
 
     def _repr_html_(self) -> str:
-        return as_html(score_tables(self)[:2], notes(self))
+        return notebook_html(score_tables(self)[:2], notes(self))
 
 
 def score_tables(report: Report) -> list[Table]:
     """The scores by type, level, length and boundary."""
     return [
         _type_table(report),
-        counts_table("Level", report.by_level),
-        counts_table("Tokens", _with_long_mentions_together(report.by_length)),
-        counts_table("One boundary", report.by_boundary),
+        _counts_table("Level", report.by_level),
+        _counts_table("Tokens", _with_long_mentions_together(report.by_length)),
+        _counts_table("One boundary", report.by_boundary),
     ]
 
 
 def notes(report: Report) -> list[str]:
     """The lines that stand under the tables."""
+    return [_headline(report), *_warnings(report), *_details(report)]
+
+
+def _details(report: Report) -> list[str]:
     errors = ", ".join(f"{number:,} {kind}" for kind, number in report.error_counts().items())
-    return [
-        _headline(report),
-        *_warnings(report),
-        str(report.resampling),
-        f"Errors: {errors}",
-        f"Signature: {report.signature}",
-    ]
+    return [str(report.resampling), f"Errors: {errors}", f"Signature: {report.signature}"]
 
 
 def _warnings(report: Report) -> list[str]:
     return [f"Warning: {report.warning}."] if report.warning else []
 
 
+def _counts_table(heading: str, rows: Mapping[str, Counts], total: Counts | None = None) -> Table:
+    def row(name: str, c: Counts) -> tuple[object, ...]:
+        return name, c.gold, c.predicted, c.correct, c.p, c.r, c.f
+
+    headings = columns(heading, "Gold", "Predicted", "Correct", "P", "R", "F")
+    return Table(
+        headings, [row(*item) for item in rows.items()], [row("all", total)] if total else []
+    )
+
+
 def _type_table(report: Report) -> Table:
-    return counts_table("Type", report.by_type, {"all": report.overall})
+    return _counts_table("Type", report.by_type, report.overall)
+
+
+def name_of(source: object) -> str:
+    """What a heading calls a file or several. Documents in memory have no name."""
+    paths = source if isinstance(source, list | tuple) else [source]
+    names = [os.fspath(path) for path in paths if isinstance(path, str | os.PathLike)]
+    names = ["standard input" if name == "-" else name for name in names]
+    return ", ".join(names[:3] + ["…"] * (len(names) > 3))
 
 
 def _headline(report: Report) -> str:

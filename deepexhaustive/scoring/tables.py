@@ -1,77 +1,197 @@
-"""Tables of scores, as plain text and as HTML. In both, a user's text is never markup."""
+"""The one model of a table, drawn for a terminal or as HTML. A user's text is never markup."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from html import escape
 from io import StringIO
+from itertools import accumulate, groupby
+from pathlib import Path
+from typing import NamedTuple
 
+import rich.table
 from rich import box
-from rich.console import Console
-from rich.table import Table as RichTable
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.rule import Rule
 from rich.text import Text
 
+from deepexhaustive.boxes import html_text
 from deepexhaustive.formats.common.display import visible
-from deepexhaustive.scoring.counts import Counts
 
-Rows = Sequence[Sequence[object]]
-_LONGEST_CELL = 200
+STYLE_SHEET = Path(__file__).with_suffix(".css")
+# In a terminal's columns. Names are wrapped, down to the narrowest, before a table is split.
+_NARROWEST_NAMES, _WIDEST_COLUMN, _GAP = 22, 50, 2
+
+Row = Sequence[object]
+
+
+class Column(NamedTuple):
+    """Neighbours with the same `group` share a heading above their own. `text` is set left."""
+
+    label: str
+    group: str = ""
+    text: bool = False
+
+
+class Link(NamedTuple):
+    """Text that leads to a `target`, in the formats that have links."""
+
+    text: str
+    target: str
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __html__(self) -> str:
+        return f'<a href="{html_text(self.target)}">{html_text(self.text)}</a>'
+
+
+def columns(*labels: str, group: str = "", text: bool = False) -> list[Column]:
+    return [Column(label, group, text) for label in labels]
+
+
+def formatted(cell: object) -> str:
+    """A cell on one line. A score has two decimals, and a count has its thousands parted."""
+    if isinstance(cell, float):
+        return f"{cell:.2f}"
+    return f"{cell:,}" if isinstance(cell, int) else " ".join(str(cell).split())
 
 
 @dataclass(frozen=True)
 class Table:
-    """Each row is a name and its figures. A rule parts one section of rows from the next."""
+    """Each row is a name and its figures. The `totals` are rows that stand below a rule."""
 
-    headings: Sequence[str]
-    sections: Sequence[Rows]
+    columns: Sequence[Column]
+    rows: Sequence[Row]
+    totals: Sequence[Row] = ()
 
-    def __rich__(self) -> RichTable:
-        table = RichTable(box=box.HORIZONTALS, show_edge=False, pad_edge=False)
-        name, *figures = (Text(_cell(heading)) for heading in self.headings)
-        table.add_column(name, overflow="fold", max_width=40)
-        for heading in figures:
-            table.add_column(heading, justify="right", overflow="fold")
-        for section in self.sections:
-            for row in section:
-                table.add_row(*(Text(_cell(value)) for value in row))
-            table.add_section()
-        return table
+    @property
+    def groups(self) -> list[tuple[str, range]]:
+        """Each run of columns that share a group, with their numbers."""
+        runs = [(name, len(list(run))) for name, run in groupby(c.group for c in self.columns)]
+        ends = accumulate(size for _, size in runs)
+        return [(name, range(end - n, end)) for (name, n), end in zip(runs, ends, strict=True)]
+
+    @property
+    def is_grouped(self) -> bool:
+        return any(column.group for column in self.columns)
+
+    def is_text(self, column: int) -> bool:
+        return column == 0 or self.columns[column].text
+
+    def only(self, *numbers: int) -> "Table":
+        """The table with just these columns, and without the rows that then have only a name."""
+
+        def kept(rows: Iterable[Row]) -> list[Row]:
+            parts = ([row[i] for i in numbers] for row in rows)
+            return [part for part in parts if any(cell != "" for cell in part[1:])]
+
+        return Table([self.columns[i] for i in numbers], kept(self.rows), kept(self.totals))
+
+    def html(self) -> str:
+        """The classes and the variables are for `STYLE_SHEET`."""
+        starts = {numbers.start for _, numbers in self.groups[1:]}
+
+        def cell(tag: str, column: int, value: object, span: str = "") -> str:
+            text = value.__html__() if hasattr(value, "__html__") else html_text(formatted(value))
+            kind = "name" if column == 0 else "group-start" * (column in starts)
+            left = ' style="text-align:left"' * self.is_text(column)  # also in a notebook
+            attributes = f' class="{kind}"' * bool(kind) + left + span
+            return f"<{tag}{attributes}>{text}</{tag}>"
+
+        def body(rows: Iterable[Row]) -> str:
+            cells = ("".join(cell("td", *pair) for pair in enumerate(row)) for row in rows)
+            return "<tbody>" + "".join(f"<tr>{row}</tr>\n" for row in cells) + "</tbody>"
+
+        labels = [cell("th", number, column.label) for number, column in enumerate(self.columns)]
+        if self.is_grouped:
+            spans = [(name, len(n) - (0 in n)) for name, n in self.groups if n[-1]]
+            groups = "".join(
+                f'<th class="group" colspan="{n}" style="--span:{n}">{html_text(name)}</th>'
+                for name, n in spans
+            )
+            labels[0] = cell("th", 0, self.columns[0].label, ' rowspan="2"') + f"{groups}</tr><tr>"
+        bodies = "".join(body(rows) for rows in (self.rows, self.totals) if rows)
+        figures = len(self.columns) - 1
+        table = f'<table class="{"wide" * (figures > 2)}" style="--figures:{figures}">'
+        head = f"<thead><tr>{''.join(labels)}</tr></thead>"
+        return f'<div class="table">{table}{head}{bodies}</table></div>'
 
     def __str__(self) -> str:
         text = StringIO()
         Console(file=text, width=10_000, color_system=None, force_jupyter=False).print(self)
         return text.getvalue()
 
-    def html(self) -> str:
-        def row(cells: Sequence[object], tag: str) -> str:
-            name, *figures = (escape(_cell(value)) for value in cells)
-            rest = "".join(f"<{tag}>{figure}</{tag}>" for figure in figures)
-            return f'<tr><{tag} style="text-align:left">{name}</{tag}>{rest}</tr>'
-
-        bodies = ("".join(row(cells, "td") for cells in section) for section in self.sections)
-        body = "".join(f"<tbody>{rows}</tbody>" for rows in bodies)
-        return f"<table><thead>{row(self.headings, 'th')}</thead>{body}</table>"
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for number, part in enumerate(_split(self, options.max_width)):
+            yield from [""] * bool(number)
+            yield from _drawn(part, options.max_width)
 
 
-def counts_table(heading: str, *sections: Mapping[str, Counts]) -> Table:
-    """A row for each name, with its counts and P, R and F."""
-    return Table(
-        (heading, "Gold", "Predicted", "Correct", "P", "R", "F"),
-        [
-            [(name, c.gold, c.predicted, c.correct, c.p, c.r, c.f) for name, c in section.items()]
-            for section in sections
-        ],
-    )
+def _split(table: Table, room: int) -> Iterator[Table]:
+    """Tables that fit, each with the names. A group is parted only if it does not fit alone."""
+
+    def fits(*numbers: int) -> bool:
+        return _total(_widths(table.only(0, *numbers), room)) <= room
+
+    taken: list[int] = []
+    for _, group in table.groups:
+        numbers = [number for number in group if number]
+        for piece in [numbers] if fits(*numbers) else [[number] for number in numbers]:
+            if taken and not fits(*taken, *piece):
+                yield table.only(0, *taken)
+                taken = []
+            taken += piece
+    yield table if len(taken) == len(table.columns) - 1 else table.only(0, *taken)
 
 
-def as_html(tables: Iterable[Table], notes: Iterable[str]) -> str:
-    """Tables and the lines under them, for a notebook or a page."""
-    lines = "<br>".join(escape(visible(note)) for note in notes)
+def _widths(table: Table, room: int) -> list[int]:
+    """Each column's width. A group's first column grows if the group's name needs it."""
+    labels = [column.label for column in table.columns]
+    widths = [
+        min(_WIDEST_COLUMN, max(1, *(cell_len(visible(formatted(cell))) for cell in cells)))
+        for cells in zip(labels, *table.rows, *table.totals, strict=True)
+    ]
+    for name, numbers in table.groups:
+        if name:  # a rule takes two columns on either side of its title
+            lacking = cell_len(name) + 4 - _total([widths[i] for i in numbers]) + 1
+            widths[numbers.start] += max(0, lacking)
+    widths[0] = min(widths[0], max(_NARROWEST_NAMES, widths[0] + room - _total(widths)))
+    return widths
+
+
+def _total(widths: Sequence[int]) -> int:
+    return sum(widths) + _GAP * len(widths) - 1
+
+
+def _drawn(table: Table, room: int) -> RenderResult:
+    def text(cell: object) -> Text:
+        return Text(visible(formatted(cell)))
+
+    widths, padding = _widths(table, room), (0, 1, 0, 0)
+    if table.is_grouped:  # rich has no cell that spans columns, so a table of its own heads them
+        above = rich.table.Table(
+            box=box.SIMPLE, show_edge=False, show_header=False, padding=padding
+        )
+        for _, numbers in table.groups:
+            above.add_column(width=_total([widths[i] for i in numbers]) - 1)
+        above.add_row(*(name and Rule(text(name), style="none") for name, _ in table.groups))
+        yield above
+    drawn = rich.table.Table(box=box.HORIZONTALS, show_edge=False, padding=padding)
+    for number, (column, width) in enumerate(zip(table.columns, widths, strict=True)):
+        left = table.is_text(number)
+        drawn.add_column(
+            text(column.label), width=width, justify="left" if left else "right", overflow="fold"
+        )
+    for part in (table.rows, table.totals):
+        for row in part:
+            drawn.add_row(*map(text, row))
+        drawn.add_section()
+    yield drawn
+
+
+def notebook_html(tables: Iterable[Table], notes: Iterable[str]) -> str:
+    """Tables and the lines under them."""
+    lines = "<br>".join(map(html_text, notes))
     content = "".join(table.html() for table in tables) + f"<p>{lines}</p>"
     # Without these classes, a notebook sets what stands between two dollar signs as a formula.
-    return f'<div class="tables tex2jax_ignore mathjax_ignore">{content}</div>'
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.2f}"
-    return f"{value:,}" if isinstance(value, int) else visible(str(value)[:_LONGEST_CELL])
+    return f'<div class="tex2jax_ignore mathjax_ignore">{content}</div>'

@@ -8,9 +8,15 @@ from statistics import stdev
 import numpy as np
 
 from deepexhaustive.inference.predictions import Predictions
+from deepexhaustive.scoring.bootstrap import (
+    FEWEST_PARTS,
+    MOST_RUNS,
+    Difference,
+    interval,
+    paired_test,
+    tally,
+)
 from deepexhaustive.scoring.counts import count
-from deepexhaustive.scoring.resampling import FEWEST_PARTS, MOST_RUNS
-from deepexhaustive.scoring.uncertainty import Difference, interval, paired_test, tally
 from deepexhaustive.training.record import Record
 from reproduce.analysis.measures import SCORES, averaged
 from reproduce.published import Figures
@@ -115,7 +121,7 @@ def _score(experiment: Experiment, records: list[Record], split: str) -> Scores:
 
 
 def _parts(predictions: Predictions) -> tuple[str, Sequence[int]]:
-    """What the bootstrap draws, by the rule of `scoring.resampling`, and each sentence's part."""
+    """What the bootstrap draws, by the rule of `scoring.bootstrap`, and each sentence's part."""
     sizes = Counter(predictions.documents[span.unit] for span in predictions.gold)
     if len(sizes) >= FEWEST_PARTS and max(sizes.values()) <= sizes.total() / 2:
         return "documents", predictions.documents

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from deepexhaustive.inference.decoding import Overlaps
+from deepexhaustive.scoring.bootstrap import tally
 from deepexhaustive.scoring.counts import Counts
 from deepexhaustive.scoring.levels import compared_by_level
-from deepexhaustive.scoring.uncertainty import tally
 from deepexhaustive.training.record import Record
 from reproduce.analysis.protocols import STANDARD, Output, Protocol, Sides
 from reproduce.published import OVERALL, Figures

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from statistics import stdev
 
-from deepexhaustive.scoring.uncertainty import interval
+from deepexhaustive.scoring.bootstrap import interval
 from deepexhaustive.training.record import Record
 from reproduce.analysis.claims import Testable
 from reproduce.analysis.comparison import Comparison, DiagnosticSource, Range, Row

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from deepexhaustive.scoring.resampling import FEWEST_PARTS
-from deepexhaustive.scoring.uncertainty import CONFIDENCE, Difference
+from deepexhaustive.scoring.bootstrap import CONFIDENCE, FEWEST_PARTS, Difference
 from reproduce.analysis.experiments import Row, Scores, score_rows, table_signature
 from reproduce.analysis.measures import SCORES
 from reproduce.pages.grids import signed

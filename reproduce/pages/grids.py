@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from deepexhaustive.scoring.uncertainty import CONFIDENCE
+from deepexhaustive.scoring.bootstrap import CONFIDENCE
 from reproduce.analysis.claims import Finding
 from reproduce.analysis.comparison import Comparison, Range, Row
 from reproduce.analysis.measures import SCORES

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from deepexhaustive.scoring.uncertainty import RESAMPLES
+from deepexhaustive.scoring.bootstrap import RESAMPLES
 from reproduce.analysis.audit import Audit
 from reproduce.analysis.comparison import Comparison
 from reproduce.analysis.measures import HEADLINE_ROW

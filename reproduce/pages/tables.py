@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from deepexhaustive.scoring.uncertainty import CONFIDENCE
+from deepexhaustive.scoring.bootstrap import CONFIDENCE
 from reproduce.analysis.claims import MARGIN
 from reproduce.analysis.comparison import Comparison
 from reproduce.pages.grids import comparison_grid, details_grid, diagnostic_grid, findings_grid

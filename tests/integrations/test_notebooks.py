@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from deepexhaustive import Document, Mention
-from deepexhaustive.integrations.notebooks import MAX_SHOWN
+from deepexhaustive.boxes import MAX_SHOWN_IN_A_NOTEBOOK as MAX_SHOWN
 
 NOTEBOOK = Path(__file__).parents[2] / "docs" / "tagging.ipynb"
 
@@ -13,9 +13,9 @@ def test_mentions_are_nested_boxes_and_text_stays_text():
     odd = '<img a="">&'
     document = Document(odd, f"{odd} gene", (Mention(0, 16, odd), Mention(0, 11, "protein")))
     page = ElementTree.fromstring(document._repr_html_())
-    assert {element.tag for element in page.iter()} == {"div", "b", "mark", "span"}
-    assert "".join(page.find("div/mark/mark").itertext()) == f"{odd}protein"
-    assert page.find("b").text == page.find("div/mark/span").text == odd
+    assert {element.tag for element in page.iter()} == {"div", "b", "p", "mark", "span"}
+    assert "".join(page.find("div/p/mark/mark").itertext()) == f"{odd}protein"
+    assert page.find("b").text == page.find("div/p/mark/span").text == odd
 
 
 def test_a_long_document_is_cut_and_says_so():

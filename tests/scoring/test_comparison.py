@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from deepexhaustive import Document, Error, Mention, compare, write
-from deepexhaustive.scoring.uncertainty import paired_test
+from deepexhaustive.scoring.bootstrap import paired_test
 from tests.scoring.simulated import corpus, difficulties, found, gold
 
 RANDOM = np.random.default_rng(0)

@@ -4,7 +4,7 @@ import random
 
 from deepexhaustive import Document, Mention, score
 from deepexhaustive.documents import from_tokens
-from deepexhaustive.scoring.patterns import pattern_tables
+from deepexhaustive.scoring.error_analysis import confusion_table
 
 WORDS = ["a", "bb", "c", "dd", "e", "f"]
 
@@ -35,9 +35,9 @@ def test_confusions_and_the_most_frequent_errors():
     gold = sentences([(0, 1, "x"), (1, 2, "x"), (2, 4, "y")], [(1, 2, "x")])
     predicted = sentences([(0, 1, "x"), (1, 2, "y"), (3, 4, "y")], [(5, 6, "x")])
     report = score(gold, predicted)
-    matrix = pattern_tables(report.by_type, report.errors)[0]
-    assert matrix.headings[1:] == ("x", "y", "(none)")
-    assert matrix.sections == [[("x", 1, 1, 1), ("y", 0, 0, 1)], [("(none)", 1, 1, "")]]
+    matrix = confusion_table(report.by_type, report.errors)
+    assert [column.label for column in matrix.columns[1:]] == ["x", "y", "(none)"]
+    assert [*matrix.rows, *matrix.totals] == [("x", 1, 1, 1), ("y", 0, 0, 1), ("(none)", 1, 1, "")]
     listed = report.as_dict(errors=True)
     assert listed["frequent_misses"][0] == {"text": "bb", "type": "x", "count": 2}
     assert [row["text"] for row in listed["frequent_false_alarms"]] == ["bb", "dd", "f"]
@@ -46,7 +46,7 @@ def test_confusions_and_the_most_frequent_errors():
 def test_many_types_get_a_list_of_confusions_in_place_of_the_matrix():
     gold = sentences(*([(0, 1, f"t{k}")] for k in [*range(12), 5]))
     report = score(gold, sentences(*[[(0, 1, "t0")]] * 13))
-    (rows,) = pattern_tables(report.by_type, report.errors)[0].sections
+    rows = confusion_table(report.by_type, report.errors).rows
     assert (rows[0], len(rows)) == (("t5", "t0", 2), 11)
 
 

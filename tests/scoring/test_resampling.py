@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from deepexhaustive import compare, score
-from deepexhaustive.scoring.resampling import Resampling
+from deepexhaustive.scoring.bootstrap import Resampling
 from tests.scoring.simulated import corpus, difficulties, found, gold
 
 # Of 200 true 95% intervals, 181 to 198 cover, 998 times in 1,000.

@@ -3,14 +3,19 @@
 import re
 from collections import Counter
 
-# Control characters, overrides of the writing direction, and halves of surrogate pairs.
-_UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_DIRECTION = "\u202a-\u202e\u2066-\u2069"  # overrides of the writing direction
+# Those, control characters, halves of surrogate pairs, and what XML cannot hold.
+_UNSAFE = re.compile(f"[{_DIRECTION}\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _BREAK = re.compile("[\t-\r\x1c-\x1e\x85\u2028\u2029]")
 
 
 def harmless(text: str) -> str:
-    """The text with U+FFFD for each control character but tabs and line breaks."""
-    return _UNSAFE.sub("\ufffd", text.replace("\r\n", "\n").replace("\r", "\n"))
+    """Running text, without overrides of its direction and with U+FFFD for control characters.
+
+    Tabs and line breaks stay, and a form feed breaks the line.
+    """
+    text = re.sub("\r\n?|[\v\f\x85]", "\n", re.sub(f"[{_DIRECTION}]", "", text))
+    return _UNSAFE.sub("\ufffd", text)
 
 
 def one_line(text: str) -> str:
@@ -19,8 +24,8 @@ def one_line(text: str) -> str:
 
 
 def visible(text: str) -> str:
-    """The text on one line, without control characters."""
-    return harmless(one_line(text))
+    """The text on one line, with U+FFFD for each control character."""
+    return _UNSAFE.sub("\ufffd", one_line(text))
 
 
 def quote(value: object, width: int = 40) -> str:

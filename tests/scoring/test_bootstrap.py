@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from deepexhaustive.scoring.bootstrap import interval, paired_test, tally
 from deepexhaustive.scoring.counts import Span
-from deepexhaustive.scoring.uncertainty import interval, paired_test, tally
 
 
 def system(correct, gold=20):
