@@ -17,7 +17,7 @@ ifneq ($(DEVICE),cpu)
 CUDA_MAJOR := $(or $(if $(wildcard $(VENV)/.cuda12),12),$(if $(wildcard $(VENV)/.cuda13),13),$(shell \
 	command -v nvidia-smi >/dev/null && \
 	"$(or $(wildcard $(BIN)/python),$$($(FIND_PYTHON) 2>/dev/null))" -I \
-	deepexhaustive/runtime/cuda.py 2>/dev/null))
+	deepexhaustive/devices/driver.py 2>/dev/null))
 endif
 ifneq ($(filter-out 12 13,$(CUDA_MAJOR))$(word 2,$(CUDA_MAJOR)),)
 $(error CUDA_MAJOR must be 12 or 13, not $(CUDA_MAJOR))

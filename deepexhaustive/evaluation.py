@@ -6,7 +6,6 @@ from collections import Counter
 from dataclasses import replace
 
 from deepexhaustive.errors import Error
-from deepexhaustive.inference.decoding import Overlaps
 from deepexhaustive.scoring.documents import make_report, token_source
 from deepexhaustive.scoring.fingerprints import training_fingerprint, training_overlap
 from deepexhaustive.scoring.inputs import (
@@ -47,14 +46,13 @@ def evaluate(
     if not isinstance(model, Tagger | str | os.PathLike | None):
         raise Error(f"model must be a Tagger, a path or None, not {type(model).__name__}")
     gold_name, gold = name_of(gold), as_documents(gold, "gold")
-    pipeline = (model if isinstance(model, Tagger) else Tagger.load(model))._pipeline
+    pipeline = (model if isinstance(model, Tagger) else Tagger.load(model)).pipeline
     saved = pipeline.saved
     tokens = token_source(gold, saved.tokeniser)
     gold = [pipeline.tokenise(document) for document in gold]
-    overlaps: Overlaps = "none" if flat else "nested"
-    predicted = list(pipeline.stream(gold, threshold, overlaps))
+    predicted = list(pipeline.stream(gold, threshold, flat))
 
-    types = set(saved.vocabulary.types)
+    types = set(saved.labels.types)
     if prefix_differs([types_in(gold), types]):
         gold, predicted = list(map(without_prefix, gold)), list(map(without_prefix, predicted))
         types = {type_.removeprefix(GENIA_PREFIX) for type_ in types}
@@ -63,7 +61,7 @@ def evaluate(
     examples = to_examples(gold, saved.tokeniser, skipped_mentions)
     count_too_long(examples, saved.settings.max_region, skipped_mentions)
     warn_about(skipped_mentions, "counted as missed")
-    known = training_fingerprint(saved.training_sentences, saved.about)
+    known = training_fingerprint(saved.training_sentences, saved.about.data)
     overlap = training_overlap("gold", (example.words for example in examples), known)
     if overlap.warning:
         log.warning("%s", overlap.warning)
@@ -72,13 +70,13 @@ def evaluate(
         gold,
         predicted,
         tokens=tokens,
-        model=saved.about.get("key"),
-        vectors=saved.vectors.signature,
-        seed=saved.about.get("seed"),
+        model=saved.about.key or None,
+        **saved.encoder.resources,
+        seed=saved.about.seed,
         threshold=threshold or saved.settings.threshold or "argmax",
-        overlaps=overlaps,
+        overlaps=pipeline.overlaps(flat),
     )
-    name = name_of(model) or f"a model of {str(saved.about.get('data')).partition('#')[0]}"
+    name = name_of(model) or f"a model of {saved.about.data.partition('#')[0]}"
     return replace(report, train_overlap=overlap, system_name=name, gold_name=gold_name)
 
 

@@ -7,17 +7,21 @@ from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from deepexhaustive.errors import Error
 from deepexhaustive.runtime.folders import expand_home
 
 ASSETS = Path(__file__).parent / "assets"
-BEYOND_THE_PAPER = ("tuned", "pretrained")
+BEYOND_THE_PAPER = ("tuned", "pretrained", "transformer", "multilingual")
 RECIPES = ("paper", *BEYOND_THE_PAPER)
 MAX_REGION = 100
 MAX_UNITS = 4096
 MAX_COUNT = 1_000_000_000
+_FIXED_BY_THE_PAPER = frozenset({"max_region"})
+
+# Which mentions may share tokens: any, those that nest, nested ones of different types, or none.
+Overlaps = Literal["any", "nested", "other_types", "none"]
 
 
 @dataclass(frozen=True)
@@ -93,7 +97,10 @@ class Settings:
     averaged_steps: int = setting(0)
     min_epoch_steps: int = setting(0)
     threshold: float | None = setting(None, 0.05, 1)  # a record keeps no less probable region
-    overlaps: Literal["any", "nested", "none"] = setting("any", choices=("any", "nested", "none"))
+    overlaps: Overlaps = setting("any", choices=get_args(Overlaps))  # noqa: RUF009
+    agreement: float = setting(0.0, 0, 1)
+    transformer: str = setting("none")
+    transformer_rate: float = setting(0.0, 0, 1)
 
     def __post_init__(self) -> None:
         for name, allowed in ALLOWED.items():
@@ -104,11 +111,18 @@ class Settings:
             raise Error("the hidden head needs representation=both; hidden_units=0 turns it off")
         if self.head_name == "paper" and self.hidden_units:
             raise Error("the paper's head has no hidden layer, so hidden_units must be 0")
+        if self.transformer_rate and self.transformer == "none":
+            raise Error("transformer_rate fine-tunes a transformer, so one must be named")
 
     @property
     def head_name(self) -> str:
         """The head that `head` means: "auto" is the paper's unless there are `hidden_units`."""
         return self.head if self.head != "auto" else "hidden" if self.hidden_units else "paper"
+
+    @property
+    def tagging_overlaps(self) -> Overlaps:
+        """Outside the tables' scores, mentions never cross."""
+        return "nested" if self.overlaps == "any" else self.overlaps
 
     def differences(self, other: "Settings | None" = None) -> dict[str, Any]:
         """The settings that differ from `other`, by default from the paper's."""
@@ -128,11 +142,32 @@ ALLOWED: dict[str, Allowed] = {each.name: each.metadata["allowed"] for each in f
 
 @dataclass(frozen=True)
 class Recipe:
-    """Settings, the name or the path of their vectors, and any encoder or model to start from."""
+    """Settings, the name or the path of their vectors, and any encoder or model to start from.
+
+    On a user's corpus the data decides `max_region` and `overlaps`, unless they are `fixed`.
+    """
 
     settings: Settings
     vectors: str
     init: Path | None = None
+    name: str = "paper"
+    fixed: frozenset[str] = frozenset()
+
+    def changed(self, changes: Mapping[str, Any]) -> "Recipe":
+        """A copy in which some settings are changed, and fixed."""
+        settings = self.settings.changed(changes)
+        return replace(self, settings=settings, fixed=self.fixed.union(changes))
+
+
+def stored_settings(values: Mapping[str, Any]) -> Settings:
+    """The settings in a file. Raises `ValueError` if one is out of range.
+
+    One that edited code added is passed over: what matters is whether that code computes the same.
+    """
+    try:
+        return Settings(**{name: value for name, value in values.items() if name in ALLOWED})
+    except Error as error:
+        raise ValueError(error) from error
 
 
 def check_name(name: str) -> None:
@@ -175,8 +210,10 @@ def load_recipe(name: str | Path, /, **changes: Any) -> Recipe:
     if name not in RECIPES and Path(name).suffix.lower() != ".toml":
         raise Error(f"no recipe is called {name!r}; choose {', '.join(RECIPES)} or a .toml file")
     recipe = _read_recipe(ASSETS / f"{name}.toml" if name in RECIPES else expand_home(name))
+    if name in RECIPES:
+        recipe = replace(recipe, fixed=_FIXED_BY_THE_PAPER if name == "paper" else frozenset())
     given = {key: value for key, value in changes.items() if value is not None}
-    return replace(recipe, settings=recipe.settings.changed(given))
+    return replace(recipe, name=str(name)).changed(given)
 
 
 def located_init(given: Any, folder: Path) -> Path | None:
@@ -185,19 +222,28 @@ def located_init(given: Any, folder: Path) -> Path | None:
     return None if name == "none" else folder.absolute() / expand_home(name)
 
 
+def located_transformer(given: Any, folder: Path) -> str:
+    """What the key `transformer` of a file in `folder` names: a folder, or a name on the hub."""
+    name = ALLOWED["transformer"].check("transformer", given)
+    path = folder.absolute() / expand_home(name)
+    return str(path) if name and path.is_dir() else name
+
+
 def _read_recipe(path: Path) -> Recipe:
     """The file's `recipe` names the bundled recipe that it changes. Without it, all is default."""
     try:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        base = Recipe(Settings(), "medline")
+        base = Recipe(Settings(), "medline", fixed=_FIXED_BY_THE_PAPER)
         if "recipe" in values:
             name = Allowed(str, choices=RECIPES).check("recipe", values.pop("recipe"))
             base = load_recipe(name)
         vectors = Allowed(str).check("vectors", values.pop("vectors", base.vectors))
         if Path(vectors).suffix or (path.parent / vectors).is_file():
             vectors = str(path.parent.absolute() / expand_home(vectors))
+        if "transformer" in values:
+            values["transformer"] = located_transformer(values["transformer"], path.parent)
         init = located_init(values.pop("init"), path.parent) if "init" in values else base.init
-        return Recipe(base.settings.changed(values), vectors, init)
+        return replace(base.changed(values), vectors=vectors, init=init)
     except OSError as error:
         raise Error(f"{path}: {error.strerror}") from error
     except (Error, ValueError) as error:

@@ -10,7 +10,6 @@ from typing import Any, Self
 
 from deepexhaustive.documents import Document, Mention, from_tokens
 from deepexhaustive.errors import Error
-from deepexhaustive.inference.decoding import Overlaps
 from deepexhaustive.inference.pipeline import Pipeline
 from deepexhaustive.model.file import locate_model
 from deepexhaustive.text.languages import checked_language
@@ -27,7 +26,7 @@ class Tagger:
     """
 
     def __init__(self, pipeline: Pipeline) -> None:
-        self._pipeline = pipeline
+        self.pipeline = pipeline
 
     @classmethod
     def load(
@@ -53,12 +52,12 @@ class Tagger:
     @property
     def types(self) -> tuple[str, ...]:
         """The types of mention that this model knows."""
-        return self._pipeline.saved.vocabulary.types
+        return self.pipeline.saved.labels.types
 
     @property
     def curves(self) -> list[dict[str, float]]:
         """Each epoch of training: "epoch", "loss", and dev "p", "r" and "f", if they were kept."""
-        return [dict(epoch) for epoch in self._pipeline.saved.about.get("curves", [])]
+        return [dict(epoch) for epoch in self.pipeline.saved.about.curves]
 
     def tag(
         self, text: str | Sequence[str], *, threshold: float | None = None, flat: bool = False
@@ -94,8 +93,7 @@ class Tagger:
         """
         if not _is_list_like(documents):
             raise Error(f"tag_documents takes a list of Documents, not {_kind(documents)}")
-        overlaps: Overlaps = "none" if flat else "nested"
-        return self._pipeline.stream(map(_checked_document, documents), threshold, overlaps)
+        return self.pipeline.stream(map(_checked_document, documents), threshold, flat)
 
 
 def _kind(value: object) -> str:

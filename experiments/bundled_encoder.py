@@ -6,7 +6,8 @@ The folder is that of `deepexhaustive pretrain`; `docs/pretraining.md` has the c
 import sys
 from pathlib import Path
 
-from deepexhaustive.model.file import BUNDLED_ENCODER, SavedModel, locate_model
+from deepexhaustive.model.file import BUNDLED_ENCODER, locate_model
+from deepexhaustive.model.saved import SavedModel
 
 
 def main(folder: str) -> None:

@@ -10,6 +10,7 @@ from reproduce.analysis.diagnostic import Diagnostic
 from reproduce.analysis.table import Table
 from reproduce.cli.command import table_command
 from reproduce.published import TABLE1, TABLE4
+from reproduce.runs.catalogue import load_corpus
 from reproduce.runs.results import Recorded, Results
 
 DECIMALS = {"entity avg. length": 2}
@@ -37,11 +38,9 @@ def _genia(results: Results) -> tuple[dict[str, dict[str, Any]], str]:
         return runs[0].statistics, str(Signature(data=runs[0].data, tokens=runs[0].tokeniser))
     if isinstance(results, Recorded):
         raise Error(f"Table 1 has no recorded run of the {results.recipe} recipe")
-    from reproduce.runs.plan import plan  # --recorded has no need of this import
-
-    (job,) = plan(["genia"], "paper").values()
-    signature = Signature(data=f"{job.corpus.name}#{job.data_digest}", tokens=job.corpus.tokeniser)
-    return describe_splits(job.splits), str(signature)
+    corpus = load_corpus("genia")
+    signature = Signature(data=f"{corpus.name}#{corpus.digest}", tokens=corpus.tokeniser)
+    return describe_splits(corpus.splits), str(signature)
 
 
 class Statistics(Table):

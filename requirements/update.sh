@@ -15,6 +15,6 @@ pin dev "$@" --group dev --constraints requirements/base.txt
 pin nvrtc "$@" --group nvrtc
 # `make` uninstalls all that one of these lists before it installs the other, so NumPy stays out.
 for major in 12 13; do
-    python3 -c "from deepexhaustive.runtime.cuda import REQUIREMENTS as r; print(*r[$major], sep='\n')" |
+    python3 -c "import runpy; print(*runpy.run_path('deepexhaustive/devices/driver.py')['REQUIREMENTS'][$major], sep='\n')" |
         pin "cuda$major" "$@" - --constraints requirements/base.txt --no-emit-package numpy
 done

@@ -22,7 +22,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("make"), reason="needs make")
 @pytest.fixture
 def make(tmp_path, monkeypatch):
     """Run make, and return the arguments of each `python -m` that it started."""
-    for name in ("Makefile", "pyproject.toml", "setup.py", "deepexhaustive/runtime/cuda.py"):
+    for name in ("Makefile", "pyproject.toml", "setup.py", "deepexhaustive/devices/driver.py"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, tmp_path / name)
     shutil.copytree(ROOT / "requirements", tmp_path / "requirements")

@@ -138,7 +138,7 @@ def test_a_language_replaces_the_models_own(toy_model):
 
 
 def test_a_gpu_is_looked_for_once_and_only_when_the_job_proves_large(toy_model, monkeypatch):
-    asked, placed, cpu = [], [], pipeline.chainer_device("cpu")
+    asked, placed, cpu = [], [], pipeline.use_device("cpu")
     monkeypatch.setattr(pipeline, "CPU_ONLY_TOKENS", 5)
     monkeypatch.setattr(pipeline, "choose_device", lambda name: asked.append(name) or "gpu:0")
     monkeypatch.setattr(pipeline, "chainer_device", lambda name: placed.append(name) or cpu)

@@ -7,10 +7,11 @@ import numpy as np
 
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.documents import from_tokens
+from deepexhaustive.model.encoders.lstm import LstmEncoder
 from deepexhaustive.settings import load_recipe
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.job import Job
-from deepexhaustive.training.run import run
+from deepexhaustive.training.run import RunOptions, run
 from deepexhaustive.vectors.table import Vectors
 
 NAMES = ["Abl", "Myc", "Ras", "Src", "Jun", "kappaB"]
@@ -58,8 +59,8 @@ def job(seed=1, **changes):
     schedule = {"batch_size": 8, "learning_rate": 0.02, "epochs": 3, "patience": 20}
     settings = replace(load_recipe("paper").settings, **sizes | schedule | changes)
     corpus = Corpus("toy", "alphanumeric", examples(44), examples(12, 1), examples(12, 2))
-    return Job(corpus, settings, seed, vectors())
+    return Job(corpus, LstmEncoder(settings, vectors()), seed)
 
 
 def train(job, folder, **options):
-    return run(job, folder, device="cpu", progress=False, embed_vectors=True, **options)
+    return run(job, folder, RunOptions("cpu", show_progress=False, **options))

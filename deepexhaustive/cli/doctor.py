@@ -14,11 +14,11 @@ def doctor(gpu: bool) -> None:
     is not a failure, nor is having no GPU, unless you give --gpu.
     """
     from deepexhaustive.corpora import check_files
-    from deepexhaustive.runtime.doctor import Finding, examine
+    from deepexhaustive.doctor import Finding, examine
 
     sections = examine()
     if gpu:
-        from deepexhaustive.training.gpu_report import examine_gpu
+        from deepexhaustive.doctor.gpu import examine_gpu
 
         del sections["Data"]
         sections["GPU"] = list(examine_gpu())

@@ -1,7 +1,6 @@
 """`deepexhaustive info`."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -20,21 +19,9 @@ def info(model: Path | None, as_json: bool) -> None:
       deepexhaustive info my-model
     """
     from deepexhaustive.formats.common.display import visible
-    from deepexhaustive.model.file import SavedModel, locate_model
+    from deepexhaustive.model.file import describe_file, locate_model
 
-    path = locate_model(model)
-    saved = SavedModel.load(path)
-    facts = {
-        "file": str(path),
-        "format_version": saved.format_version,
-        "types": saved.vocabulary.types,
-        "tokens": saved.tokeniser,
-        "language": saved.language,
-        "trained_words": len(saved.vocabulary.words),
-        "vectors": saved.vectors.signature,
-        **saved.about,
-        "settings": asdict(saved.settings),
-    }
+    facts = describe_file(locate_model(model))
     if as_json:
         click.echo(json.dumps(facts, indent=2))
         return

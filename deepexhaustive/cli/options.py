@@ -67,3 +67,8 @@ set_option = click.option(
 retrain_option = click.option(
     "--retrain", is_flag=True, help="Train afresh, in place of a finished or interrupted run."
 )
+types_option = click.option(
+    "--types",
+    metavar="A,B=A,…",
+    help="Keep only these types, and rename those with =, as in Gene,FamilyName=Gene.",
+)

@@ -1,6 +1,7 @@
 """`deepexhaustive pretrain`."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -74,23 +75,22 @@ def pretrain(
       deepexhaustive pretrain abstracts.txt.gz --out my-encoder
       deepexhaustive train train.conll --init my-encoder --out my-model
     """
+    from deepexhaustive.corpora.unlabelled import UnlabelledText
+    from deepexhaustive.devices import choose_device
     from deepexhaustive.formats import stream
-    from deepexhaustive.model.devices import choose_device
     from deepexhaustive.model.file import MODEL_NAME
-    from deepexhaustive.model.heads import check_head
-    from deepexhaustive.pretraining import run
-    from deepexhaustive.pretraining.pretrainer import Pretraining
-    from deepexhaustive.pretraining.text import UnlabelledText
     from deepexhaustive.settings import load_recipe
     from deepexhaustive.text.languages import checked_language
-    from deepexhaustive.vectors.reading import open_vectors
+    from deepexhaustive.training.job import make_job
+    from deepexhaustive.training.run import RunOptions, run
+    from deepexhaustive.vectors.loading import BUNDLED
 
-    chosen, language = load_recipe(recipe, **settings), checked_language(language)
-    check_head(chosen.settings)
-    table, device = open_vectors(vectors or chosen.vectors), choose_device(device)
+    chosen, device = load_recipe(recipe, **settings), choose_device(device)
+    chosen = replace(chosen, vectors=vectors or chosen.vectors)
     documents = (document for path in texts for document in stream(path, format))
-    text = UnlabelledText.from_documents(documents, language)
-    counts = f"{len(text.sentences.items):,} tokens in {text.sentences.number:,} sentences"
-    log.info("%s; vectors: %s", counts, table.signature)
-    run.pretrain(Pretraining(text, chosen.settings, table, passes, seed), out, device=device, **how)
+    text = UnlabelledText.from_documents(documents, checked_language(language), passes)
+    job = make_job(text, chosen, seed)
+    counts = f"{len(text.tokens):,} tokens in {len(text):,} sentences"
+    log.info("%s; vectors: %s", counts, job.encoder.resources["vectors"])
+    run(job, out, RunOptions(device, embed_vectors=chosen.vectors not in BUNDLED, **how))
     click.echo(printable(str(out / MODEL_NAME)))

@@ -81,7 +81,7 @@ def tag(
       deepexhaustive tag pubmed*.xml.gz --out tagged --jobs 8
     """
     from deepexhaustive.formats.writing import format_of
-    from deepexhaustive.inference.many_files import tag_files
+    from deepexhaustive.inference.output_folder import tag_files
     from deepexhaustive.inference.task import STANDARD_STREAM, TaggingTask, tag_into
     from deepexhaustive.model.file import locate_model
     from deepexhaustive.text.languages import checked_language
@@ -102,7 +102,7 @@ def tag(
         model=locate_model(model),
         source_format=by_line or source_format,
         format=format or (format_of(into) if into else usual),
-        overlaps="none" if flat else "nested",
+        flat=flat,
         language=None if language is None else checked_language(language),
         **others,
     )

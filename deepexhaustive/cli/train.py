@@ -7,7 +7,7 @@ import click
 
 from deepexhaustive.cli import options
 from deepexhaustive.cli.reading_options import reading_options
-from deepexhaustive.errors import printable
+from deepexhaustive.errors import Error, printable
 from deepexhaustive.formats.names import ANNOTATED
 from deepexhaustive.settings import MAX_REGION
 
@@ -28,25 +28,38 @@ from deepexhaustive.settings import MAX_REGION
 )
 @click.option("--from", "format", type=click.Choice(ANNOTATED), help="The format of the data.")
 @reading_options
-@click.option("--recipe", type=options.RecipeChoice(), help="The settings.  [default: tuned]")
-@options.set_option
 @click.option(
-    "--vectors", metavar="FILE|none", help="word2vec vectors.  [default: bundled, biomedical]"
+    "--recipe", type=options.RecipeChoice(), help="The settings.  [default: the best for the data]"
 )
+@options.set_option
+@click.option("--vectors", metavar="FILE|none", help="word2vec vectors.  [default: the recipe's]")
 @click.option("--language", metavar="CODE", help="For splitting sentences.  [default: en]")
 @click.option("--init", metavar="MODEL", help="Fine-tune this model, on new types and words too.")
+@click.option(
+    "--transformer",
+    metavar="NAME|FOLDER",
+    help="Train over this BERT, RoBERTa or XLM-RoBERTa, from the Hugging Face hub or a folder.",
+)
+@options.types_option
+@click.option(
+    "--marks",
+    multiple=True,
+    metavar="FILE=TYPES|all",
+    help="The types that a file or folder marks, as in a.conll=Gene,Disease or a.conll=all. "
+    "Repeat it for more.  [default: those that it holds]",
+)
 @click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True)
 @click.option("--epochs", type=click.IntRange(min=1), help="At most this many; raise it to go on.")
 @click.option(
     "--region-size",
     type=click.IntRange(1, MAX_REGION),
-    help="The longest mention, in tokens; `stats` helps to choose.  [default: 10]",
+    help="The longest mention, in tokens; `stats` helps to choose.  [default: by the data]",
 )
 @options.retrain_option
 @options.device_option
 @options.engine_option
 @options.threads_option
-def train(dev: tuple[str, ...], **arguments: Any) -> None:
+def train(dev: tuple[str, ...], marks: tuple[str, ...], **arguments: Any) -> None:
     """Train a model on annotated files or folders. Run again, it resumes.
 
     \b
@@ -57,5 +70,12 @@ def train(dev: tuple[str, ...], **arguments: Any) -> None:
     from deepexhaustive.model.file import MODEL_NAME
     from deepexhaustive.training import train as training
 
-    training.train(dev=dev or None, **arguments)
+    if marks != ("all",) and not all("=" in each for each in marks):
+        raise Error("--marks reads FILE=TYPES, as in a.conll=Gene,Disease, or is all")
+    stated = (
+        "all"
+        if marks == ("all",)
+        else {each.rpartition("=")[0]: each.rpartition("=")[2] for each in marks}
+    )
+    training.train(dev=dev or None, marks=stated, **arguments)
     click.echo(printable(str(arguments["out"] / MODEL_NAME)))

@@ -15,6 +15,8 @@ MODULES = {
     "jnlpba": "deepexhaustive.corpora.jnlpba",
     "genia-lu-roth": "deepexhaustive.corpora.genia_lu_roth",
     "genia-shen": "deepexhaustive.corpora.genia_shen",
+    "biored": "deepexhaustive.corpora.biored",
+    "biored-relatives": "deepexhaustive.corpora.biored_relatives",
 }
 
 

@@ -13,7 +13,8 @@ class Corpus:
     """Sentences by split.
 
     Documents are numbered through all three splits. One whose sentences lie in two splits has the
-    same number in both.
+    same number in both. Of two types on one span, a model learns both if the corpus
+    `combines_types`, and otherwise the first in the alphabet, as in the paper's tables.
     """
 
     name: str
@@ -21,13 +22,20 @@ class Corpus:
     train: list[Example]
     dev: list[Example]
     test: list[Example]
+    combines_types: bool = False
+
+    @property
+    def splits(self) -> dict[str, list[Example]]:
+        """Those that are not empty, by name."""
+        splits = {"train": self.train, "dev": self.dev, "test": self.test}
+        return {name: examples for name, examples in splits.items() if examples}
 
     @cached_property
     def digest(self) -> str:
         """Twelve hexadecimal digits that stand for the tokens and mentions of every split."""
-        splits = {"train": self.train, "dev": self.dev, "test": self.test}
         held = {
-            name: [(e.words, e.spans) for e in split] for name, split in splits.items() if split
+            name: [(e.words, e.spans, *sorted(e.unmarked)) for e in split]
+            for name, split in self.splits.items()
         }
         text = json.dumps([self.tokeniser, held], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:12]

@@ -1,10 +1,13 @@
 """Find a corpus file or download it. Either way it is checked by SHA-256."""
 
 import logging
+import lzma
 import shutil
 import tarfile
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import IO
 from urllib.parse import urlsplit
 
 from deepexhaustive.errors import Error
@@ -18,7 +21,10 @@ TIMEOUT_SECONDS = 20
 
 @dataclass(frozen=True)
 class Archive:
-    """A gzipped tar file, its addresses in the order to try them, and the member that we read."""
+    """A gzipped tar file, its addresses in the order to try them, and the member that we read.
+
+    A plain file is its own member.
+    """
 
     name: str
     sha256: str
@@ -35,7 +41,7 @@ class Archive:
 def fetch(archive: Archive) -> Path:
     """The archive's unpacked member, downloaded if this machine lacks it."""
     found = find(archive) or _download(archive)
-    return _unpack(archive, found) if found.name == archive.name else found
+    return found if found.name == archive.member_name else _unpack(archive, found)
 
 
 def find(archive: Archive) -> Path | None:
@@ -60,6 +66,8 @@ def find(archive: Archive) -> Path | None:
                     f"{path} is not the published file (its SHA-256 should be {expected}); "
                     f"remove it, or replace it from {archive.addresses[0]}"
                 )
+        if (compressed := folder / f"{archive.member}.xz").is_file():
+            return compressed  # it is checked when it is unpacked
     return None
 
 
@@ -123,11 +131,17 @@ def _unpack(archive: Archive, packed: Path) -> Path:
     path = download_folder() / archive.member_name
     if _holds(path, archive.member_sha256):
         return path
-    with tarfile.open(packed) as tar, replacing(path) as draft:
-        # By name alone: members may be listed under "./".
-        member = next((m for m in tar if Path(m.name).name == archive.member_name), None)
-        if source := member and tar.extractfile(member):
-            with draft.open("wb") as file:
+    with ExitStack() as opened, replacing(path) as draft:
+        source: IO[bytes] | None
+        if packed.suffix == ".xz":
+            source = opened.enter_context(lzma.open(packed))
+        else:
+            tar = opened.enter_context(tarfile.open(packed))
+            # By name alone: members may be listed under "./".
+            member = next((m for m in tar if Path(m.name).name == archive.member_name), None)
+            source = tar.extractfile(member) if member else None
+        if source:
+            with draft.open("wb") as file, suppress(lzma.LZMAError, EOFError):
                 shutil.copyfileobj(source, file)
         if not _holds(draft, archive.member_sha256):
             raise Error(f"{packed} does not hold the published {archive.member}")

@@ -1,135 +1,179 @@
-"""A user's documents as training and dev sentences."""
+"""A user's files or documents as training, dev and test sentences."""
 
 import logging
 import os
-import random
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from deepexhaustive import formats
 from deepexhaustive.corpora import MODULES
 from deepexhaustive.corpora.corpus import Corpus
+from deepexhaustive.corpora.holding_out import hold_out
+from deepexhaustive.corpora.marked_types import Marks, Source, unmarked_types
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
-from deepexhaustive.formats import read_annotated
-from deepexhaustive.text.examples import Example, count_too_long, to_examples, warn_about
+from deepexhaustive.text.examples import Example, split_between_mentions, to_examples
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
-from deepexhaustive.text.tokens import infer_tokeniser
+from deepexhaustive.text.tokens import DEFAULT_TOKENISER, TOKENISERS
+from deepexhaustive.type_selection import TypeSelection
 
 log = logging.getLogger(__name__)
 
 # A file or folder, several of them, or documents.
 CorpusData = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | Iterable[Document]
-HELD_OUT = 0.1
+# If more of the mentions begin or end inside a word, as in Korean, each character is a token.
+INSIDE_WORDS = 0.1
 
 
 @dataclass(frozen=True)
-class _Split:
-    """`groups` is equal for documents that are parts of one text, and so are held out together."""
+class Split:
+    """The files of one split, in order. Documents that a program gave have the path None."""
 
-    name: str
-    documents: list[Document]
-    groups: list[int]
-
-
-@dataclass(frozen=True)
-class OwnDocuments:
-    """A user's data as it was read. `dev` and `test` are empty if they were not given."""
-
-    train: _Split
-    dev: list[Document]
-    test: list[Document]
+    name: str = ""
+    files: list[tuple[Path | None, list[Document]]] = field(default_factory=list)
 
     @property
-    def has_raw_text(self) -> bool:
-        return not all(d.sentences for d in (*self.train.documents, *self.dev, *self.test))
+    def documents(self) -> list[Document]:
+        return [document for _, documents in self.files for document in documents]
+
+    @property
+    def groups(self) -> list[int]:
+        """Equal for a file's records with one id: some formats give each sentence as a record."""
+        groups: list[int] = []
+        for _, documents in self.files:
+            first: dict[str | int, int] = {}
+            numbered = enumerate(documents, len(groups))
+            groups += [first.setdefault(d.id or k, k) for k, d in numbered]
+        return groups
 
 
-def read_own(
-    data: CorpusData,
-    dev: CorpusData | None = None,
-    test: CorpusData | None = None,
-    **reading_options: Any,
-) -> OwnDocuments:
-    """`reading_options` go to `formats.read_annotated` with every file."""
-    read = partial(read_annotated, **reading_options)
-    return OwnDocuments(
-        _read(data, read, "the training data"),
-        [] if dev is None else _read(dev, read, "the dev data").documents,
-        [] if test is None else _read(test, read, "the test data").documents,
-    )
+@dataclass(frozen=True)
+class OwnCorpus:
+    """A user's data, and how to read it. Without `dev`, a tenth of `train` is held out."""
+
+    train: CorpusData
+    dev: CorpusData | None = None
+    test: CorpusData | None = None
+    format: str | None = None
+    skip_bad: bool = False
+    tag_names: Sequence[str] | None = None
+    types: TypeSelection | None = None
+    marks: Marks = field(default_factory=Marks)
+    language: str = DEFAULT_LANGUAGE
+
+    @cached_property
+    def splits(self) -> tuple[Split, Split, Split]:
+        """The training, dev and test documents as they were read."""
+        return (
+            self._read(self.train, "the training data"),
+            Split() if self.dev is None else self._read(self.dev, "the dev data"),
+            Split() if self.test is None else self._read(self.test, "the test data"),
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker is sent the examples, and has no use for the documents."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    @property
+    def name(self) -> str:
+        name = Path(self.splits[0].name).name
+        # A built-in corpus's name in a record decides whether it is flat.
+        return f"./{name}" if name.partition("#")[0].lower() in MODULES else name
+
+    def suitable_tokeniser(self) -> str:
+        """Words, unless the corpus marks parts of words or comes as single characters."""
+        documents = self.splits[0].documents
+        tokens = [(d.text, *t) for d in documents for s in d.sentences for t in s.tokens]
+        if tokens and all(end - start == 1 for _, start, end in tokens):
+            return "characters"
+        inside_words = [
+            _inside_word(d.text, m.start) or _inside_word(d.text, m.end)
+            for d in documents
+            for m in d.mentions
+        ]
+        by_character = sum(inside_words) > INSIDE_WORDS * len(inside_words)
+        return "characters" if by_character else DEFAULT_TOKENISER
+
+    @cached_property
+    def prepare(self) -> Callable[[str, tuple[str, ...]], tuple[Corpus, Counter[str]]]:
+        """`_prepare`, done once for all the rows of a grid."""
+        return cache(self._prepare)
+
+    def _prepare(self, tokeniser: str, known_types: Collection[str]) -> tuple[Corpus, Counter[str]]:
+        """The examples, and the mentions that did not fit. A model to fine-tune knows types."""
+        skipped_mentions: Counter[str] = Counter()
+        if self.types:
+            present = {m.type for split in self.splits for d in split.documents for m in d.mentions}
+            self.types.check(present.union(known_types), "the data")
+            known_types = {self.types.names[t] for t in known_types if t in self.types.names}
+        sources, first = [], 0
+        for split in self.splits:
+            sources.append(list(self._sources(split, first, tokeniser, skipped_mentions)))
+            first += len(split.documents)
+        unmarked = unmarked_types(sources, set(known_types), self.marks)
+        train, dev, test = (
+            [replace(e, unmarked=unmarked[source]) for source in split for e in source.examples]
+            for split in sources
+        )
+        if not any(example.spans for example in train):
+            raise Error(f"{self.splits[0].name}: none of its mentions can be learned")
+        if not dev:
+            train, dev = hold_out(train)
+        if only_dev := ", ".join(map(repr, sorted(_types(dev) - _types(train) - {*known_types}))):
+            log.warning("only the dev data has mentions of %s, so they are not learned", only_dev)
+        return Corpus(self.name, tokeniser, train, dev, test, combines_types=True), skipped_mentions
+
+    def _sources(
+        self, split: Split, first: int, tokeniser: str, skipped: Counter[str]
+    ) -> Iterator[Source]:
+        """Each file's examples, with documents numbered from `first`."""
+        numbers = (first + group for group in split.groups)
+        for path, documents in split.files:
+            examples: list[Example] = []
+            for document in documents:
+                number = next(numbers)
+                selected = self.types.apply(document) if self.types else document
+                cut = split_between_mentions(selected, tokeniser, self.language)
+                found = to_examples([cut], tokeniser, skipped)
+                examples += [replace(example, document=number) for example in found]
+            yield Source(path, examples, any(document.mentions for document in documents))
+
+    def _read(self, data: CorpusData, name: str) -> Split:
+        # Anything else, such as a data frame, is for `checked_documents` to judge.
+        items: Any = [data] if isinstance(data, str | os.PathLike) else data
+        paths: list[Any] = []
+        if isinstance(items, Collection | Iterator) and not hasattr(items, "columns"):
+            items = list(items)
+            paths = [item for item in items if isinstance(item, str | os.PathLike)]
+            items = [item for item in items if not isinstance(item, str | os.PathLike)]
+        files = [file for path in paths for file in formats.corpus_files(path, self.format)]
+        if twice := [path for path, n in Counter(map(os.path.realpath, files)).items() if n > 1]:
+            raise Error(f"{twice[0]}: is given twice")
+        options: dict[str, Any] = {
+            "format": self.format,
+            "skip_bad": self.skip_bad,
+            "tag_names": self.tag_names,
+        }
+        split = Split(
+            f"{os.fspath(paths[0])}{f'+{len(paths) - 1}' * (len(paths) > 1)}" if paths else name,
+            [
+                (None, list(formats.checked_documents(items))),
+                *((file, formats.read_annotated(file, **options)) for file in files),
+            ],
+        )
+        if not any(document.mentions for document in split.documents):
+            raise Error(f"{', '.join(map(str, paths)) or name}: holds no mentions")
+        return split
 
 
-def prepare_corpus(
-    own: OwnDocuments, max_region: int, tokeniser: str, language: str = DEFAULT_LANGUAGE
-) -> Corpus:
-    """Tokenise a user's data. Without dev data, a tenth of the training data is held out.
-
-    `tokeniser` splits raw text; if documents come with tokens, the one nearest to them is used.
-    `language` splits raw text into sentences.
-    """
-    given = own.train
-    if any(sentence.tokens for document in given.documents for sentence in document.sentences):
-        tokeniser = infer_tokeniser(given.documents)
-    skipped_mentions: Counter[str] = Counter()
-    splits, documents_before = [], 0
-    for documents in (given.documents, own.dev, own.test):
-        examples = to_examples(documents, tokeniser, skipped_mentions, language=language)
-        count_too_long(examples, max_region, skipped_mentions)
-        splits.append([replace(e, document=e.document + documents_before) for e in examples])
-        documents_before += len(documents)
-    warn_about(skipped_mentions)
-
-    training, development, testing = splits
-    if not any(end - first <= max_region for e in training for first, end, _ in e.spans):
-        raise Error(f"{given.name}: none of its mentions can be learned")
-    if not own.dev:
-        grouped = [replace(e, document=given.groups[e.document]) for e in training]
-        training, development = hold_out(grouped)
-    learned, scored = ({s[2] for e in split for s in e.spans} for split in (training, development))
-    if only_dev := ", ".join(map(repr, sorted(scored - learned))):
-        log.warning("only the dev data has mentions of %s, so they are not learned", only_dev)
-    name = Path(given.name).name
-    if name.partition("#")[0].lower() in MODULES:
-        name = f"./{name}"  # a built-in corpus's name in a record decides whether it is flat
-    return Corpus(name, tokeniser, training, development, testing)
+def _types(examples: Iterable[Example]) -> set[str]:
+    return {type_ for example in examples for _, _, type_ in example.spans}
 
 
-def _read(
-    data: CorpusData, read: Callable[[str | os.PathLike[str]], list[Document]], name: str
-) -> _Split:
-    items = [data] if isinstance(data, str | os.PathLike) else list(data)
-    paths = [os.fspath(item) for item in items if not isinstance(item, Document)]
-    if paths:
-        name = paths[0] if len(paths) == 1 else f"{paths[0]}+{len(paths) - 1}"
-    if twice := [path for path, n in Counter(map(os.path.realpath, paths)).items() if n > 1]:
-        raise Error(f"{twice[0]}: is given twice")
-    documents: list[Document] = []
-    groups: list[int] = []
-    for file in ([item for item in items if isinstance(item, Document)], *map(read, paths)):
-        # Some formats give each sentence as a record, with the id of its document.
-        first: dict[str | int, int] = {}
-        groups += [first.setdefault(d.id or k, k) for k, d in enumerate(file, len(documents))]
-        documents += file
-    if not any(document.mentions for document in documents):
-        raise Error(f"{', '.join(paths) or name}: holds no mentions")
-    return _Split(name, documents, groups)
-
-
-def hold_out(examples: list[Example]) -> tuple[list[Example], list[Example]]:
-    """Training and dev sentences, both with mentions, and the same for every seed."""
-    units = [example.document for example in examples]
-    if len({example.document for example in examples if example.spans}) < 2:
-        log.warning("only one document has mentions, so sentences of it are held out as dev data")
-        units = list(range(len(examples)))
-    annotated = {unit for unit, example in zip(units, examples, strict=True) if example.spans}
-    if len(annotated) < 2:
-        raise Error("only one sentence has mentions, so none can be held out; give dev data")
-    draw, others = random.Random(0), set(units) - annotated
-    held = set(draw.sample(sorted(annotated), max(1, round(HELD_OUT * len(annotated)))))
-    held |= set(draw.sample(sorted(others), round(HELD_OUT * len(others))))
-    pairs = list(zip(units, examples, strict=True))
-    return [e for unit, e in pairs if unit not in held], [e for unit, e in pairs if unit in held]
+def _inside_word(text: str, offset: int) -> bool:
+    neighbours = text[max(offset - 1, 0) : offset + 1]
+    return len(neighbours) == 2 and bool(TOKENISERS[DEFAULT_TOKENISER].fullmatch(neighbours))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.corpora.download import Archive, download_folder, fetch
@@ -17,7 +18,13 @@ from deepexhaustive.text.examples import Example
 
 _PACKAGE = Path(__file__).parents[1]
 # The code that lies between a corpus's files and its sentences.
-_READING_CODE = ("corpora/*.py", "formats/**/*.py", "text/*.py", "documents.py")
+_READING_CODE = (
+    "corpora/*.py",
+    "formats/**/*.py",
+    "text/*.py",
+    "documents.py",
+    "type_selection.py",
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +47,8 @@ class PublicCorpus:
         with suppress(OSError, EOFError, zlib.error, ValueError, LookupError, TypeError):
             saved = json.loads(gzip.decompress(path.read_bytes()))
             if saved["key"] == key:
-                return Corpus(saved["name"], saved["tokeniser"], *map(_examples, saved["splits"]))
+                train, dev, test = map(_examples, saved["splits"])
+                return Corpus(saved["name"], saved["tokeniser"], train, dev, test)
         corpus = self.split(*files)
         with suppress(OSError):  # a cache that cannot be written only costs time
             _save(corpus, key, path)
@@ -55,7 +63,7 @@ class PublicCorpus:
 
 def _save(corpus: Corpus, key: str, path: Path) -> None:
     splits = [
-        [(example.words, example.spans, example.document) for example in split]
+        [(e.words, e.spans, e.document, *sorted(e.unmarked)) for e in split]
         for split in (corpus.train, corpus.dev, corpus.test)
     ]
     saved = {"key": key, "name": corpus.name, "tokeniser": corpus.tokeniser, "splits": splits}
@@ -64,8 +72,13 @@ def _save(corpus: Corpus, key: str, path: Path) -> None:
         draft.write_bytes(gzip.compress(json.dumps(saved, separators=(",", ":")).encode(), 1))
 
 
-def _examples(rows: list[tuple[list[str], list[tuple[int, int, str]], int]]) -> list[Example]:
+def _examples(rows: list[list[Any]]) -> list[Example]:
     return [
-        Example(tuple(words), tuple([(start, end, type_) for start, end, type_ in spans]), document)
-        for words, spans, document in rows
+        Example(
+            tuple(words),
+            tuple([(start, end, type_) for start, end, type_ in spans]),
+            document,
+            frozenset(unmarked),
+        )
+        for words, spans, document, *unmarked in rows
     ]

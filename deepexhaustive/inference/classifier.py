@@ -7,72 +7,73 @@ from typing import NamedTuple
 import numpy as np
 
 from deepexhaustive.framework import chainer
+from deepexhaustive.inference.agreement import PLAUSIBLE, agree
 from deepexhaustive.inference.predictions import DECIMALS, KEPT_ABOVE, Predictions
-from deepexhaustive.model.batches import Batch, make_batch
-from deepexhaustive.model.network import ExhaustiveModel
+from deepexhaustive.model.batches import Batch
+from deepexhaustive.model.encoders.base import Encoder, Sentences
+from deepexhaustive.model.labels import NO_ENTITY, Labels
 from deepexhaustive.model.operations import Engine
-from deepexhaustive.model.vocabulary import NO_ENTITY, Vocabulary
 from deepexhaustive.model.weights import to_host
 from deepexhaustive.scoring.statistics import gold_spans
 from deepexhaustive.settings import MAX_REGION
 from deepexhaustive.text.examples import Example
-from deepexhaustive.vectors.table import Vectors
 
-BATCH_TOKENS = 8000
-# A longer sentence is read in windows, which share MARGIN tokens with each neighbour.
-WINDOW, MARGIN = 2000, MAX_REGION
+# A long sentence is read in windows, which share this many tokens with each neighbour.
+MARGIN = MAX_REGION
 
 
 class _Window(NamedTuple):
-    """Tokens `start` to `end` of a sentence. It answers for regions that start in its own part."""
+    """Tokens `start` to `end` of a sentence. It predicts the regions that start in its centre."""
 
     sentence: int
     start: int
     end: int
-    own_start: int
-    own_end: int
+    centre_start: int
+    centre_end: int
 
 
 @dataclass(frozen=True)
 class Classifier:
-    """A model with all that it needs to read words."""
+    """A network with all that it needs to read words."""
 
-    model: ExhaustiveModel
+    network: chainer.Chain
+    encoder: Encoder
+    labels: Labels
     engine: Engine
-    vocabulary: Vocabulary
-    vectors: Vectors
-
-    def batch(self, sentences: Sequence[Sequence[str]]) -> Batch:
-        return make_batch(sentences, self.vocabulary, self.vectors, self.model.settings.max_region)
 
     def probabilities(self, batch: Batch) -> np.ndarray:
         """(R, C), on the host."""
+        self.network.device.use()  # in this thread too, so that no other card is opened
         with (
             chainer.no_backprop_mode(),
             chainer.using_config("train", False),
-            chainer.using_device(self.model.device),
+            chainer.using_device(self.network.device),
         ):
-            scores = self.model(batch, self.engine).array.T.copy()
-            powers = self.model.xp.exp(scores - scores.max(axis=0))
+            scores = self.network(batch, self.engine).array.T.copy()
+            powers = self.network.xp.exp(scores - scores.max(axis=0))
             return to_host(powers / powers.sum(axis=0)).T
 
     def candidates(
         self,
-        sentences: Sequence[Sequence[str]],
+        sentences: Sentences,
+        documents: Sequence[int],
         above: float,
         also: np.ndarray | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The regions whose entity types together are more probable than `above`.
 
         Regions are rows of sentence, start and end; so are those to keep `also`, by sentence.
+        `documents` has the number of each sentence's document.
 
         Returns:
             (K, 3) regions, in order, and their (K, C) probabilities.
         """
+        weight = self.encoder.settings.agreement
+        above = min(above, PLAUSIBLE) if weight else above
         regions = [np.empty((0, 3), np.int64)]
-        probabilities = [np.empty((0, len(self.vocabulary.types) + 1), np.float32)]
-        for windows in _batches(map(len, sentences)):
-            batch = self.batch([sentences[w.sentence][w.start : w.end] for w in windows])
+        probabilities = [np.empty((0, len(self.labels)), np.float32)]
+        for windows in _batches(map(len, sentences), self.encoder):
+            batch = self.encoder.batch([sentences[w.sentence][w.start : w.end] for w in windows])
             found = self.probabilities(batch)
             kept = found[:, NO_ENTITY] < 1 - above
             if also is not None:
@@ -80,36 +81,45 @@ class Classifier:
                 kept[numbers[numbers >= 0]] = True
             numbers = np.flatnonzero(kept)
             window, start, end = batch.locate(numbers).T
-            sentence, shift, _, own_start, own_end = np.array(windows)[window].T
-            own = (own_start <= start + shift) & (start + shift < own_end)
+            sentence, shift, _, centre_start, centre_end = np.array(windows)[window].T
+            own = (centre_start <= start + shift) & (start + shift < centre_end)
             regions.append(np.stack([sentence, start + shift, end + shift], axis=1)[own])
             probabilities.append(found[numbers[own]])
-        return np.concatenate(regions), np.concatenate(probabilities)
+        candidates = np.concatenate(regions), np.concatenate(probabilities)
+        return agree(sentences, documents, *candidates, weight) if weight else candidates
 
     def predict(self, examples: Sequence[Example]) -> Predictions:
-        """What a record keeps of this model's output."""
+        """What a record keeps of the output. A type that is unmarked counts as "no entity"."""
         gold = gold_spans(examples)
         gold_regions = np.array([span[:3] for span in gold], np.int64, order="F").reshape(-1, 3)
         sentences = [example.words for example in examples]
-        regions, probabilities = self.candidates(sentences, KEPT_ABOVE, gold_regions)
+        documents = tuple(example.document for example in examples)
+        regions, probabilities = self.candidates(sentences, documents, KEPT_ABOVE, gold_regions)
+        for types in {example.unmarked for example in examples} - {frozenset()}:
+            rows = np.array([example.unmarked == types for example in examples])[regions[:, 0]]
+            for label, held in enumerate(self.labels.sets):
+                if types.intersection(held):
+                    marked = self.labels.number(tuple(t for t in held if t not in types))
+                    probabilities[rows, marked] += probabilities[rows, label]
+                    probabilities[rows, label] = 0
         return Predictions(
-            self.vocabulary.types,
+            self.labels,
             tuple(map(len, sentences)),
-            tuple(example.document for example in examples),
+            documents,
             tuple(gold),
             regions,
             probabilities.astype(np.float64).round(DECIMALS),
         )
 
 
-def _batches(lengths: Iterable[int]) -> Iterator[list[_Window]]:
+def _batches(lengths: Iterable[int], encoder: Encoder) -> Iterator[list[_Window]]:
     windows, tokens = [], 0
     for sentence, length in enumerate(lengths):
-        for own in range(0, length, WINDOW):
-            start, end = max(0, own - MARGIN), min(length, own + WINDOW + MARGIN)
-            windows.append(_Window(sentence, start, end, own, own + WINDOW))
+        for centre in range(0, length, encoder.window):
+            start, end = max(0, centre - MARGIN), min(length, centre + encoder.window + MARGIN)
+            windows.append(_Window(sentence, start, end, centre, centre + encoder.window))
             tokens += end - start
-            if tokens >= BATCH_TOKENS:
+            if tokens >= encoder.batch_tokens:
                 yield windows
                 windows, tokens = [], 0
     if windows:

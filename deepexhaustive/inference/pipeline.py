@@ -5,27 +5,32 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
+from typing import NamedTuple
 
-from deepexhaustive.documents import Document, Mention
+import numpy as np
+
+from deepexhaustive.devices import choose_device
+from deepexhaustive.documents import Document, Mention, Offsets, Sentence
 from deepexhaustive.errors import Error
-from deepexhaustive.inference.classifier import BATCH_TOKENS, Classifier
-from deepexhaustive.inference.decoding import Overlaps, decode
+from deepexhaustive.inference.classifier import Classifier
+from deepexhaustive.inference.decoding import decode
 from deepexhaustive.inference.predictions import DECIMALS
-from deepexhaustive.model.devices import choose_device
-from deepexhaustive.model.engines import chainer_device, choose_engine
-from deepexhaustive.model.file import load_for_tagging
-from deepexhaustive.model.network import ExhaustiveModel
-from deepexhaustive.model.weights import set_weights
-from deepexhaustive.text.tokens import tokenise
-
-# The stock engine is done with this many tokens before the fused one's kernels have even loaded.
-STOCK_ENGINE_TOKENS = 1500
-# A CPU is done with about this many before CUDA has started.
-CPU_ONLY_TOKENS = 50_000
-# Documents are gathered up to this many tokens, so that with the last they still fit one batch.
-GATHERED_TOKENS = BATCH_TOKENS - 1000
+from deepexhaustive.model.engines import choose_engine, use_device
+from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.settings import Overlaps
+from deepexhaustive.text.tokens import recut, tokenise, words_of
 
 _choosing = threading.Lock()  # not an attribute, so that a pipeline can be sent to another process
+
+
+class _Words(NamedTuple):
+    """A sentence as the model reads it, and the offsets of a mention that has each word at an end.
+
+    Mentions are made of a document's own tokens, so a word within one has None for an offset.
+    """
+
+    words: list[str]
+    offsets: "list[tuple[int | None, int | None]] | tuple[Offsets, ...]"
 
 
 class Pipeline:
@@ -43,87 +48,109 @@ class Pipeline:
         threads: int | None,
         language: str | None = None,
     ) -> None:
-        self.saved = load_for_tagging(path)
+        self.saved = SavedModel.load(path)
         self.language = language or self.saved.language
-        self.device = "cpu" if device == "auto" else choose_device(device)
         self.engine = engine and choose_engine(engine).name
         self.threads = threads
         self._may_move_to_gpu = device == "auto"
         self._tokens_seen = 0
-        try:
-            self.model = self._model_on(self.device)
-        except (LookupError, ValueError, TypeError) as error:
-            raise Error(f"{path}: its weights do not fit its settings ({error})") from error
+        self._move_to("cpu" if device == "auto" else choose_device(device))
 
     def prepare_for_large_job(self) -> None:
         """Use the engine and the device of a large job from the first token on."""
-        self._tokens_seen += CPU_ONLY_TOKENS + 1
+        self._tokens_seen += self.saved.encoder.cpu_tokens + 1
 
     def tokenise(self, document: Document) -> Document:
-        """The document with the sentences and tokens that the model reads."""
+        """The document with the sentences and tokens that it lacks."""
         return tokenise(document, self.saved.tokeniser, language=self.language)
+
+    def overlaps(self, flat: bool) -> Overlaps:
+        return "none" if flat else self.saved.settings.tagging_overlaps
 
     def stream(
         self,
         documents: Iterable[Document],
         threshold: float | None,
-        overlaps: Overlaps,
+        flat: bool,
         would_wait: Callable[[], bool] = lambda: False,
     ) -> Iterator[Document]:
         """Tag in full batches, except when reading the next document `would_wait`."""
         if threshold is not None and not (isinstance(threshold, Real) and 0 < threshold <= 1):
             raise Error(f"the threshold must be above 0 and at most 1, not {threshold!r}")
         threshold = threshold or self.saved.settings.threshold
+        enough = self.saved.encoder.batch_tokens * 7 // 8  # so that the last document still fits
         waiting, tokens = [], 0
         for document in documents:
-            split = self.tokenise(document)
-            waiting.append((document, split))
-            tokens += sum(len(sentence.tokens) for sentence in split.sentences) or 1
-            if tokens >= GATHERED_TOKENS or would_wait():
-                yield from self._tag_together(waiting, threshold, overlaps)
+            sentences = self._sentences(document)
+            waiting.append((document, sentences))
+            tokens += sum(len(sentence.words) for sentence in sentences) or 1
+            if tokens >= enough or would_wait():
+                yield from self._tag_together(waiting, threshold, flat)
                 waiting, tokens = [], 0
-        yield from self._tag_together(waiting, threshold, overlaps)
+        yield from self._tag_together(waiting, threshold, flat)
 
-    def _model_on(self, device: str) -> ExhaustiveModel:
-        saved = self.saved
-        model = ExhaustiveModel(saved.settings, saved.vocabulary, saved.vectors.size)
-        set_weights(model, saved.weights)
-        model.to_device(chainer_device(device))
-        return model
+    def _sentences(self, document: Document) -> list[_Words]:
+        text, tokeniser = document.text, self.saved.tokeniser
+        sentences = self.tokenise(document).sentences
+        if any(sentence.tokens for sentence in document.sentences):
+            return [_recut(text, sentence, tokeniser) for sentence in sentences]
+        return [_Words(words_of(text, s.tokens, tokeniser), s.tokens) for s in sentences]
+
+    def _move_to(self, device: str) -> None:
+        """A new network is made, since other threads may still be using the one on the CPU."""
+        network = self.saved.network()
+        network.to_device(use_device(device))
+        self.network, self.device = network, device
 
     def _classifier_for(self, tokens: int) -> Classifier:
         """What to tag `tokens` more tokens with, given how large the job has proved."""
+        encoder = self.saved.encoder
         with _choosing:
             self._tokens_seen += tokens
-            if self._may_move_to_gpu and self._tokens_seen > CPU_ONLY_TOKENS:
+            if self._may_move_to_gpu and self._tokens_seen > encoder.cpu_tokens:
                 self._may_move_to_gpu = False
                 if (device := choose_device("auto")) != "cpu":
-                    # A new model, since other threads may still be using the one on the CPU.
-                    self.model, self.device = self._model_on(device), device
-            small = self.device == "cpu" and self._tokens_seen <= STOCK_ENGINE_TOKENS
+                    self._move_to(device)
+            small = self.device == "cpu" and self._tokens_seen <= encoder.stock_engine_tokens
             engine = choose_engine(self.engine or ("stock" if small else None))
-            return Classifier(self.model, engine, self.saved.vocabulary, self.saved.vectors)
+            return Classifier(self.network, encoder, self.saved.labels, engine)
 
     def _tag_together(
-        self,
-        documents: list[tuple[Document, Document]],
-        threshold: float | None,
-        overlaps: Overlaps,
+        self, documents: list[tuple[Document, list[_Words]]], threshold: float | None, flat: bool
     ) -> Iterator[Document]:
-        """`documents` pairs each document as it was given with its tokenised form."""
-        places = [(k, sentence) for k, (_, d) in enumerate(documents) for sentence in d.sentences]
-        sentences = [documents[k][1].words(sentence) for k, sentence in places]
-        classifier = self._classifier_for(sum(map(len, sentences)))
-        with classifier.engine.threads(self.threads):
+        owners = [k for k, (_, sentences) in enumerate(documents) for _ in sentences]
+        sentences = [sentence for _, each in documents for sentence in each]
+        words = [sentence.words for sentence in sentences]
+        classifier = self._classifier_for(sum(map(len, words)))
+        with classifier.encoder.threads(classifier.engine, self.threads):
             # Without a threshold a type must beat "no entity", which then has less than a half.
-            candidates = classifier.candidates(sentences, 0.99 * (threshold or 0.5))
+            regions, probabilities = classifier.candidates(words, owners, 0.99 * (threshold or 0.5))
 
-        mentions: list[list[Mention]] = [[] for _ in documents]
-        types = self.saved.vocabulary.types
-        for span, score in decode(*candidates, types, threshold, overlaps).items():
-            k, sentence = places[span.unit]
-            start, end = sentence.tokens[span.start][0], sentence.tokens[span.end - 1][1]
-            text = documents[k][0].text[start:end]
-            mentions[k].append(Mention(start, end, span.type, text, round(score, DECIMALS)))
+        def offsets(unit: int, start: int, end: int) -> tuple[int | None, int | None]:
+            return sentences[unit].offsets[start][0], sentences[unit].offsets[end - 1][1]
+
+        whole = np.array([None not in offsets(*region) for region in regions.tolist()], bool)
+        spans = decode(
+            regions[whole], probabilities[whole], self.saved.labels, threshold, self.overlaps(flat)
+        )
+        mentions: list[dict[object, Mention]] = [{} for _ in documents]
+        for span, score in spans.items():
+            k, (start, end) = owners[span.unit], offsets(*span[:3])
+            assert start is not None and end is not None
+            mention = Mention(
+                start, end, span.type, documents[k][0].text[start:end], round(score, DECIMALS)
+            )
+            mentions[k].setdefault(span[:3] if flat else span, mention)  # flat allows one type
         for (document, _), found in zip(documents, mentions, strict=True):
-            yield replace(document, mentions=tuple(found))
+            yield replace(document, mentions=tuple(found.values()))
+
+
+def _recut(text: str, sentence: Sentence, tokeniser: str) -> _Words:
+    tokens: list[Offsets] = []
+    offsets: list[tuple[int | None, int | None]] = []
+    for start, end in sentence.tokens:
+        parts = recut(text, (start, end), tokeniser)
+        within = [None] * (len(parts) - 1)
+        tokens += parts
+        offsets += zip([start, *within], [*within, end], strict=True)
+    return _Words(words_of(text, tokens, tokeniser), offsets)

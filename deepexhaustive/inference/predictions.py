@@ -3,14 +3,27 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+import msgspec
 import numpy as np
 
-from deepexhaustive.inference.decoding import Overlaps, decode
+from deepexhaustive.inference.decoding import decode
+from deepexhaustive.model.labels import Labels
 from deepexhaustive.scoring.counts import Span
+from deepexhaustive.settings import Overlaps
 
 # A region is kept if it is gold, or if all entity types together are more probable than this.
 KEPT_ABOVE = 0.05
 DECIMALS = 4
+
+
+class _Stored(msgspec.Struct):
+    types: tuple[str, ...]
+    lengths: tuple[int, ...]
+    documents: tuple[int, ...]
+    gold: list[list[Any]]
+    regions: tuple[list[int], list[int], list[int]]
+    probabilities: list[list[int]]
+    combinations: tuple[tuple[str, ...], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +35,10 @@ class Predictions:
         documents: The number of each sentence's document.
         gold: Every gold mention, also those too long to be a region.
         regions: (R, 3) integers: sentence, start, end.
-        probabilities: (R, 1 + len(types)) float64, rounded. Column 0 is "no entity".
+        probabilities: (R, C) float64, rounded. Column 0 is "no entity".
     """
 
-    types: tuple[str, ...]
+    labels: Labels
     lengths: tuple[int, ...]
     documents: tuple[int, ...]
     gold: tuple[Span, ...]
@@ -34,12 +47,13 @@ class Predictions:
 
     def mentions(self, threshold: float | None = None, overlaps: Overlaps = "any") -> set[Span]:
         """The predicted mentions; by default, each region's most probable label."""
-        return set(decode(self.regions, self.probabilities, self.types, threshold, overlaps))
+        return set(decode(self.regions, self.probabilities, self.labels, threshold, overlaps))
 
     def as_json(self) -> dict[str, Any]:
         """Columns rather than rows, and whole numbers, because they compress better."""
         return {
-            "types": self.types,
+            "types": self.labels.types,
+            "combinations": self.labels.combinations,
             "lengths": self.lengths,
             "documents": self.documents,
             "gold": list(zip(*self.gold, strict=True)),
@@ -49,22 +63,16 @@ class Predictions:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
+        stored = msgspec.convert(saved, _Stored)
         read = cls(
-            tuple(saved["types"]),
-            tuple(saved["lengths"]),
-            tuple(saved["documents"]),
-            tuple(Span(*row) for row in zip(*saved["gold"], strict=True)),
-            np.array(saved["regions"], dtype=np.int64).T,
-            np.array(saved["probabilities"], dtype=np.float64).T / 10**DECIMALS,
+            Labels(stored.types, stored.combinations),
+            stored.lengths,
+            stored.documents,
+            msgspec.convert(list(zip(*stored.gold, strict=True)), tuple[Span, ...]),
+            np.array(stored.regions, dtype=np.int64).T,
+            np.array(stored.probabilities, dtype=np.float64).T / 10**DECIMALS,
         )
-        numbers = (*read.lengths, *read.documents, *(n for span in read.gold for n in span[:3]))
-        names = (*read.types, *(span.type for span in read.gold))
-        if (
-            {*map(type, numbers)} - {int}
-            or {*map(type, names)} - {str}
-            or len(read.lengths) != len(read.documents)
-            or read.regions.shape[1:] != (3,)
-            or read.probabilities.shape != (len(read.regions), 1 + len(read.types))
-        ):
-            raise ValueError("its predictions have the wrong types or sizes")
+        shape = (len(read.regions), len(read.labels))
+        if len(read.lengths) != len(read.documents) or read.probabilities.shape != shape:
+            raise ValueError("its predictions have the wrong sizes")
         return read

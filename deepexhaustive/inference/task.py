@@ -13,7 +13,6 @@ from deepexhaustive.errors import Error
 from deepexhaustive.formats import stream, write
 from deepexhaustive.formats.folders import matching
 from deepexhaustive.formats.names import OF_TOKENS
-from deepexhaustive.inference.decoding import Overlaps
 
 if TYPE_CHECKING:
     from deepexhaustive.inference.pipeline import Pipeline
@@ -32,7 +31,7 @@ class TaggingTask:
     skip_bad: bool
     format: str
     threshold: float | None
-    overlaps: Overlaps
+    flat: bool
     language: str | None
     device: str
     engine: str | None
@@ -63,7 +62,7 @@ class TaggingTask:
         """Only a format that consists of tokens gets any that the input did not have."""
         if self.format in OF_TOKENS:
             documents = map(pipeline.tokenise, documents)
-        tagged = pipeline.stream(documents, self.threshold, self.overlaps, would_wait)
+        tagged = pipeline.stream(documents, self.threshold, self.flat, would_wait)
         write(tagged, output, self.format)
 
 

@@ -66,7 +66,7 @@ class Component:
         return map(self._annotate, docs, found)
 
     def to_disk(self, path: str | Path, *, exclude: Sequence[str] = ()) -> None:
-        self._tagger._pipeline.saved.save(Path(path, _MODEL_FILE), embed_vectors=True)
+        self._tagger.pipeline.saved.save(Path(path, _MODEL_FILE), embed_vectors=True)
 
     def from_disk(self, path: str | Path, *, exclude: Sequence[str] = ()) -> Self:
         self._tagger = self._load(Path(path, _MODEL_FILE))

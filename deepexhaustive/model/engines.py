@@ -16,6 +16,11 @@ def choose_engine(name: str | None) -> Engine:
     return FUSED
 
 
-def chainer_device(device: str) -> chainer.backend.Device:
-    """Chainer's object for "cpu" or "gpu:N"."""
-    return chainer.get_device("@numpy" if device == "cpu" else device.replace("gpu", "@cupy"))
+def use_device(device: str) -> chainer.backend.Device:
+    """Make "cpu" or "gpu:N" this thread's device, and return Chainer's object for it.
+
+    It stays so. Going back to the card that was current before would open card 0.
+    """
+    chosen = chainer.get_device("@numpy" if device == "cpu" else device.replace("gpu", "@cupy"))
+    chosen.use()
+    return chosen

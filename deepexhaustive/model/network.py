@@ -6,38 +6,40 @@ Both engines run this code, so an edit here takes effect on both. `batches` name
 import numpy as np
 
 from deepexhaustive.framework import F, L, chainer
-from deepexhaustive.model.batches import Batch
 from deepexhaustive.model.heads import make_head
 from deepexhaustive.model.operations import STOCK, Engine
-from deepexhaustive.model.vocabulary import Vocabulary
+from deepexhaustive.model.targets import Targets, pool_unmarked
 from deepexhaustive.model.weights import FROM_SEED
+from deepexhaustive.model.words import Vocabulary, WordBatch
 from deepexhaustive.settings import Settings
 
 
 class ExhaustiveModel(chainer.Chain):
     """Words, a BiLSTM over the sentence, and a head that classifies every region."""
 
-    def __init__(self, settings: Settings, vocabulary: Vocabulary, word_size: int) -> None:
+    def __init__(
+        self, settings: Settings, vocabulary: Vocabulary, word_size: int, labels: int
+    ) -> None:
         super().__init__()
         self.settings = settings
-        token_size = word_size
+        self.word_width, self.output_width = word_size, 2 * settings.lstm_units
         with self.init_scope():
             self.words = L.EmbedID(len(vocabulary.words), word_size, FROM_SEED)
             if settings.characters:
                 size, units = settings.character_size, settings.character_units
                 self.characters = L.EmbedID(len(vocabulary.characters) + 1, size, FROM_SEED)
-                self.character_lstm = _bilstm(size, units)
-                token_size += 2 * units
-            self.lstm = _bilstm(token_size, settings.lstm_units)
-            self.head = make_head(settings, 2 * settings.lstm_units, len(vocabulary.types) + 1)
+                self.character_lstm = make_bilstm(size, units)
+                self.word_width += 2 * units
+            self.lstm = make_bilstm(self.word_width, settings.lstm_units)
+            self.head = make_head(settings, self.output_width, labels)
 
-    def forward(self, batch: Batch, engine: Engine = STOCK) -> chainer.Variable:
+    def forward(self, batch: WordBatch, engine: Engine = STOCK) -> chainer.Variable:
         """The (R, C) scores of every region, before the softmax."""
         x = self.represent_words(batch, engine)
         h = self.encode_sentences(x, batch, engine)
         return engine.classify(self.head, h, batch.region_offsets)  # section 2.3: see heads/
 
-    def represent_words(self, batch: Batch, engine: Engine) -> chainer.Variable:
+    def represent_words(self, batch: WordBatch, engine: Engine) -> chainer.Variable:
         """Section 2.1: each word's vector, and the last states of a BiLSTM over its characters.
 
         The result has V rows: a word is represented once, however often the batch holds it.
@@ -51,15 +53,18 @@ class ExhaustiveModel(chainer.Chain):
         return x * batch.input_mask.on(self.device) if batch.input_mask else x
 
     def encode_sentences(
-        self, x: chainer.Variable, batch: Batch, engine: Engine
+        self, x: chainer.Variable, batch: WordBatch, engine: Engine
     ) -> chainer.Variable:
         """Section 2.2: the (T, 2H) outputs h of the BiLSTM that all regions share."""
         h = engine.bilstm(self.lstm, x, batch.sentences)
         return h * batch.lstm_mask.on(self.device) if batch.lstm_mask else h
 
-    def loss(self, batch: Batch, targets: np.ndarray, engine: Engine = STOCK) -> chainer.Variable:
-        """What training lowers. `targets` are (R, C) probabilities, on the model's device."""
-        return engine.loss(cross_entropy, self(batch, engine), targets, batch.sentences.number)
+    def loss(self, batch: WordBatch, targets: Targets, engine: Engine = STOCK) -> chainer.Variable:
+        """What training lowers."""
+        scores = self(batch, engine)
+        if targets.unmarked is not None:  # beyond the paper, for corpora with different types
+            scores = pool_unmarked(scores, targets.unmarked)
+        return engine.loss(cross_entropy, scores, targets.probabilities, batch.sentences.number)
 
 
 def cross_entropy(
@@ -76,5 +81,5 @@ def make_optimiser(model: ExhaustiveModel) -> chainer.Optimizer:
     return optimiser
 
 
-def _bilstm(inputs: int, units: int) -> chainer.Link:
+def make_bilstm(inputs: int, units: int) -> chainer.Link:
     return L.NStepBiLSTM(1, inputs, units, dropout=0, initialW=FROM_SEED)

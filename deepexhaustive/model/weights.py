@@ -6,7 +6,6 @@ from contextlib import contextmanager
 import numpy as np
 
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.vocabulary import UNKNOWN_CHARACTER
 from deepexhaustive.runtime.tensors import Arrays
 
 # An initialiser that leaves a matrix to `draw_weights`. Chainer's own initialisers work too.
@@ -43,21 +42,16 @@ def set_weights(model: chainer.Chain, weights: Arrays) -> None:
         array[...] = model.device.send(weights[name])
 
 
-def draw_weights(model: chainer.Chain, word_vectors: np.ndarray | None, seed: int) -> None:
-    """Fill in the matrices of a model on the host that were made with `FROM_SEED`.
+def draw_weights(model: chainer.Chain, seed: int) -> None:
+    """Fill in the matrices of a model on the host that are still `FROM_SEED`, in name order.
 
-    These are Chainer's default distributions: N(0, 1 / inputs), and N(0, 1) for characters. Words
-    start from their (words, D) vectors, if there are any.
+    These are Chainer's default distributions: N(0, 1 / inputs), and N(0, 1) for characters.
     """
     random = np.random.default_rng([seed, 0])
     for name, parameter in parameters(model).items():
-        if name == "words/W" and word_vectors is not None:
-            parameter.array[...] = word_vectors
-        elif parameter.array is not None and np.isnan(parameter.array).any():
+        if parameter.array is not None and np.isnan(parameter.array).any():
             deviation = 1 if name == "characters/W" else parameter.shape[1] ** -0.5
             parameter.array[...] = deviation * random.standard_normal(parameter.shape, np.float32)
-    if model.settings.characters:
-        model.characters.W.array[UNKNOWN_CHARACTER] = 0
 
 
 @contextmanager

@@ -6,20 +6,23 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
 
 from deepexhaustive.errors import Error
-from deepexhaustive.runtime.files import draft_folder, replacing
+from deepexhaustive.runtime.files import replacing
 
 Arrays = dict[str, np.ndarray]
 
 # The newest version of each kind of file. Readers must keep opening every older one.
-FORMAT_VERSIONS = {"model": 1, "checkpoint": 1, "vectors": 1}
+FORMAT_VERSIONS = {"model": 2, "checkpoint": 2, "vectors": 1}
 _HEADER = "deepexhaustive"
-_DAMAGE = (
+# What reading a damaged file, or using what it holds, can raise.
+DAMAGE = (
     SafetensorError,
+    msgspec.ValidationError,
     ValueError,
     LookupError,
     TypeError,
@@ -35,19 +38,16 @@ def save_tensors(path: Path, kind: str, header: dict[str, Any], arrays: Arrays) 
     with replacing(path) as draft:
         draft.touch()
         usual_mode = draft.stat().st_mode  # safetensors makes files that only their owner can read
-        # It also writes to a temporary file of its own, which only a folder of ours can clear away.
-        with draft_folder(path) as folder:
-            try:
-                save_file(contiguous, folder / kind, {_HEADER: json.dumps(header)})
-            except SafetensorError as error:
-                raise Error(f"{path}: cannot be written ({error})") from error
-            (folder / kind).replace(draft)
+        try:
+            save_file(contiguous, draft, {_HEADER: json.dumps(header)})
+        except SafetensorError as error:
+            raise Error(f"{path}: cannot be written ({error})") from error
         draft.chmod(usual_mode)
 
 
 @contextmanager
-def open_tensors(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], Arrays]]:
-    """Yield a file's header and its arrays, which are finite.
+def open_header(path: Path, kind: str) -> Iterator[dict[str, Any]]:
+    """Yield a file's header.
 
     If the block raises over a missing or unusable entry, the file is reported as damaged.
     """
@@ -56,15 +56,22 @@ def open_tensors(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], Arrays
     try:
         with safe_open(path, "numpy") as file:
             header = json.loads((file.metadata() or {}).get(_HEADER, "{}"))
-            _check_header(header, path, kind)
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        _check_header(header, path, kind)
+        yield header
+    except DAMAGE as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise Error(f"{path}: not a {kind} file, or a damaged one ({cause})") from error
+
+
+@contextmanager
+def open_tensors(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], Arrays]]:
+    """`open_header`, and also the file's arrays, which are finite."""
+    with open_header(path, kind) as header:
+        arrays = load_file(path)
         for name, array in arrays.items():
             if array.dtype.kind not in "biu" and not _is_finite(array):
                 raise Error(f"{path}: is damaged; {name!r} holds values that are not finite")
         yield header, arrays
-    except _DAMAGE as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise Error(f"{path}: not a {kind} file, or a damaged one ({cause})") from error
 
 
 def _check_header(header: Any, path: Path, kind: str) -> None:
@@ -99,10 +106,7 @@ def pack_words(words: Sequence[str]) -> np.ndarray:
 
 
 def unpack_words(packed: np.ndarray) -> list[str]:
-    words = json.loads(packed.tobytes())
-    if not isinstance(words, list) or set(map(type, words)) - {str}:
-        raise ValueError("its words are not a list of strings")
-    return words
+    return msgspec.convert(json.loads(packed.tobytes()), list[str])
 
 
 def quantise(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ be read back from it, but someone who has a sentence can check whether it is the
 """
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,11 +56,11 @@ def fingerprint(
     return np.unique(hashes) if inherited is None else np.union1d(hashes, inherited)
 
 
-def training_fingerprint(stored: np.ndarray | None, about: Mapping[str, Any]) -> np.ndarray | None:
+def training_fingerprint(stored: np.ndarray | None, data: str) -> np.ndarray | None:
     """The fingerprint that a model holds, or else that of the built-in corpus that it names."""
     if stored is not None:
         return stored
-    return load_file(BUNDLED_FINGERPRINTS).get(str(about.get("data")))
+    return load_file(BUNDLED_FINGERPRINTS).get(data)
 
 
 def share_seen(sentences: Iterable[Sequence[str]], known: np.ndarray) -> float:

@@ -4,11 +4,11 @@ import logging
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from deepexhaustive.documents import Document
+from deepexhaustive.documents import Document, Sentence
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
-from deepexhaustive.text.tokens import DEFAULT_TOKENISER, tokenise
+from deepexhaustive.text.tokens import DEFAULT_TOKENISER, recut, tokenise, words_of
 
 log = logging.getLogger(__name__)
 
@@ -16,20 +16,20 @@ DISCONTINUOUS = "discontinuous"
 OFF_BOUNDARY = "off a token boundary"
 ACROSS_SENTENCES = "across a sentence break"
 NO_TOKENS = "covering no token"
-SECOND_TYPE = "with a second type on one span"
-_IN_TRAINING = {
-    OFF_BOUNDARY: "widened to whole tokens",
-    SECOND_TYPE: "only the first in alphabetical order is learned",
-}
+_IN_TRAINING = {OFF_BOUNDARY: "widened to whole tokens"}
 
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """A sentence, its sorted (start, end, type) spans of tokens, and its document's number."""
+    """A sentence, its sorted (start, end, type) spans of tokens, and its document's number.
+
+    `unmarked` are the types that its annotators did not look for, so that it may hold any.
+    """
 
     words: tuple[str, ...]
     spans: tuple[tuple[int, int, str], ...] = ()
     document: int = 0
+    unmarked: frozenset[str] = frozenset()
 
 
 def to_examples(
@@ -45,9 +45,30 @@ def to_examples(
         example
         for number, document in enumerate(documents)
         for example in _align(
-            tokenise(document, tokeniser, language=language), number, skipped_mentions
+            tokenise(document, tokeniser, language=language), tokeniser, number, skipped_mentions
         )
     ]
+
+
+def split_between_mentions(document: Document, tokeniser: str, language: str) -> Document:
+    """`tokenise`, but no sentence break of our own making falls inside a mention."""
+    split = tokenise(document, tokeniser, language=language)
+    if document.sentences:
+        return split
+    pending = sorted(((m.start, m.end) for m in document.mentions if not m.fragments), reverse=True)
+    groups: list[list[Sentence]] = []
+    open_until = 0
+    for sentence in split.sentences:
+        if not groups or open_until <= sentence.start:
+            groups.append([])
+        groups[-1].append(sentence)
+        while pending and pending[-1][0] < sentence.end:
+            open_until = max(open_until, pending.pop()[1])
+    joined = (
+        Sentence(group[0].start, group[-1].end, tuple(t for s in group for t in s.tokens))
+        for group in groups
+    )
+    return replace(document, sentences=tuple(joined))
 
 
 def count_too_long(
@@ -70,11 +91,16 @@ def warn_about(skipped_mentions: Counter[str], outcome: str | None = None) -> No
         log.warning("mentions: %s", "; ".join(parts))
 
 
-def _align(document: Document, number: int, skipped_mentions: Counter[str]) -> Iterator[Example]:
-    sentences = document.sentences
-    starts = [start for sentence in sentences for start, _ in sentence.tokens]
-    ends = [end for sentence in sentences for _, end in sentence.tokens]
-    places = [(i, k) for i, sentence in enumerate(sentences) for k in range(len(sentence.tokens))]
+def _align(
+    document: Document, tokeniser: str, number: int, skipped_mentions: Counter[str]
+) -> Iterator[Example]:
+    sentences = [
+        [part for token in sentence.tokens for part in recut(document.text, token, tokeniser)]
+        for sentence in document.sentences
+    ]
+    starts = [start for tokens in sentences for start, _ in tokens]
+    ends = [end for tokens in sentences for _, end in tokens]
+    places = [(i, k) for i, tokens in enumerate(sentences) for k in range(len(tokens))]
     spans: list[set[tuple[int, int, str]]] = [set() for _ in sentences]
     for mention in document.mentions:
         first, last = bisect_right(ends, mention.start), bisect_left(starts, mention.end) - 1
@@ -89,6 +115,6 @@ def _align(document: Document, number: int, skipped_mentions: Counter[str]) -> I
                 starts[first] < mention.start or mention.end < ends[last]
             )
             spans[places[first][0]].add((places[first][1], places[last][1] + 1, mention.type))
-    for sentence, found in zip(sentences, spans, strict=True):
-        skipped_mentions[SECOND_TYPE] += len(found) - len({span[:2] for span in found})
-        yield Example(tuple(document.words(sentence)), tuple(sorted(found)), number)
+    for tokens, found in zip(sentences, spans, strict=True):
+        words = words_of(document.text, tokens, tokeniser)
+        yield Example(tuple(words), tuple(sorted(found)), number)

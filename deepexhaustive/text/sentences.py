@@ -14,15 +14,13 @@ _WRAPPING_WIDTHS = range(25, 133)
 _WINDOW, _CONTEXT = 3000, 100
 # It also refuses halves of surrogate pairs, and can crash on a no-break space before a full stop.
 _HIDDEN = re.compile(r"[^\S ]|[\ud800-\udfff]")
-# English without the rules of `abbreviations`, which is how the first release split all text.
-GENERAL_ENGLISH = "general English"
 
 
 def sentence_ends(text: str, language: str) -> Iterator[int]:
     """The offset after each sentence, in rising order. The last is the length of the text."""
     start = 0
     for end in _passage_ends(text):
-        ends = _ends_within(text, start, end, "en" if language == GENERAL_ENGLISH else language)
+        ends = _ends_within(text, start, end, language)
         yield from corrected_ends(text, ends, start, end) if language == "en" else ends
         yield end
         start = end

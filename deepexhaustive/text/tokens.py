@@ -1,7 +1,6 @@
 """Split text into sentences and tokens, with character offsets into the untouched text."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import regex
@@ -34,14 +33,32 @@ TOKENISERS = {
     "whitespace": regex.compile(rf"[^{_INVISIBLE}]++", regex.V1),
 }
 DEFAULT_TOKENISER = "alphanumeric"
-
-# The share of a corpus's tokens that a tokeniser may miss and still count as that corpus's own.
-_TOLERANCE = 0.005
+# After a tokeniser's name, this says that a model also cuts the tokens that a document brings. It
+# then reads a corpus as it reads raw text, whatever that corpus makes of "Mr." or "IL-2".
+RECUT = "+recut"
+_TREEBANK_ESCAPES = {
+    **{"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"},
+    **{"``": '"', "''": '"'},
+}
 
 
 def split_tokens(text: str, tokeniser: str, start: int, end: int) -> tuple[Offsets, ...]:
     """The offsets of the tokens of `text[start:end]`."""
-    return tuple([match.span() for match in TOKENISERS[tokeniser].finditer(text, start, end)])
+    pattern = TOKENISERS[tokeniser.removesuffix(RECUT)]
+    return tuple([match.span() for match in pattern.finditer(text, start, end)])
+
+
+def recut(text: str, token: Offsets, tokeniser: str) -> tuple[Offsets, ...]:
+    """The one or more tokens that a model reads for a token that a document brings."""
+    if not tokeniser.endswith(RECUT) or text[token[0] : token[1]] in _TREEBANK_ESCAPES:
+        return (token,)
+    return split_tokens(text, tokeniser, *token) or (token,)
+
+
+def words_of(text: str, tokens: Sequence[Offsets], tokeniser: str) -> list[str]:
+    """The words that a model reads at these offsets."""
+    words = [text[start:end] for start, end in tokens]
+    return list(map(_TREEBANK_ESCAPES.get, words, words)) if tokeniser.endswith(RECUT) else words
 
 
 def split_sentences(text: str, language: str = DEFAULT_LANGUAGE) -> Iterator[Sentence]:
@@ -69,16 +86,3 @@ def tokenise(
         for sentence in document.sentences or split_sentences(document.text, language)
     )
     return replace(document, sentences=tuple(s for s in sentences if s.tokens))
-
-
-def infer_tokeniser(documents: Iterable[Document]) -> str:
-    """The finest tokeniser that gives the documents' own tokens, or else the nearest one."""
-    counts = Counter(word for d in documents for s in d.sentences for word in d.words(s))
-    if not counts:
-        return DEFAULT_TOKENISER
-    wrong = {
-        name: sum(n for word, n in counts.items() if not pattern.fullmatch(word))
-        for name, pattern in TOKENISERS.items()
-    }
-    wrong["whitespace"] += sum(counts[mark] for mark in ".,;:!?()")  # it would join these to words
-    return min(wrong, key=lambda name: max(wrong[name], _TOLERANCE * counts.total()))

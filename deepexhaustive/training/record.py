@@ -2,25 +2,34 @@
 
 import json
 import lzma
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+import msgspec
+
 from deepexhaustive.corpora import is_flat
 from deepexhaustive.errors import Error
-from deepexhaustive.inference.decoding import Overlaps
 from deepexhaustive.inference.predictions import Predictions
-from deepexhaustive.model.file import checked, stored_settings
+from deepexhaustive.model.file import Origin
 from deepexhaustive.runtime.files import replacing
-from deepexhaustive.settings import Settings
+from deepexhaustive.runtime.tensors import DAMAGE
+from deepexhaustive.settings import Overlaps, Settings, stored_settings
 
-FORMAT_VERSION = 1
-_STATISTICS = {
-    **dict.fromkeys(("documents", "sentences", "mentions", "depth"), int),
-    "types": dict,
-    "levels": dict,
-    "lengths": list,
-}
+RECORD_NAME = "record.json.xz"
+FORMAT_VERSION = 2
+
+
+class _Statistics(msgspec.Struct):
+    """What the tables need of a split's counts."""
+
+    documents: int
+    sentences: int
+    mentions: int
+    depth: int
+    types: dict[str, int]
+    levels: dict[str, int]
+    lengths: list[int]
 
 
 @dataclass(frozen=True)
@@ -33,16 +42,12 @@ class Epoch:
     f: float
     seconds: float
 
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            checked(value, int | float, name)
-
 
 @dataclass(frozen=True)
 class Record:
     """`statistics` and `predictions` are by split. `data` and `vectors` read "name#digest".
 
-    So does `init`, if the run started from an encoder or another model.
+    So do `init` and `transformer`, if the run has one. Format 1 has no `origin`.
     """
 
     key: str
@@ -58,18 +63,11 @@ class Record:
     statistics: dict[str, dict[str, Any]]
     predictions: dict[str, Predictions]
     init: str = ""
+    transformer: str = ""
+    origin: Origin | None = None
 
     def __post_init__(self) -> None:
-        for name in ("key", "data", "tokeniser", "vectors", "init"):
-            checked(getattr(self, name), str, name)
-        for name, kind in (("seed", int), ("best_epoch", int), ("converged", bool)):
-            checked(getattr(self, name), kind, name)
-        checked(self.environment, dict, "environment")
-        for split in checked(self.statistics, dict, "statistics").values():
-            for name, expected in _STATISTICS.items():
-                checked(split[name], expected, name)
-            for number in (*split["lengths"], *split["types"].values(), *split["levels"].values()):
-                checked(number, int, "a count of mentions")
+        msgspec.convert(self.statistics, dict[str, _Statistics])
         if not 1 <= self.best_epoch <= len(self.history):
             raise ValueError("best_epoch is not one of its epochs")
 
@@ -79,26 +77,21 @@ class Record:
         return "none" if is_flat(self.data) else self.settings.overlaps
 
     def save(self, path: Path) -> None:
-        saved = {"format_version": FORMAT_VERSION, **vars(self)}
-        if not self.init:
-            del saved["init"]
-        saved["settings"] = asdict(self.settings)
-        saved["history"] = [asdict(epoch) for epoch in self.history]
-        saved["predictions"] = {split: p.as_json() for split, p in self.predictions.items()}
+        predictions = {split: p.as_json() for split, p in self.predictions.items()}
+        saved = {"format_version": FORMAT_VERSION, **vars(self), "predictions": predictions}
         with replacing(path) as draft:
-            draft.write_bytes(lzma.compress(json.dumps(saved, separators=(",", ":")).encode()))
+            text = json.dumps(msgspec.to_builtins(saved), separators=(",", ":"))
+            draft.write_bytes(lzma.compress(text.encode()))
 
     @classmethod
     def load(cls, path: Path) -> Self:
         try:
             saved = json.loads(lzma.decompress(path.read_bytes()))
-            if saved.pop("format_version") > FORMAT_VERSION:
+            if saved["format_version"] > FORMAT_VERSION:
                 raise Error(f"{path}: written by a newer deepexhaustive; upgrade to read it")
             saved["settings"] = stored_settings(saved["settings"])
-            saved["history"] = tuple(Epoch(**epoch) for epoch in saved["history"])
-            saved["predictions"] = {
-                split: Predictions.from_json(p) for split, p in saved["predictions"].items()
-            }
-            return cls(**saved)
-        except (lzma.LZMAError, ValueError, LookupError, TypeError, AttributeError) as error:
+            plain = msgspec.convert(saved | {"predictions": {}}, cls)
+            predictions = {k: Predictions.from_json(p) for k, p in saved["predictions"].items()}
+            return replace(plain, predictions=predictions)
+        except (lzma.LZMAError, *DAMAGE) as error:
             raise Error(f"{path}: not a run record, or a damaged one ({error})") from error

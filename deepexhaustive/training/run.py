@@ -1,139 +1,184 @@
-"""Run a job in a folder, from wherever that folder has got to."""
+"""Start or resume a training run. This is the one loop, for taggers and for pretraining."""
 
+import logging
+import shutil
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from deepexhaustive import __version__
+import msgspec
+
+from deepexhaustive.corpora.unlabelled import UnlabelledText
+from deepexhaustive.devices import choose_device
+from deepexhaustive.errors import Error
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.devices import choose_device
-from deepexhaustive.model.engines import chainer_device, choose_engine
-from deepexhaustive.model.file import CHECKPOINT_NAME, MODEL_NAME, SavedModel
-from deepexhaustive.model.weights import set_weights
-from deepexhaustive.runtime.files import remove_drafts
+from deepexhaustive.model.engines import choose_engine, use_device
+from deepexhaustive.model.file import Origin
+from deepexhaustive.runtime.files import remove_drafts, replacing
 from deepexhaustive.runtime.locks import sole_writer
-from deepexhaustive.runtime.tensors import open_tensors
-from deepexhaustive.scoring.fingerprints import fingerprint, training_fingerprint
-from deepexhaustive.scoring.statistics import describe_splits
-from deepexhaustive.training.checkpoint import checkpoint_writer, restore_checkpoint
-from deepexhaustive.training.environment import describe_environment
-from deepexhaustive.training.job import (
-    RECORD_NAME,
-    Job,
-    finished_record,
-    warn_if_stale,
-)
-from deepexhaustive.training.progress import Display
+from deepexhaustive.runtime.progress import Progress
+from deepexhaustive.runtime.protection import check_replaceable
+from deepexhaustive.runtime.tensors import open_tensors, save_tensors
+from deepexhaustive.training.behaviour import TrainingCode
+from deepexhaustive.training.folder import RunFolder
+from deepexhaustive.training.job import Job
+from deepexhaustive.training.learner import Learner
+from deepexhaustive.training.pretrainer import Pretrainer
 from deepexhaustive.training.record import Record
 from deepexhaustive.training.trainer import Trainer
 
+log = logging.getLogger(__name__)
 
-def run(
-    job: Job,
-    folder: Path,
-    *,
-    device: str = "auto",
-    engine: str | None = None,
-    threads: int | None = None,
-    progress: bool = True,
-    label: str = "",
-    embed_vectors: bool = False,
-    retrain: bool = False,
-) -> Record:
+SCRATCH_NAME = "encoded"
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """How to run a job. None of this changes its result beyond rounding.
+
+    Attributes:
+        embed_vectors: Whether the model's file holds the word vectors, or only names them.
+        scratch: A folder in which runs share encoded sentences. Otherwise each removes its own.
+    """
+
+    device: str = "auto"
+    engine: str | None = None
+    threads: int | None = None
+    retrain: bool = False
+    embed_vectors: bool = True
+    scratch: Path | None = None
+    label: str = ""
+    show_progress: bool = True
+
+
+def run(job: Job[Any], path: Path, options: RunOptions) -> Record | None:
     """Train, resume or reuse a run. Killed at any moment, it ends the same when it is run again.
 
-    The record is written last and marks the run as finished. The checkpoint stays only if the run
-    stopped at its cap, so that a higher cap can continue it.
+    A run that `retrain` replaces stays whole until the new one is. Pretraining has no record.
     """
-    display = Display(label, progress)
-    model_path, checkpoint = folder / MODEL_NAME, folder / CHECKPOINT_NAME
-    with sole_writer(folder, "training"):
-        for name in (RECORD_NAME, MODEL_NAME, CHECKPOINT_NAME):
-            remove_drafts(folder / name)
-        if not retrain:
-            record = finished_record(job, folder)
-            if record and model_path.exists():
-                display.say(f"reusing the finished run in {folder}")
-                warn_if_stale(record, label or str(folder), job.settings)
-                return record
-            if model_path.exists():
-                with open_tensors(model_path, "model") as (header, _):
-                    job.check_key(header["about"]["key"], model_path)
-
-        device, chosen = choose_device(device), choose_engine(engine)
-        with chainer.using_device(chainer_device(device)), chosen.threads(threads):
-            trainer = Trainer(job, chosen, device)
-            if retrain:  # only now, since wrong settings or a missing GPU must cost no model
-                for name in (RECORD_NAME, MODEL_NAME, CHECKPOINT_NAME):
-                    (folder / name).unlink(missing_ok=True)
-            if checkpoint.exists():
-                restore_checkpoint(trainer, checkpoint)
-                display.say(f"resuming after epoch {len(trainer.history)}")
-            (folder / RECORD_NAME).unlink(missing_ok=True)
-            with checkpoint_writer(checkpoint) as save:
-                while not trainer.converged and len(trainer.history) < job.settings.epochs:
-                    _train_epoch(trainer, display)
-                    save(trainer)
-                record = _record(trainer, describe_environment(chosen.name, device))
-
-        _saved_model(trainer, record).save(model_path, embed_vectors=embed_vectors)
-        record.save(folder / RECORD_NAME)
-        if record.converged:
-            checkpoint.unlink()
-        return record
+    progress = Progress(options.label, options.show_progress)
+    code = TrainingCode(job, choose_engine(options.engine))
+    with sole_writer(path, "training"):
+        folder = RunFolder(path)
+        replacement = folder.replacement
+        is_begun = _is_begun(replacement, job, code)
+        if options.retrain or (is_begun and not _is_begun(folder, job, code)):
+            if not any(file.exists() for file in _files(folder)):
+                _discard(replacement)
+                return _complete(job, folder, code, options, progress)
+            for file in _files(folder):
+                check_replaceable(file, file)
+            if not is_begun:
+                _discard(replacement)
+            record = _complete(job, RunFolder(replacement.path), code, options, progress)
+            _replace(folder, replacement)
+            return record
+        if differences := folder.differences(job, code):
+            raise Error(
+                f"{path} holds a run with other {', '.join(differences)}; "
+                "choose another --out, or replace it with --retrain"
+            )
+        return _complete(job, folder, code, options, progress)
 
 
-def _train_epoch(trainer: Trainer, display: Display) -> None:
-    title = f"epoch {len(trainer.history) + 1}"
-    with display.counting(title, trainer.feeder.steps) as advance:
-        epoch = trainer.train_epoch(advance)
-    scores = f"P {epoch.p:.1f}  R {epoch.r:.1f}  F {epoch.f:.1f}"
-    display.say(f"{title}  loss {epoch.loss:.3f}  dev {scores}  ({epoch.seconds:.0f} s)")
+def _complete(
+    job: Job[Any], folder: RunFolder, code: TrainingCode, options: RunOptions, progress: Progress
+) -> Record | None:
+    """Bring a folder that holds this job, or nothing, to the job's end."""
+    for file in _files(folder):
+        remove_drafts(file)
+    pretraining = isinstance(job.data, UnlabelledText)
+    record = folder.finished_record(job)
+    if folder.model.exists() and (record or pretraining):
+        progress.say(f"reusing the finished run in {folder.path}")
+        if record and len(record.history) > job.settings.epochs:
+            log.warning(
+                "%s was trained for %d epochs, beyond the cap of %d; --retrain trains it afresh",
+                *(folder.path, len(record.history), job.settings.epochs),
+            )
+    else:
+        for file in _files(folder):
+            check_replaceable(file, file)
+        origin = Origin(job.key, job.facts, code.behaviour)
+        device, scratch = (
+            choose_device(options.device),
+            options.scratch or folder.path / SCRATCH_NAME,
+        )
+        with (
+            chainer.using_device(use_device(device)),
+            job.encoder.threads(code.engine, options.threads),
+        ):
+            learner = (
+                Pretrainer(job, code.engine, device)
+                if pretraining
+                else Trainer(job, code.engine, device, scratch, progress)
+            )
+            _train(learner, folder.checkpoint, origin, progress)
+            model, record = learner.results(origin)
+        del learner
+        if record and code.is_edited:
+            record = replace(record, environment=record.environment | {"code": "edited"})
+        # The record marks the run as finished, so it never stands beside another epoch's model.
+        folder.record.unlink(missing_ok=True)
+        model.save(folder.model, embed_vectors=options.embed_vectors)
+        if record:
+            record.save(folder.record)
+    if not record or record.converged:  # otherwise a higher cap can go on from it
+        folder.checkpoint.unlink(missing_ok=True)
+    job.encoder.discard_precomputed(folder.path / SCRATCH_NAME)
+    return record
 
 
-def _record(trainer: Trainer, environment: dict[str, str]) -> Record:
-    job = trainer.job
-    set_weights(trainer.model, trainer.best)
-    held_out = {name: split for name, split in job.splits.items() if name != "train"}
-    return Record(
-        key=job.key,
-        data=f"{job.corpus.name}#{job.data_digest}",
-        tokeniser=job.corpus.tokeniser,
-        vectors=job.vectors.signature,
-        seed=job.seed,
-        settings=job.settings,
-        history=tuple(trainer.history),
-        best_epoch=trainer.best_epoch,
-        converged=trainer.converged,
-        environment=environment,
-        statistics=describe_splits(job.splits),
-        predictions={name: trainer.classifier.predict(split) for name, split in held_out.items()},
-        init=job.init.signature if job.init else "",
-    )
+def _train(learner: Learner, checkpoint: Path, origin: Origin, progress: Progress) -> None:
+    if checkpoint.exists():
+        with open_tensors(checkpoint, "checkpoint") as (header, arrays):
+            learner.restore(header, arrays)
+        del arrays
+        progress.say(f"resuming after {learner.position}")
+    written: Future[None] | None = None
+    with ThreadPoolExecutor(1) as writer:  # a checkpoint is written while the next round trains
+        while not learner.finished:
+            learner.train_round(progress)
+            if written:
+                written.result()
+            written = writer.submit(_save_checkpoint, checkpoint, origin, *learner.state())
+    if written:
+        written.result()
 
 
-def _saved_model(trainer: Trainer, record: Record) -> SavedModel:
-    best = record.history[record.best_epoch - 1]
-    about = {
-        "key": record.key,
-        "data": record.data,
-        "sentences": {name: split["sentences"] for name, split in record.statistics.items()},
-        "seed": record.seed,
-        "best_epoch": record.best_epoch,
-        "dev": {"p": best.p, "r": best.r, "f": best.f},
-        "version": __version__,
-        "curves": [
-            {"epoch": number, "loss": e.loss, "p": e.p, "r": e.r, "f": e.f}
-            for number, e in enumerate(record.history, start=1)
-        ],
-    }
-    job, init = trainer.job, trainer.job.init
-    inherited = training_fingerprint(init.training_sentences, init.about) if init else None
-    return SavedModel(
-        record.settings,
-        trainer.classifier.vocabulary,
-        record.tokeniser,
-        trainer.best,
-        job.vectors,
-        about,
-        language=job.language,
-        training_sentences=fingerprint((e.words for e in job.corpus.train), inherited=inherited),
-    )
+def _save_checkpoint(path: Path, origin: Origin, header: dict[str, Any], arrays: Any) -> None:
+    save_tensors(path, "checkpoint", msgspec.to_builtins(origin) | header, arrays)
+
+
+def _files(folder: RunFolder) -> tuple[Path, Path, Path]:
+    """In the order in which a run writes them."""
+    return folder.checkpoint, folder.model, folder.record
+
+
+def _is_begun(folder: RunFolder, job: Job[Any], code: TrainingCode) -> bool:
+    try:
+        return bool(folder.origins) and not folder.differences(job, code)
+    except Error:  # a damaged file
+        return False
+
+
+def _replace(folder: RunFolder, replacement: RunFolder) -> None:
+    """The files are copied, so that a rerun still finds the whole replacement after a kill."""
+    folder.record.unlink(missing_ok=True)
+    for old, new in zip(_files(folder), _files(replacement), strict=True):
+        remove_drafts(old)
+        if new.exists():
+            with replacing(old) as draft:
+                shutil.copyfile(new, draft)
+        else:
+            old.unlink(missing_ok=True)
+    _discard(replacement)
+
+
+def _discard(folder: RunFolder) -> None:
+    for file in reversed(_files(folder)):
+        file.unlink(missing_ok=True)
+    with suppress(OSError):
+        folder.path.rmdir()

@@ -1,111 +1,133 @@
-"""The training loop: an epoch of steps, a dev score, and whether to go on."""
+"""Train a tagger: an epoch of steps, a dev score, and whether to go on."""
 
 import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
+import msgspec
 import numpy as np
 
+from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.errors import Error
 from deepexhaustive.inference.classifier import Classifier
-from deepexhaustive.model.batches import Batch, make_batch
-from deepexhaustive.model.engines import chainer_device
-from deepexhaustive.model.network import ExhaustiveModel, make_optimiser
+from deepexhaustive.inference.predictions import Predictions
+from deepexhaustive.model.batches import Batch
+from deepexhaustive.model.engines import use_device
+from deepexhaustive.model.file import Origin
+from deepexhaustive.model.network import make_optimiser
 from deepexhaustive.model.operations import Engine
-from deepexhaustive.model.vocabulary import Vocabulary
-from deepexhaustive.model.weights import (
-    draw_weights,
-    get_weights,
-    parameters,
-    seeded_chainer,
-    set_weights,
-)
-from deepexhaustive.runtime.tensors import Arrays
-from deepexhaustive.scoring.counts import count
-from deepexhaustive.training.feeding import Feeder
+from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.model.targets import Targets, TargetTable
+from deepexhaustive.model.weights import get_weights, seeded_chainer, set_weights
+from deepexhaustive.runtime.progress import Progress
+from deepexhaustive.runtime.tensors import Arrays, under_prefix, with_prefix
+from deepexhaustive.scoring.counts import Counts, count
+from deepexhaustive.training import fine_tuning
 from deepexhaustive.training.job import Job
-from deepexhaustive.training.record import Epoch
+from deepexhaustive.training.learner import Learner
+from deepexhaustive.training.record import Epoch, Record
+from deepexhaustive.training.results import describe_model, make_record
 
 AVERAGE_EVERY = 8  # steps
 
 
-class Trainer:
-    """A job in progress. `average` is on the model's device, and `best` on the host."""
+class Trainer(Learner):
+    """`average` is on the network's device, and `best` on the host.
 
-    def __init__(self, job: Job, engine: Engine, device: str) -> None:
-        self.job, self.engine, self.settings = job, engine, job.settings
-        known = job.init.vocabulary if job.init else Vocabulary()
-        vocabulary = known.extended(job.corpus.train, job.settings.min_word_count)
-        self.model = _first_model(job, vocabulary)
-        self.model.to_device(chainer_device(device))
-        self.classifier = Classifier(self.model, engine, vocabulary, job.vectors)
-        self.feeder = Feeder(self.classifier, job.corpus.train)
-        self.optimiser = make_optimiser(self.model)
+    The encoder may keep in the folder `scratch` what every epoch would compute again.
+    """
+
+    def __init__(
+        self,
+        job: Job[Corpus],
+        engine: Engine,
+        device: str,
+        scratch: Path | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        self.job, self.settings, self.device = job, job.settings, device
+        self.examples, labels, taught = fine_tuning.keep_old_types(job, engine, device)
+        sentences = [example.words for example in self.examples]
+        encoder = job.encoder.fitted(sentences)
+        with seeded_chainer(job.seed, 0):
+            network = encoder.network(len(labels))
+            encoder.initialise(network, job.seed)
+            if any(parameter.array is None for parameter in network.params()):
+                network(encoder.batch(sentences[:2]))  # a link without an input size learns it
+        fine_tuning.copy_start(job, network, labels)
+        network.to_device(use_device(device))
+        if scratch and progress:
+            repeated = [*sentences, *(example.words for example in job.data.dev)]
+            encoder = encoder.precomputed(repeated, network, engine, scratch, progress)
+
+        super().__init__(network, make_optimiser(network), engine)
+        self.classifier = Classifier(network, encoder, labels, engine)
+        self._batch = encoder.training_batches(sentences, network)
+        self._targets = TargetTable(self.examples, labels, self.settings, taught)
         self._rate_name = "alpha" if hasattr(self.optimiser.hyperparam, "alpha") else "lr"
         self._first_rate = getattr(self.optimiser, self._rate_name)
-        self.parameters = parameters(self.model)
+        self._starts = range(0, len(sentences), self.settings.batch_size)
+        # A small corpus is repeated until an epoch has at least `min_epoch_steps` steps.
+        self._passes = max(1, math.ceil(self.settings.min_epoch_steps / len(self._starts)))
         self.history: list[Epoch] = []
         self.best: Arrays = {}
         self.average: Arrays = {}
         if self.settings.averaged_steps:
             self.average = {name: p.array.copy() for name, p in self.parameters.items()}
 
-    @property
-    def best_epoch(self) -> int:
-        """The first epoch with the highest dev F or, while that is 0, the latest."""
-        scores = [epoch.f for epoch in self.history]
-        return scores.index(max(scores)) + 1 if any(scores) else len(scores)
+    def batches(self, epoch: int) -> Iterator[tuple[Batch, Targets]]:
+        """An epoch's shuffled batches, with their dropout and targets. Epochs count from 1."""
+        random = np.random.default_rng([self.job.seed, epoch])
+        for _ in range(self._passes):
+            order = random.permutation(len(self.examples))
+            for start in self._starts:
+                numbers = order[start : start + self.settings.batch_size]
+                batch = self._batch(numbers, random)
+                yield batch, self._targets.select(numbers, batch, self.network.device)
 
-    @property
-    def converged(self) -> bool:
-        return len(self.history) - self.best_epoch >= self.settings.patience
-
-    def step(self, batch: Batch, targets: np.ndarray) -> np.ndarray:
-        """One update. The loss stays on the device."""
-        loss = self.model.loss(batch, targets, self.engine)
-        for parameter in self.parameters.values():
-            parameter.cleargrad()
-        loss.backward()
-        for parameter in self.parameters.values():
-            if not parameter.update_rule.enabled:
-                parameter.cleargrad()  # Chainer's clipping would count a frozen one's gradient
-        self.engine.update(self.optimiser)
+    def step(self, batch: Batch, targets: Targets) -> np.ndarray:
+        loss = self.update(self.network.loss(batch, targets, self.engine))
         if self.average and self.optimiser.t % AVERAGE_EVERY == 0:
             # Early on the average looks back less far, so that it forgets the random start.
             looks_back = min(self.settings.averaged_steps, self.optimiser.t / 4)
             share = min(1, AVERAGE_EVERY / looks_back)
             for name, average in self.average.items():
                 average += share * (self.parameters[name].array - average)
-        return loss.array
+        return loss
 
     def train_epoch(self, on_step: Callable[[], None] = lambda: None) -> Epoch:
-        started, epoch, settings = time.perf_counter(), len(self.history) + 1, self.settings
-        rate = self._first_rate * settings.learning_rate_decay ** (epoch - 1)
-        setattr(self.optimiser, self._rate_name, rate)
+        started, epoch = time.perf_counter(), len(self.history) + 1
+        decay = self.settings.learning_rate_decay ** (epoch - 1)
+        setattr(self.optimiser, self._rate_name, self._first_rate * decay)
         losses = []
         with np.errstate(all="ignore"), seeded_chainer(self.job.seed, epoch):
-            for batch, targets in self.feeder.epoch(self.job.seed, epoch):
+            for batch, targets in self.batches(epoch):
+                self.classifier.encoder.set_rates(self.network, self.optimiser.t, decay)
                 losses.append(self.step(batch, targets))
                 on_step()
-            loss = float(self.model.xp.stack(losses).mean())
+            loss = float(self.network.xp.stack(losses).mean())
             total = float(sum(parameter.array.sum() for parameter in self.parameters.values()))
         if not math.isfinite(loss + total):
             kept = f"; the checkpoint of epoch {epoch - 1} is kept" if self.history else ""
             raise Error(f"the loss or a weight is not finite in epoch {epoch}{kept}")
 
-        with self._averaged():
-            dev = self.classifier.predict(self.job.corpus.dev)
-            counts = count(dev.gold, dev.mentions(settings.threshold, settings.overlaps))
-            seconds = time.perf_counter() - started
-            self.history.append(Epoch(loss, counts.p, counts.r, counts.f, seconds))
+        with self.averaged():
+            dev = self.score(self.classifier.predict(self.job.data.dev))
+            self.history.append(Epoch(loss, dev.p, dev.r, dev.f, time.perf_counter() - started))
             if self.best_epoch == epoch:
-                self.best = get_weights(self.model)
+                self.best = get_weights(self.network)
         return self.history[-1]
 
+    def score(self, predictions: Predictions) -> Counts:
+        found = predictions.mentions(self.settings.threshold, self.settings.overlaps)
+        return count(predictions.gold, found)
+
     @contextmanager
-    def _averaged(self) -> Iterator[None]:
-        """The model holds the averaged weights, if there are any, while the block runs."""
+    def averaged(self) -> Iterator[None]:
+        """The network holds the averaged weights, if there are any, while the block runs."""
 
         def swap() -> None:
             for name, average in self.average.items():
@@ -118,24 +140,54 @@ class Trainer:
         finally:
             swap()
 
+    @property
+    def best_epoch(self) -> int:
+        """The first epoch with the highest dev F or, while that is 0, the latest."""
+        scores = [epoch.f for epoch in self.history]
+        return scores.index(max(scores)) + 1 if any(scores) else len(scores)
 
-def _first_model(job: Job, vocabulary: Vocabulary) -> ExhaustiveModel:
-    """On the host, with weights from the seed, the vectors, and any model that is fine-tuned."""
-    with seeded_chainer(job.seed, 0):
-        model = ExhaustiveModel(job.settings, vocabulary, job.vectors.size)
-        vectors = job.vectors.look_up(vocabulary.words) if len(job.vectors.words) else None
-        draw_weights(model, vectors, job.seed)
-        if any(parameter.array is None for parameter in model.params()):
-            # A link that was given no input size makes its parameters when it first runs.
-            words = [example.words for example in job.corpus.train[:2]]
-            model(make_batch(words, vocabulary, job.vectors, job.settings.max_region))
-    if job.init:
-        weights = get_weights(model)
-        for name in weights.keys() & job.init.weights.keys():
-            new, trained = np.atleast_1d(weights[name], job.init.weights[name])
-            if new.shape[1:] != trained.shape[1:]:
-                raise Error(f"these settings change the size of {name}, so it cannot be fine-tuned")
-            shared = min(len(trained), len(new))  # new words, types and widths come last
-            new[:shared] = trained[:shared]
-        set_weights(model, weights)
-    return model
+    @property
+    def converged(self) -> bool:
+        return len(self.history) - self.best_epoch >= self.settings.patience
+
+    @property
+    def finished(self) -> bool:
+        return self.converged or len(self.history) >= self.settings.epochs
+
+    @property
+    def position(self) -> str:
+        return f"epoch {len(self.history)}"
+
+    def train_round(self, progress: Progress) -> None:
+        title = f"epoch {len(self.history) + 1}"
+        with progress.counting(title, self._passes * len(self._starts)) as advance:
+            epoch = self.train_epoch(advance)
+        scores = f"P {epoch.p:.1f}  R {epoch.r:.1f}  F {epoch.f:.1f}"
+        progress.say(f"{title}  loss {epoch.loss:.3f}  dev {scores}  ({epoch.seconds:.0f} s)")
+
+    def results(self, origin: Origin) -> tuple[SavedModel, Record]:
+        set_weights(self.network, self.best)
+        record = make_record(
+            self.job,
+            origin,
+            self.classifier,
+            self.history,
+            self.best_epoch,
+            self.converged,
+            self.device,
+        )
+        return describe_model(self.job, record, self.classifier, self.best), record
+
+    def state(self) -> tuple[dict[str, Any], Arrays]:
+        header = {"steps": self.optimiser.t, "history": msgspec.to_builtins(self.history)}
+        return header, super().state()[1] | with_prefix("best/", self.best)
+
+    def restore(self, header: dict[str, Any], arrays: Arrays) -> None:
+        self.best = under_prefix("best/", arrays)
+        set_weights(self.network, self.best)  # only to check them
+        super().restore(header, arrays)
+        self.history = msgspec.convert(header["history"], list[Epoch])
+        self.set_steps(msgspec.convert(header["steps"], int))
+
+    def running_means(self) -> Arrays:
+        return super().running_means() | with_prefix("average/", self.average)

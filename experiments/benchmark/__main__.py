@@ -1,7 +1,6 @@
 import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -12,27 +11,21 @@ from deepexhaustive.cli.tables import print_table
 from deepexhaustive.corpora import genia
 from deepexhaustive.corpora.download import fetch
 from deepexhaustive.corpora.genia import load_genia
-from deepexhaustive.model.devices import choose_device
+from deepexhaustive.devices import choose_device
 from deepexhaustive.model.file import MODEL_NAME
 from deepexhaustive.settings import load_recipe
-from deepexhaustive.training.environment import describe_environment
-from deepexhaustive.training.job import Job
-from deepexhaustive.vectors.reading import open_vectors
-from experiments.benchmark import host, tagging, training
+from deepexhaustive.training.job import Job, make_job
+from deepexhaustive.training.results import describe_environment
+from experiments.benchmark import tagging, training
 from experiments.benchmark.measuring import Figure, peak_megabytes
 
-PARTS = ("training", "host", "scaling", "tagging", "commands")
+PARTS = ("training", "scaling", "tagging", "commands")
 
 
 def _on_cpu(job: Job, parts: tuple[str, ...], folder: Path) -> Iterator[Figure]:
     articles, trainer = read(fetch(genia.ARCHIVE), "genia"), training.warm_trainer(job, "fused")
     if "training" in parts:
         yield from training.on_cpu(trainer)
-    if "host" in parts:
-        for name in ("paper", "tuned"):  # `pretrained` takes the same steps as `tuned`
-            recipe = load_recipe(name)
-            chosen = replace(job, settings=recipe.settings, vectors=open_vectors(recipe.vectors))
-            yield from host.figures(chosen, name, folder)
     if "scaling" in parts:
         yield from training.scaling(job)
     if "tagging" in parts:
@@ -52,7 +45,7 @@ def main(device: str, only: tuple[str, ...]) -> None:
     """Measure speed and memory on GENIA. Leave the machine idle meanwhile."""
     with plain_messages(), tempfile.TemporaryDirectory() as folder:
         device, recipe = choose_device(device), load_recipe("paper")
-        job = Job(load_genia(), recipe.settings, 1, open_vectors(recipe.vectors))
+        job = make_job(load_genia(), recipe)
         on_cpu = device == "cpu"
         rows = []
         for figure in (

@@ -12,14 +12,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
-from deepexhaustive.model.batches import Batch, Sequences
+from deepexhaustive.model.batches import Sequences
 from deepexhaustive.training.trainer import Trainer
 
 
 class TorchModel(nn.Module):
     def __init__(self, trainer: Trainer) -> None:
         super().__init__()
-        s, ours = trainer.settings, trainer.model
+        s, ours = trainer.settings, trainer.network
         self.max_region = s.max_region
         self.words = nn.Embedding(*ours.words.W.shape)
         self.characters = nn.Embedding(*ours.characters.W.shape)
@@ -35,7 +35,7 @@ class TorchModel(nn.Module):
             _copy_lstm(self.character_lstm, ours.character_lstm)
             _copy_lstm(self.lstm, ours.lstm)
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: Any) -> Tensor:
         """The (R, C) scores."""
         letters, _ = _pack(self.characters.weight, batch.spellings)
         _, (last, _) = self.character_lstm(letters)
@@ -62,16 +62,16 @@ class TorchTrainer:
         torch.set_num_threads(1)
         self.trainer, self.model = trainer, TorchModel(trainer)
         self.optimiser = torch.optim.Adam(self.model.parameters(), fused=True)
-        batch = trainer.classifier.batch([e.words for e in trainer.job.corpus.train[:20]])
-        ours = trainer.model(batch, trainer.engine).array
+        batch = trainer.classifier.encoder.batch([e.words for e in trainer.job.data.train[:20]])
+        ours = trainer.network(batch, trainer.engine).array
         np.testing.assert_allclose(self.model(batch).detach().numpy(), ours, atol=1e-3)
 
     def train(self, batches: int) -> int:
         """Train on an epoch's first batches, and return their tokens."""
         trainer, tokens = self.trainer, 0
         torch.set_flush_denormal(True)
-        for batch, targets in islice(trainer.feeder.epoch(1, 1), batches):
-            labels = torch.from_numpy(targets.argmax(axis=1))
+        for batch, targets in islice(trainer.batches(1), batches):
+            labels = torch.from_numpy(targets.probabilities.argmax(axis=1))
             loss = nn.functional.cross_entropy(self.model(batch), labels, reduction="sum")
             self.optimiser.zero_grad()
             (loss / (len(batch.sentences.offsets) - 1)).backward()

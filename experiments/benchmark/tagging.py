@@ -9,8 +9,10 @@ from pathlib import Path
 
 from deepexhaustive import Document, Tagger, write
 from deepexhaustive.documents import from_tokens
-from deepexhaustive.model.file import SavedModel, locate_model
+from deepexhaustive.model.file import locate_model
+from deepexhaustive.model.saved import SavedModel
 from deepexhaustive.text.tokens import tokenise
+from deepexhaustive.vectors.table import DIMENSIONS
 from experiments.benchmark.measuring import (
     Figure,
     command,
@@ -27,7 +29,7 @@ PUBMED_FILES = 8
 def _flop(model: Path, documents: Sequence[Document]) -> int:
     saved = SavedModel.load(model)
     tokens = sum(len(s.tokens) for d in documents for s in tokenise(d, saved.tokeniser).sentences)
-    return tokens * tagging_flop(saved.settings, saved.vectors.size)
+    return tokens * tagging_flop(saved.settings, DIMENSIONS)
 
 
 def paper_model(model: Path, articles: Sequence[Document]) -> Iterator[Figure]:

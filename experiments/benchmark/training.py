@@ -11,6 +11,7 @@ from unittest import mock
 
 from threadpoolctl import threadpool_limits
 
+from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.framework import chainer
 from deepexhaustive.model.engines import choose_engine
 from deepexhaustive.model.fused import nodes
@@ -18,6 +19,7 @@ from deepexhaustive.model.fused.cpu.lanes import LANES
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.trainer import Trainer
+from deepexhaustive.vectors.table import DIMENSIONS
 from experiments.benchmark.measuring import Figure, in_floors, seconds, tagging_flop
 
 STOCK_BATCHES, TORCH_BATCHES, PROFILED_BATCHES = 4, 15, 30
@@ -25,7 +27,7 @@ STOCK_BATCHES, TORCH_BATCHES, PROFILED_BATCHES = 4, 15, 30
 FLOORS = 1.25 if LANES == 16 else 0.95
 
 
-def warm_trainer(job: Job, engine: str, device: str = "cpu") -> Trainer:
+def warm_trainer(job: Job[Corpus], engine: str, device: str = "cpu") -> Trainer:
     """A trainer whose kernels are compiled."""
     trainer = Trainer(job, choose_engine(engine), device)
     train(trainer, 1)
@@ -35,27 +37,27 @@ def warm_trainer(job: Job, engine: str, device: str = "cpu") -> Trainer:
 def train(trainer: Trainer, batches: int | None = None, threads: int = 1) -> int:
     """Train on an epoch's first batches, indexing included, and return their tokens."""
     tokens = 0
-    with trainer.engine.threads(threads), chainer.using_device(trainer.model.device):
-        for batch, targets in islice(trainer.feeder.epoch(1, 1), batches):
+    with trainer.engine.threads(threads), chainer.using_device(trainer.network.device):
+        for batch, targets in islice(trainer.batches(1), batches):
             loss = trainer.step(batch, targets)
             tokens += len(batch.sentences.items)
         float(loss)  # waits for a GPU
     return tokens
 
 
-def _epoch_from(sample: Callable[[], int], job: Job) -> float:
+def _epoch_from(sample: Callable[[], int], job: Job[Corpus]) -> float:
     started = time.perf_counter()
     tokens = sample()
     return (time.perf_counter() - started) * _tokens(job) / tokens
 
 
-def _tokens(job: Job) -> int:
-    return sum(len(example.words) for example in job.corpus.train)
+def _tokens(job: Job[Corpus]) -> int:
+    return sum(len(example.words) for example in job.data.train)
 
 
 def on_cpu(trainer: Trainer) -> Iterator[Figure]:
     job = trainer.job
-    flop = 3 * tagging_flop(job.settings, job.vectors.size) * _tokens(job)
+    flop = 3 * tagging_flop(job.settings, DIMENSIONS) * _tokens(job)
     fused, floors = in_floors(partial(train, trainer), flop, repeats=2)
     yield Figure("Large matrix product, one thread", flop * floors / fused / 1e9, "GFLOP/s")
     yield Figure("Epoch at the matrix floor", fused / floors, "s")
@@ -86,7 +88,7 @@ def on_cpu(trainer: Trainer) -> Iterator[Figure]:
         yield Figure("  fused against PyTorch", torch / fused, "× faster", at_least=2.5)
 
 
-def on_gpu(job: Job, device: str) -> Iterator[Figure]:
+def on_gpu(job: Job[Corpus], device: str) -> Iterator[Figure]:
     fused = seconds(partial(train, warm_trainer(job, "fused", device)), repeats=2)
     yield Figure("Epoch, fused (the target is an H100's)", fused, "s", at_most=3)
     stock = _epoch_from(partial(train, warm_trainer(job, "stock", device), STOCK_BATCHES), job)
@@ -94,16 +96,16 @@ def on_gpu(job: Job, device: str) -> Iterator[Figure]:
     yield Figure("  fused against stock", stock / fused, "× faster")
 
 
-def scaling(job: Job) -> Iterator[Figure]:
+def scaling(job: Job[Corpus]) -> Iterator[Figure]:
     def epoch(examples: list[Example]) -> float:
-        trainer = warm_trainer(replace(job, corpus=replace(job.corpus, train=examples)), "fused")
+        trainer = warm_trainer(replace(job, data=replace(job.data, train=examples)), "fused")
         return seconds(partial(train, trainer), repeats=2)
 
     def joined(count: int) -> list[Example]:
-        words = [word for example in job.corpus.train for word in example.words]
+        words = [word for example in job.data.train for word in example.words]
         return [Example(tuple(words[k * count : (k + 1) * count])) for k in range(300)]
 
-    examples = job.corpus.train
+    examples = job.data.train
     ratio = epoch(examples[:10_000]) / epoch(examples[:1000])
     yield Figure("Training on ten times the corpus", ratio, "× the time", at_most=11)
     ratio = epoch(joined(300)) / epoch(joined(30))

@@ -7,7 +7,7 @@ from typing import Any
 
 from deepexhaustive.model.file import BUNDLED_ENCODER
 from deepexhaustive.settings import RECIPES, Recipe
-from deepexhaustive.vectors.reading import BUNDLED
+from deepexhaustive.vectors.loading import BUNDLED
 from reproduce.runs.catalogue import experiment_file
 from reproduce.runs.experiment import Experiment, read_experiments
 

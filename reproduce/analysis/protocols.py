@@ -26,7 +26,7 @@ class Output:
 
 @lru_cache(maxsize=64)
 def _decoded(found: Predictions, threshold: float | None, overlaps: Overlaps) -> dict[Span, float]:
-    return decode(found.regions, found.probabilities, found.types, threshold, overlaps)
+    return decode(found.regions, found.probabilities, found.labels, threshold, overlaps)
 
 
 def _everything(output: Output) -> Sides:

@@ -2,7 +2,7 @@
 
 import gc
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,7 +25,6 @@ from reproduce.runs.experiment import Experiment, as_overrides, read_experiments
 from reproduce.runs.results import Recorded, Results, changed_settings, recorded_runs
 
 if TYPE_CHECKING:
-    from deepexhaustive.training.job import Job
     from reproduce.runs.plan import Run
 
 log = logging.getLogger("deepexhaustive.reproduce")
@@ -109,7 +108,17 @@ class RunOptions:
         from reproduce.runs.plan import plan  # --recorded starts sooner without it
 
         seeds, epochs, vectors = self.seeds or 1, self.epochs, self.vectors
-        runs = plan(experiments, self.recipe, seeds, epochs, vectors, self.out, self.settings)
+        runs = plan(
+            experiments,
+            self.recipe,
+            seeds,
+            epochs,
+            vectors,
+            self.out,
+            self.settings,
+            self.engine,
+            self.retrain,
+        )
         results = self._complete(runs)
         recipe = load_recipe(self.recipe, **self.settings | ({"epochs": epochs} if epochs else {}))
         results.changes = changed_settings(self.recipe, recipe)
@@ -137,7 +146,7 @@ class RunOptions:
         rows, seeds = len(experiments), self.seeds or 1
         parts = _counted(rows * seeds, "run"), _counted(rows, "row"), _counted(seeds, "seed")
         log.info("this needs %s (%s × %s)", *parts)
-        results = self._complete(plan_runs(experiments, seeds, self.out))
+        results = self._complete(plan_runs(experiments, seeds, self.out, self.engine, self.retrain))
         return {each: results.runs(each.name) for each in experiments}, results.failures
 
     def check(self) -> None:
@@ -156,7 +165,7 @@ class RunOptions:
                     f"options that change the training, as {option} does, exclude --recorded"
                 )
 
-    def _complete(self, runs: "Mapping[Run, Job]") -> Results:
+    def _complete(self, runs: "list[Run]") -> Results:
         from reproduce.runs.training import Machines, complete
 
         machines = Machines(self.device, self.engine, self.jobs, self.scheduler)

@@ -1,22 +1,32 @@
 """Where experiments' files, corpora and committed records are found."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from deepexhaustive import corpora
 from deepexhaustive.corpora.corpus import Corpus
-from deepexhaustive.corpora.own import prepare_corpus, read_own
 from deepexhaustive.errors import Error
-from deepexhaustive.text.tokens import DEFAULT_TOKENISER
-from reproduce.runs.experiment import Experiment, OwnCorpus, read_experiments
+from reproduce.runs.experiment import Experiment, blaming, read_experiments
+
+if TYPE_CHECKING:
+    from deepexhaustive.training.job import Job
 
 _INSTALLED = Path(__file__).parents[1] / "experiments"
 FOLDER = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2] / "experiments"
 RECORDS = FOLDER / "records"
 # A reader's advice names the flags of `deepexhaustive train`, which are keys in an experiment.
-_KEYS_FOR_FLAGS = {"--from": "format", "--skip-bad": "skip_bad", "--tag-names": "tag_names"}
+_KEYS_FOR_FLAGS = {
+    "--from": "format",
+    "--skip-bad": "skip_bad",
+    "--tag-names": "tag_names",
+    "--types": "types",
+    "--marks": "marks",
+}
+_jobs: "WeakKeyDictionary[Experiment, Job[Corpus]]" = WeakKeyDictionary()
 
 
 def experiment_file(name: str) -> Path:
@@ -35,36 +45,39 @@ def load_corpus(name: str) -> Corpus:
 
 
 def load_corpora(experiments: Iterable[Experiment]) -> dict[Experiment, Corpus]:
-    """Each experiment's corpus. Those that are alike are read once."""
-    load_once = cache(_load)
+    """Each experiment's corpus, as its runs learn it."""
     return {
-        # The region size only decides what is said about the mentions in a user's files.
-        e: load_once(
-            e.corpus, 0 if isinstance(e.corpus, str) else e.recipe.settings.max_region, e.dev_only
-        )
-        for e in experiments
+        each: _built_in(each) if isinstance(each.corpus, str) else first_job(each).data
+        for each in experiments
     }
 
 
-def _load(source: str | OwnCorpus, max_region: int, dev_only: bool) -> Corpus:
-    if isinstance(source, str):
-        corpus = load_corpus(source)
-        return replace(corpus, test=[]) if dev_only else corpus
-    try:
-        own = read_own(
-            source.train,
-            source.dev or None,
-            None if dev_only else source.test or None,
-            format=source.format,
-            skip_bad=source.skip_bad,
-            tag_names=source.tag_names,
-        )
-        return prepare_corpus(own, max_region, DEFAULT_TOKENISER, source.language)
-    except Error as error:
-        message = str(error)
-        for flag, key in _KEYS_FOR_FLAGS.items():
-            message = message.replace(flag, f"the corpus's key {key}")
-        raise Error(message) from error
+def first_job(experiment: Experiment, begun: Container[str] = ()) -> "Job[Corpus]":
+    """The job of an experiment's first seed, made once. `begun` has the keys of existing runs."""
+    from deepexhaustive.training.job import begun_earlier, make_job  # Chainer imports slowly
+
+    if experiment not in _jobs:
+        own, recipe = experiment.corpus, experiment.recipe
+        if isinstance(own, str):
+            corpus = _built_in(experiment)
+            with blaming(experiment.file):
+                return _jobs.setdefault(experiment, make_job(corpus, recipe))
+        own = replace(own, test=None) if experiment.dev_only and own.test else own
+        try:
+            job = make_job(own, recipe)
+            earlier = begun and job.key not in begun and begun_earlier(begun, own, recipe, 1)
+        except Error as error:
+            message = str(error)
+            for flag, key in _KEYS_FOR_FLAGS.items():
+                message = message.replace(flag, f"the corpus's key {key}")
+            raise Error(f"{experiment.file}: {message}") from error
+        _jobs[experiment] = earlier or job
+    return _jobs[experiment]
+
+
+def _built_in(experiment: Experiment) -> Corpus:
+    corpus = load_corpus(str(experiment.corpus))
+    return replace(corpus, test=[]) if experiment.dev_only else corpus
 
 
 def record_paths(experiment: str, recipe: str) -> dict[int, Path]:

@@ -13,10 +13,21 @@ from pathlib import Path
 from typing import Any
 
 from deepexhaustive import corpora
+from deepexhaustive.corpora.marked_types import Marks
+from deepexhaustive.corpora.own import OwnCorpus
 from deepexhaustive.errors import Error
 from deepexhaustive.runtime.folders import expand_home
-from deepexhaustive.settings import ALLOWED, RECIPES, Allowed, Recipe, load_recipe, located_init
-from deepexhaustive.text.languages import DEFAULT_LANGUAGE, checked_language
+from deepexhaustive.settings import (
+    ALLOWED,
+    RECIPES,
+    Allowed,
+    Recipe,
+    load_recipe,
+    located_init,
+    located_transformer,
+)
+from deepexhaustive.text.languages import checked_language
+from deepexhaustive.type_selection import TypeSelection
 
 MAX_RUNS = 500
 
@@ -33,26 +44,6 @@ _GRID_KEYS = {
 _SINGLE_KEYS = {"name": _TEXT, "dev_only": _SWITCH, "records": _TEXT}
 _SPLITS = ("train", "dev", "test")
 _READING_KEYS = {"format": _TEXT, "language": _TEXT, "skip_bad": _SWITCH}
-
-
-@dataclass(frozen=True)
-class OwnCorpus:
-    """A user's files or folders. Without `dev`, a tenth of the training documents is held out."""
-
-    train: tuple[Path, ...]
-    dev: tuple[Path, ...] = ()
-    test: tuple[Path, ...] = ()
-    format: str | None = None
-    language: str = DEFAULT_LANGUAGE
-    skip_bad: bool = False
-    tag_names: tuple[str, ...] | None = None
-
-    @property
-    def paths(self) -> tuple[Path, ...]:
-        return self.train + self.dev + self.test
-
-    def __str__(self) -> str:
-        return "+".join(path.name for path in self.train)
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,7 +138,14 @@ def in_file_name(name: str) -> str:
 
 def written(value: object) -> str:
     """A setting's value as a file or a command line gives it."""
+    if isinstance(value, OwnCorpus):
+        return "+".join(path.name for path in own_paths(value, "train"))
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
+def own_paths(corpus: str | OwnCorpus, *splits: str) -> list[Path]:
+    """The files that an experiment names for some splits, by default for all."""
+    return [path for split in splits or _SPLITS for path in getattr(corpus, split, None) or ()]
 
 
 def _located_vectors(source: str, folder: Path) -> str:
@@ -220,15 +218,19 @@ def _corpus(given: Any, folder: Path) -> str | OwnCorpus:
                 'or give your own as corpus = { train = "FILE" }'
             )
         return str(given).lower()
-    _check_keys(given, [*_SPLITS, *_READING_KEYS, "tag_names"], "[corpus]")
+    _check_keys(given, [*_SPLITS, *_READING_KEYS, "tag_names", "types", "marks"], "[corpus]")
     if not given.get("train"):
         raise Error('the corpus has no training data; add train = "FILE"')
     parts: dict[str, Any] = {}
     for key, value in given.items():
         if key in _SPLITS:
-            parts[key] = _paths(key, value, folder)
+            parts[key] = _paths(key, value, folder) or None
         elif key in _READING_KEYS:
             parts[key] = _READING_KEYS[key].check(key, value)
+        elif key == "types":
+            parts[key] = TypeSelection.parse(value)
+        elif key == "marks":
+            parts[key] = Marks.parse(value, folder)
         elif isinstance(value, list):
             parts[key] = tuple(_TEXT.check(key, name) for name in value)
         else:
@@ -255,6 +257,8 @@ def _experiment(
             recipe = str(file.parent / expand_home(recipe))
     base = load_recipe(recipe)
     own = {key: value for key, value in point.items() if key in ALLOWED}
+    if "transformer" in own:
+        own["transformer"] = located_transformer(own["transformer"], file.parent)
     changes = own | dict(overrides)
     if "vectors" in changes:
         vectors = _located_vectors(changes.pop("vectors"), Path())
@@ -267,7 +271,7 @@ def _experiment(
         file=file,
         corpus=point["corpus"],
         recipe_name=recipe_name,
-        recipe=Recipe(base.settings.changed(changes), vectors or base.vectors, init),
+        recipe=replace(base.changed(changes), vectors=vectors or base.vectors, init=init),
         file_settings=frozenset(own),
         decoding={key: point[f"decoding.{key}"] for key in _DECODING if f"decoding.{key}" in point},
         dev_only=point.get("dev_only", False),

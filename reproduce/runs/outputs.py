@@ -19,7 +19,7 @@ from deepexhaustive.scoring.counts import Span
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.record import Record
 from reproduce.runs import catalogue
-from reproduce.runs.experiment import Experiment, OwnCorpus, in_file_name
+from reproduce.runs.experiment import Experiment, in_file_name, own_paths
 
 log = logging.getLogger("deepexhaustive.reproduce")
 
@@ -43,7 +43,7 @@ def export_runs(
     names = {experiment: in_file_name(experiment.name)[:150] for experiment in loaded}
     if len({name.lower() for name in names.values()}) < len(names):
         names = {experiment: f"{k}-{name}" for k, (experiment, name) in enumerate(names.items(), 1)}
-    inputs = [path for e in loaded if isinstance(e.corpus, OwnCorpus) for path in e.corpus.paths]
+    inputs = [path for experiment in loaded for path in own_paths(experiment.corpus)]
     files: dict[str, Callable[[Path], Path]] = {}
     for split in splits:
         first, *others = (getattr(corpus, split) for corpus in loaded.values())

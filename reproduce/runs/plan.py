@@ -1,59 +1,53 @@
 """A run is one seed of one experiment. Its folder's name makes it shared by all tables."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.errors import Error
-from deepexhaustive.model.file import SavedModel, load_start
-from deepexhaustive.settings import BEYOND_THE_PAPER, Settings, load_recipe
-from deepexhaustive.text.languages import DEFAULT_LANGUAGE
-from deepexhaustive.training.job import Job
+from deepexhaustive.model.engines import choose_engine
+from deepexhaustive.settings import BEYOND_THE_PAPER, Recipe, Settings, load_recipe
+from deepexhaustive.training.behaviour import TrainingCode
+from deepexhaustive.training.folder import RunFolder
+from deepexhaustive.training.job import Job, make_job
 from deepexhaustive.training.record import Record
-from deepexhaustive.vectors.reading import open_vectors
-from deepexhaustive.vectors.table import Vectors
+from deepexhaustive.training.run import SCRATCH_NAME, RunOptions, run
+from deepexhaustive.type_selection import TypeSelection
 from reproduce.runs import catalogue
-from reproduce.runs.experiment import (
-    Experiment,
-    as_overrides,
-    blaming,
-    in_file_name,
-    read_experiments,
-)
+from reproduce.runs.experiment import Experiment, as_overrides, in_file_name, read_experiments
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """All that a worker needs: the sentences themselves, but only the name of the vectors."""
+    """All that a worker needs: the sentences themselves, but only the name of the vectors.
+
+    `recipe` has the settings that the data decided. `record` is there if the run is finished.
+    """
 
     experiment: Experiment
     seed: int
     corpus: Corpus
+    recipe: Recipe
+    language: str
+    types: TypeSelection | None
     folder: Path
+    record: Record | None
 
     @property
     def label(self) -> str:
         return f"{self.experiment.name} seed {self.seed}"
 
-    def train(
-        self, *, device: str, engine: str | None, in_worker: bool, retrain: bool = False
-    ) -> Record:
-        from deepexhaustive.training.run import run  # Chainer takes long to import
-
-        experiment, vectors = self.experiment, open_vectors(self.experiment.recipe.vectors)
-        return run(
-            _job(experiment, self.corpus, self.seed, vectors, _start(experiment, vectors)),
-            self.folder,
-            device=device,
-            engine=engine,
-            threads=1 if in_worker else None,
-            progress=not in_worker,
-            label=self.label,
-            retrain=retrain,
-        )
+    def train(self, options: RunOptions) -> Record:
+        job = make_job(self.corpus, self.recipe, self.seed)
+        job = replace(job, language=self.language, types=self.types)
+        options = replace(options, label=self.label, scratch=self.folder.parent / SCRATCH_NAME)
+        record = run(job, self.folder, options)
+        assert record
+        return record
 
 
 def plan(
@@ -64,7 +58,9 @@ def plan(
     vectors: str | None = None,
     out: Path = Path(),
     settings: Mapping[str, Any] | None = None,
-) -> dict[Run, Job]:
+    engine: str | None = None,
+    retrain: bool = False,
+) -> list[Run]:
     """Seeds 1 to `seeds` of some of the project's experiments, with `settings` changed in each."""
     files = list(map(catalogue.experiment_file, experiments))
     rows = read_experiments(files, recipe, as_overrides(settings or {}, epochs, vectors), seeds)
@@ -73,43 +69,57 @@ def plan(
         varied = {name for row in rows for name in row.file_settings}
         if clash := varied & load_recipe(recipe).settings.differences().keys():
             raise Error(f"the rows differ in {min(clash)}, so {recipe} cannot change it")
-    return plan_runs(rows, seeds, out)
+    return plan_runs(rows, seeds, out, engine, retrain)
 
 
-def plan_runs(experiments: Iterable[Experiment], seeds: int, out: Path) -> dict[Run, Job]:
+def plan_runs(
+    experiments: Iterable[Experiment],
+    seeds: int,
+    out: Path,
+    engine: str | None = None,
+    retrain: bool = False,
+) -> list[Run]:
     """Seeds 1 to `seeds` of each experiment. Runs that train alike get the same folder."""
-    experiments = list(experiments)
-    for settings in {each.recipe.settings for each in experiments}:
-        if settings.head != "auto":
-            from deepexhaustive.model.heads import check_head  # Chainer takes long to import
-
-            check_head(settings)
-    out, open_once = out.absolute(), cache(open_vectors)
+    out, runs = out.absolute(), []
     folders = {path.name.rpartition("-seed")[2]: path for path in sorted(out.glob("*-seed*"))}
-    runs, loaded = {}, catalogue.load_corpora(experiments)
-    for experiment in loaded:
-        settings, name = experiment.recipe.settings, in_file_name(experiment.file.stem)[:60]
-        corpus, vectors = loaded[experiment], open_once(experiment.recipe.vectors)
-        start = _start(experiment, vectors)
+    keys = {ending.split("-")[1] for ending in folders if "-" in ending and not retrain}
+    for experiment in experiments:
+        first, name = catalogue.first_job(experiment, keys), in_file_name(experiment.file.stem)[:60]
+        code = TrainingCode(first, choose_engine(engine))
+        recipe = replace(experiment.recipe, settings=first.settings)
         for seed in range(1, seeds + 1):
-            job = _job(experiment, corpus, seed, vectors, start)
-            ending = f"{seed}-{job.key}{_cap_in_name(settings)}"
-            folder = folders.setdefault(ending, out / f"{name}-seed{ending}")
-            runs[Run(experiment, seed, corpus, folder)] = job
+            job = replace(first, seed=seed)
+            folder = _folder_for(
+                job, code, folders, out / name, _cap_in_name(experiment.recipe.settings)
+            )
+            record = None
+            with suppress(Error):  # training reports a damaged file, and costs no other run
+                record = folder.finished_record(job)
+            runs.append(
+                Run(
+                    experiment, seed, job.data, recipe, job.language, job.types, folder.path, record
+                )
+            )
     return runs
 
 
-def _job(
-    experiment: Experiment, corpus: Corpus, seed: int, vectors: Vectors, start: SavedModel | None
-) -> Job:
-    source = experiment.corpus
-    language = DEFAULT_LANGUAGE if isinstance(source, str) else source.language
-    return Job(corpus, experiment.recipe.settings, seed, vectors, start, language)
-
-
-def _start(experiment: Experiment, vectors: Vectors) -> SavedModel | None:
-    with blaming(experiment.file):
-        return load_start(experiment.recipe.init, experiment.recipe.settings, vectors)
+def _folder_for(
+    job: Job[Corpus], code: TrainingCode, folders: dict[str, Path], stem: Path, cap: str
+) -> RunFolder:
+    """The folder of this job under today's code. A run of other code keeps its own."""
+    usual = f"{job.seed}-{job.key}{cap}"
+    for ending, path in folders.items():
+        if ending.partition("-code")[0] == usual:
+            folder = RunFolder(path)
+            try:
+                if folder.differences(job, code):
+                    continue
+            except Error:
+                pass
+            return folder
+    endings = (f"{usual}-code{number}" if number > 1 else usual for number in count(1))
+    free = next(ending for ending in endings if ending not in folders)
+    return RunFolder(folders.setdefault(free, Path(f"{stem}-seed{free}")))
 
 
 def _cap_in_name(settings: Settings) -> str:

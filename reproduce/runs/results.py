@@ -100,6 +100,7 @@ def signature(
             vectors=[record.vectors for record in records],
             init=inits if set(inits) - {"none"} else None,
             recipe=recipe,
+            code="edited" if any(r.environment.get("code") for r in records) else None,
             **changed,
             seeds=sorted(record.seed for record in records),
         )

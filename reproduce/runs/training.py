@@ -1,17 +1,16 @@
 """Train the runs that a table needs and that are not in the folder of runs."""
 
 import logging
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from deepexhaustive.devices import share_device
 from deepexhaustive.errors import Error
-from deepexhaustive.model.devices import choose_device
-from deepexhaustive.runtime.devices import available_cores
 from deepexhaustive.runtime.workers import attempt, executor, outcomes
-from deepexhaustive.training.job import Job, finished_record, warn_if_stale
 from deepexhaustive.training.record import Record
+from deepexhaustive.training.run import RunOptions
 from reproduce.runs.catalogue import FOLDER
 from reproduce.runs.forecast import expected_seconds, in_words, wall_seconds
 from reproduce.runs.plan import Run
@@ -34,25 +33,23 @@ class Machines:
 
 
 def complete(
-    runs: Mapping[Run, Job], recipe: str, machines: Machines, retrain: bool = False
+    runs: Sequence[Run], recipe: str, machines: Machines, retrain: bool = False
 ) -> Results:
     """Reuse what is finished and train the rest. A failed run is reported and left out.
 
     The records are filed under `recipe` and their experiment's name.
     """
     results = Results(recipe)
-    distinct = {run.folder: run for run in reversed(list(runs))}
+    distinct = {run.folder: run for run in reversed(runs)}
     records: dict[Path, Record] = {}
     missing = []
-    for run, job in runs.items():
+    for run in runs:
         if distinct[run.folder] is not run:
             continue
-        found = None if retrain else attempt(partial(finished_record, job), run.folder)
-        if isinstance(found, Record):
-            warn_if_stale(found, run.label, job.settings)
-            records[run.folder] = found
+        if run.record and not retrain:
+            records[run.folder] = run.record
         else:
-            missing.append(run)
+            missing.append(replace(run, record=None))
     for run, outcome in _train(missing, machines, retrain) if missing else ():
         if isinstance(outcome, Error):
             log.warning("%s failed: %s", run.label, outcome)
@@ -75,16 +72,23 @@ def _train(
     runs: list[Run], machines: Machines, retrain: bool
 ) -> Iterator[tuple[Run, Record | Error]]:
     # A cluster's workers choose their own devices.
-    device = machines.device if machines.scheduler else choose_device(machines.device)
-    room = available_cores() if device == "cpu" else min(available_cores(), JOBS_ON_A_GPU)
-    jobs = min(machines.jobs or room, len(runs))
+    device, jobs = machines.device, len(runs)
+    if not machines.scheduler:
+        device, jobs = share_device(device, 1 if len(runs) == 1 else machines.jobs, JOBS_ON_A_GPU)
+        jobs = min(jobs, len(runs))
     seconds = {run: expected_seconds(run.experiment) or 0 for run in runs}
     _announce(seconds, device, None if machines.scheduler else jobs)
 
     here = jobs == 1 and not machines.scheduler
-    train = partial(
-        Run.train, device=device, engine=machines.engine, in_worker=not here, retrain=retrain
+    options = RunOptions(
+        device,
+        machines.engine,
+        None if here else 1,
+        retrain,
+        embed_vectors=False,
+        show_progress=here,
     )
+    train = partial(Run.train, options=options)
     if here:
         yield from ((run, attempt(train, run)) for run in runs)
     else:

@@ -20,7 +20,7 @@ from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.model.file import SavedModel
 from deepexhaustive.runtime.files import replacing
 from deepexhaustive.runtime.tensors import save_tensors
-from deepexhaustive.vectors.reading import open_vectors
+from deepexhaustive.vectors.loading import open_vectors
 from reproduce import export
 from reproduce.runs import catalogue
 from tests import toy

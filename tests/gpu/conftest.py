@@ -9,7 +9,7 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from deepexhaustive.runtime.devices import gpu_problem
+from deepexhaustive.devices.cards import gpu_problem
 from tests.gpu import host_cupy
 
 PACKAGE = "deepexhaustive.model.fused.gpu"

@@ -5,7 +5,8 @@ import pytest
 
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.engines import chainer_device, choose_engine
+from deepexhaustive.model.engines import use_device
+from deepexhaustive.model.engines import choose_engine
 from deepexhaustive.model.weights import get_weights, set_weights, to_host
 from deepexhaustive.settings import load_recipe
 from deepexhaustive.text.examples import Example
@@ -58,7 +59,7 @@ def start(job, engine, device):
 
 def first_step(job, engine, device):
     """The scores, loss, clipped gradients and probabilities of a model with no zero weights."""
-    with chainer.using_device(chainer_device(device)):
+    with chainer.using_device(use_device(device)):
         trainer, batch, targets = start(job, engine, device)
         random, weights = np.random.default_rng(0), get_weights(trainer.model)
         for w in weights.values():

@@ -7,7 +7,7 @@ import pytest
 
 import deepexhaustive
 from deepexhaustive.corpora.genia import load_genia
-from deepexhaustive.model.devices import self_test_problem
+from deepexhaustive.devices import self_test_problem
 from deepexhaustive.model.engines import choose_engine
 from deepexhaustive.model.weights import get_weights, to_host
 from deepexhaustive.settings import load_recipe
@@ -15,7 +15,7 @@ from deepexhaustive.training.checkpoint import checkpoint_writer, restore_checkp
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.run import run
 from deepexhaustive.training.trainer import AVERAGE_EVERY, Trainer
-from deepexhaustive.vectors.reading import open_vectors
+from deepexhaustive.vectors.loading import open_vectors
 from tests.gpu.jobs import TUNED, assert_same, each_variant, first_step, start, tiny_job
 
 pytestmark = pytest.mark.gpu

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from deepexhaustive.errors import Error
-from deepexhaustive.model.devices import choose_device
+from deepexhaustive.devices import choose_device
 from deepexhaustive.runtime import devices
-from deepexhaustive.runtime.devices import available_cores, gpu_problem
+from deepexhaustive.runtime.workers import available_cores, gpu_problem
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def cupy(monkeypatch):
     module = SimpleNamespace(
         __spec__=ModuleSpec("cupy", None), __version__="14.2.0", cuda=cuda, ones=np.ones
     )
-    monkeypatch.setattr("deepexhaustive.model.devices.self_test_problem", lambda _: None)
+    monkeypatch.setattr("deepexhaustive.devices.self_test_problem", lambda _: None)
     monkeypatch.setitem(sys.modules, "cupy", module)
     monkeypatch.setitem(sys.modules, "cupy.cuda", cuda)
     return module
@@ -104,7 +104,7 @@ def test_an_unknown_device(asked):
 
 def test_choosing_the_cpu_imports_nothing_heavy():
     program = (
-        "import sys; from deepexhaustive.model.devices import choose_device;"
+        "import sys; from deepexhaustive.devices import choose_device;"
         "choose_device('cpu');"
         "print({'chainer', 'cupy', 'numpy'} & set(sys.modules))"
     )

@@ -8,7 +8,7 @@ from safetensors.numpy import save
 from deepexhaustive import Error, Tagger, tensors
 from deepexhaustive.model.file import CHECKPOINT_NAME, MODEL_NAME, SavedModel
 from deepexhaustive.training.run import run
-from deepexhaustive.vectors.reading import open_vectors
+from deepexhaustive.vectors.loading import open_vectors
 from tests import toy
 
 

@@ -16,7 +16,7 @@ from deepexhaustive.scoring.counts import count
 from deepexhaustive.tensors import FORMAT_VERSIONS
 from deepexhaustive.training import record
 from deepexhaustive.training.record import Record
-from deepexhaustive.vectors.reading import open_vectors
+from deepexhaustive.vectors.loading import open_vectors
 from tests import toy
 
 HERE = Path(__file__).parent

@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from deepexhaustive.inference.predictions import Predictions
+from deepexhaustive.model.labels import Labels
 from deepexhaustive.scoring.statistics import describe_splits, gold_spans
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.record import Epoch, Record
@@ -43,7 +44,7 @@ def build_record(experiment="genia", seed=1, guesses=GUESSES, noise=0, **changes
             regions.append((sentence, start, end))
             probabilities.append([1 - probability, *(probability * (t == type_) for t in TYPES)])
     predictions = Predictions(
-        TYPES,
+        Labels(TYPES),
         (25,) * len(examples),
         tuple(example.document for example in examples),
         tuple(gold_spans(examples)),

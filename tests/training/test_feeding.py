@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from deepexhaustive.model.engines import chainer_device, choose_engine
+from deepexhaustive.model.engines import use_device
+from deepexhaustive.model.engines import choose_engine
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.feeding import Feeder, make_targets
 from deepexhaustive.training.trainer import Trainer
@@ -47,7 +48,7 @@ def test_smoothing_moves_probability_and_makes_none(seed):
 
 def test_dropout_keeps_the_mean_and_is_off_in_the_papers_recipe():
     batch, _ = first_batch(toy.examples(200), lstm_dropout=0.3)
-    mask = batch.lstm_mask.on(chainer_device("cpu"))
+    mask = batch.lstm_mask.on(use_device("cpu"))
     assert mask.mean() == pytest.approx(1, abs=0.02)
     assert (mask == 0).mean() == pytest.approx(0.3, abs=0.02)
     assert batch.lstm_mask.bits.nbytes <= mask.size / 8 + 1

@@ -15,7 +15,7 @@ from gensim.models.fasttext import load_facebook_vectors, save_facebook_model
 from gensim.test.utils import datapath
 
 from deepexhaustive.errors import Error
-from deepexhaustive.vectors.reading import open_vectors
+from deepexhaustive.vectors.loading import open_vectors
 
 
 @pytest.fixture(scope="module")

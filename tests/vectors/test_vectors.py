@@ -13,7 +13,7 @@ from deepexhaustive.formats import write
 from deepexhaustive.model.file import MODEL_NAME, SavedModel
 from deepexhaustive.settings import ASSETS
 from deepexhaustive.vectors import reading
-from deepexhaustive.vectors.reading import BUNDLED, open_vectors
+from deepexhaustive.vectors.loading import BUNDLED, open_vectors
 from tests import toy
 
 WORDS, VALUES = ["cell", "κB", "7"], np.array([[1, -2.5], [0.25, 3], [4, 5]], np.float32)

@@ -16,7 +16,7 @@ def token_sentences(
 ) -> Iterator[tuple[str, list["Example"]]]:
     """Each document's id and sentences. One warning counts the mentions that do not fit tokens."""
     # The tokenisers are slow to import, and readers do not need them.
-    from deepexhaustive.text.examples import SECOND_TYPE, to_examples, warn_about
+    from deepexhaustive.text.examples import to_examples, warn_about
 
     skipped_mentions: Counter[str] = Counter()
     for document in documents:
@@ -25,5 +25,4 @@ def token_sentences(
         left_out["documents without a token"] += not sentences
         if sentences:
             yield document.id, sentences
-    del skipped_mentions[SECOND_TYPE]  # these formats hold both
     warn_about(skipped_mentions)

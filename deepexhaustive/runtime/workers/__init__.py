@@ -8,18 +8,19 @@ Use it so:
 """
 
 import logging
+import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, as_completed
 from contextlib import AbstractContextManager
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from deepexhaustive.errors import Error, explain
-from deepexhaustive.runtime.devices import available_cores
 from deepexhaustive.runtime.messages import StandardErrorHandler
 from deepexhaustive.runtime.workers.cluster import connect
 from deepexhaustive.runtime.workers.processes import Processes
@@ -27,9 +28,20 @@ from deepexhaustive.runtime.workers.processes import Processes
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 # The limit on BLAS's threads holds for a whole process, so tasks in one take turns.
 _one_task = threading.Lock()
+
+
+def available_cores() -> int:
+    """The cores that this process may use, within a scheduler's or a container's limits."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    try:
+        quota, period = map(int, _CPU_QUOTA.read_text().split())
+    except (OSError, ValueError):  # no control groups, or a quota of "max"
+        return cores or 1
+    return min(cores or 1, math.ceil(quota / period))
 
 
 def executor(jobs: int | None, scheduler: str | None = None) -> AbstractContextManager[Executor]:

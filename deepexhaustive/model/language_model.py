@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from deepexhaustive.framework import F, L, chainer
-from deepexhaustive.model.batches import Batch
 from deepexhaustive.model.network import ExhaustiveModel, cross_entropy
 from deepexhaustive.model.operations import Engine
-from deepexhaustive.model.vocabulary import Vocabulary
 from deepexhaustive.model.weights import FROM_SEED, get_weights
+from deepexhaustive.model.words import Vocabulary, WordBatch
 from deepexhaustive.runtime.tensors import Arrays
 from deepexhaustive.settings import Settings
 
@@ -24,15 +23,14 @@ class LanguageModel(ExhaustiveModel):
     """
 
     def __init__(self, settings: Settings, vocabulary: Vocabulary, word_size: int) -> None:
-        super().__init__(settings, vocabulary, word_size)
+        super().__init__(settings, vocabulary, word_size, labels=1)
         del self.head
-        token_size = word_size + 2 * settings.character_units * settings.characters
         with self.init_scope():
-            self.guess_word = L.Linear(token_size, PROJECTION_UNITS, True, initialW=FROM_SEED)
+            self.guess_word = L.Linear(self.word_width, PROJECTION_UNITS, True, initialW=FROM_SEED)
             self.guess_next = L.Linear(settings.lstm_units, PROJECTION_UNITS, initialW=FROM_SEED)
             self.guess_before = L.Linear(settings.lstm_units, PROJECTION_UNITS, initialW=FROM_SEED)
 
-    def guess(self, batch: Batch, engine: Engine) -> tuple[chainer.Variable, np.ndarray]:
+    def guess(self, batch: WordBatch, engine: Engine) -> tuple[chainer.Variable, np.ndarray]:
         """The (2P, V) scores for the P pairs of neighbouring tokens, and the (2P,) right words."""
         x = self.represent_words(replace(batch, input_mask=None), engine)
         noisy = x * batch.input_mask.on(self.device) if batch.input_mask else x
@@ -46,7 +44,7 @@ class LanguageModel(ExhaustiveModel):
         scores = F.linear(F.concat(states, axis=0), self.guess_word(x))
         return scores, np.concatenate([words[left + 1], words[left]])
 
-    def guessing_loss(self, batch: Batch, engine: Engine) -> chainer.Variable:
+    def guessing_loss(self, batch: WordBatch, engine: Engine) -> chainer.Variable:
         """The cross-entropy, averaged over the guesses."""
         scores, right = self.guess(batch, engine)
         targets = self.xp.zeros(scores.shape, np.float32)

@@ -6,17 +6,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from deepexhaustive.corpora.corpus import Corpus
+from deepexhaustive.devices import cards, self_test_problem
+from deepexhaustive.doctor import Finding
 from deepexhaustive.errors import explain
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.devices import self_test_problem
-from deepexhaustive.model.engines import chainer_device, choose_engine
-from deepexhaustive.runtime import devices
-from deepexhaustive.runtime.doctor import Finding
+from deepexhaustive.model.engines import choose_engine, use_device
 from deepexhaustive.settings import load_recipe
 from deepexhaustive.text.examples import Example
-from deepexhaustive.training.job import Job
+from deepexhaustive.training.job import Job, make_job
 from deepexhaustive.training.trainer import Trainer
-from deepexhaustive.vectors.reading import open_vectors
+from deepexhaustive.vectors.loading import open_vectors
 
 SENTENCES = 1000
 TYPES = 5
@@ -24,10 +23,10 @@ TYPES = 5
 
 def examine_gpu(number: int = 0) -> Iterator[Finding]:
     """The card's description, its self-test and, if that passes, its speed beside the CPU's."""
-    if problem := devices.gpu_problem(number):
+    if problem := cards.gpu_problem(number):
         yield Finding("GPU", problem, broken=True)
         return
-    yield from (Finding(*fact) for fact in devices.describe_gpu(number).items())
+    yield from (Finding(*fact) for fact in cards.describe_gpu(number).items())
     started = time.perf_counter()
     if problem := self_test_problem(number, again=True):
         yield Finding("self-test", problem.rpartition(";")[0], broken=True)
@@ -44,7 +43,7 @@ def examine_gpu(number: int = 0) -> Iterator[Finding]:
         yield Finding(f"training, {recipe}", speeds)
 
 
-def _made_up_job(name: str) -> Job:
+def _made_up_job(name: str) -> Job[Corpus]:
     """Random sentences with lengths like GENIA's, and words as unevenly frequent as in text."""
     recipe, random = load_recipe(name, min_epoch_steps=0), np.random.default_rng(0)
     vectors = open_vectors(recipe.vectors)
@@ -55,16 +54,16 @@ def _made_up_job(name: str) -> Job:
         Example(tuple(vectors.words[k] for k in rows), ((0, 2, f"type{n % TYPES}"),))
         for n, rows in enumerate(np.split(drawn, np.cumsum(lengths)[:-1]))
     ]
-    return Job(Corpus("made up", "alphanumeric", examples, [], []), recipe.settings, 1, vectors)
+    return make_job(Corpus("made up", "alphanumeric", examples, [], []), recipe)
 
 
-def _tokens_per_second(job: Job, device: str) -> float:
+def _tokens_per_second(job: Job[Corpus], device: str) -> float:
     engine = choose_engine("fused")
-    with chainer.using_device(chainer_device(device)), engine.threads(1):
+    with chainer.using_device(use_device(device)), engine.threads(1):
         trainer = Trainer(job, engine, device)
-        float(trainer.step(*next(trainer.feeder.epoch(1, 1))))  # compiles the kernels
+        float(trainer.step(*next(trainer.batches(1))))  # compiles the kernels
         started, tokens = time.perf_counter(), 0
-        for batch, targets in trainer.feeder.epoch(1, 2):
+        for batch, targets in trainer.batches(2):
             loss = trainer.step(batch, targets)
             tokens += len(batch.sentences.items)
         float(loss)  # waits for the card

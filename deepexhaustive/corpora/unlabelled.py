@@ -12,8 +12,7 @@ import numpy as np
 
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
-from deepexhaustive.model.batches import Sequences
-from deepexhaustive.text.tokens import tokenise
+from deepexhaustive.text.tokens import DEFAULT_TOKENISER, tokenise
 
 # A step scores each of its tokens against each of its words, so a longer sentence is cut up.
 LONGEST_SENTENCE = 200
@@ -22,14 +21,20 @@ MAX_TOKENS = 1_000_000_000
 
 @dataclass(frozen=True, eq=False)
 class UnlabelledText:
-    """Each item of `sentences` is the number of one of the distinct `words`."""
+    """Sentence k is `tokens[offsets[k]:offsets[k + 1]]`, as numbers of the distinct `words`.
+
+    Pretraining reads the text `passes` times.
+    """
 
     words: list[str]
-    sentences: Sequences
+    tokens: np.ndarray
+    offsets: np.ndarray
     language: str
+    passes: int = 1
+    tokeniser: str = DEFAULT_TOKENISER
 
     @classmethod
-    def from_documents(cls, documents: Iterable[Document], language: str) -> Self:
+    def from_documents(cls, documents: Iterable[Document], language: str, passes: int = 1) -> Self:
         """A sentence of one token is left out, since that token has no neighbour to predict."""
         numbers: dict[str, int] = {}
         items, offsets = array("i"), array("i", [0])
@@ -44,20 +49,25 @@ class UnlabelledText:
                 raise Error(f"the text has more than {MAX_TOKENS:,} tokens; give a part of it")
         if not items:
             raise Error("the text has no sentence of two or more tokens")
-        return cls(list(numbers), Sequences(np.asarray(items), np.asarray(offsets)), language)
+        return cls(list(numbers), np.asarray(items), np.asarray(offsets), language, passes)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
 
     @cached_property
     def digest(self) -> str:
         digest = hashlib.sha256(json.dumps(self.words).encode())
-        for part in self.sentences:
+        for part in (self.tokens, self.offsets):
             digest.update(part.data)
         return digest.hexdigest()[:12]
 
-    def commonest(self, count: int) -> tuple[str, ...]:
-        order = np.argsort(-np.bincount(self.sentences.items), kind="stable")
-        return tuple(self.words[k] for k in order[:count])
+    def commonest(self, most: int, min_count: int) -> tuple[str, ...]:
+        """Up to `most` of the words that occur `min_count` times, the most frequent first."""
+        counts = np.bincount(self.tokens)
+        order = np.argsort(-counts, kind="stable")[:most]
+        return tuple(self.words[k] for k in order if counts[k] >= min_count)
 
-    def select(self, numbers: np.ndarray) -> list[list[str]]:
+    def select(self, numbers: Iterable[int]) -> list[list[str]]:
         """The words of some of the sentences."""
-        items, offsets = self.sentences
-        return [[self.words[k] for k in items[offsets[n] : offsets[n + 1]]] for n in numbers]
+        tokens, offsets = self.tokens, self.offsets
+        return [[self.words[k] for k in tokens[offsets[n] : offsets[n + 1]]] for n in numbers]

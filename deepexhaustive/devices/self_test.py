@@ -1,19 +1,19 @@
-"""Hold a small training step of the fused engine on a card to plain Chainer on the CPU."""
+"""Check that a small training step on a GPU matches plain Chainer's on the CPU."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.batches import Batch, DropoutMask, make_batch
-from deepexhaustive.model.engines import chainer_device
+from deepexhaustive.model.behaviour import WORDS, sample_encoder
+from deepexhaustive.model.encoders.base import Encoder
+from deepexhaustive.model.engines import use_device
 from deepexhaustive.model.fused.agreement import close, head_agrees, loss_agrees
 from deepexhaustive.model.fused.engine import FusedEngine
-from deepexhaustive.model.network import ExhaustiveModel, cross_entropy, make_optimiser
+from deepexhaustive.model.network import cross_entropy, make_optimiser
 from deepexhaustive.model.operations import STOCK, Engine
-from deepexhaustive.model.vocabulary import Vocabulary
+from deepexhaustive.model.targets import Targets
 from deepexhaustive.model.weights import (
-    draw_weights,
     get_weights,
     parameters,
     seeded_chainer,
@@ -21,13 +21,11 @@ from deepexhaustive.model.weights import (
 )
 from deepexhaustive.runtime.tensors import Arrays
 from deepexhaustive.settings import Settings
-from deepexhaustive.vectors.table import Vectors
 
 TOLERANCE = 2e-3  # of an array's largest value
 ZERO_GRADIENT = 1e-5  # below this, a gradient that should be zero is only rounding
-SENTENCES = (("The", "IL2", "gene", "in", "the", "T", "cells"), ("T", "cells", "bind"), ("IL2",))
-VOCABULARY = Vocabulary(("IL2", "T", "cells", "the"), "2ILTbcdeghilnst", ("DNA", "protein"))
-WORD_SIZE = 12
+SENTENCES = (WORDS[:7], WORDS[7:10], WORDS[10:11])
+LABELS = 3
 # The LSTM's gates fill several warps, and the gradients are large enough to be clipped.
 PAPER = Settings(
     character_size=5, character_units=6, lstm_units=21, max_region=4, gradient_clip=0.5
@@ -51,43 +49,37 @@ def first_difference(device: str) -> str | None:
     return None
 
 
-def _batch(settings: Settings) -> Batch:
-    values = np.random.default_rng(0).standard_normal((1, WORD_SIZE), np.float32)
-    vectors = Vectors(["gene"], values, np.ones(1, np.float32), "", "")
-    return make_batch(SENTENCES, VOCABULARY, vectors, settings.max_region)
-
-
-def _model(settings: Settings, device: str) -> ExhaustiveModel:
+def _network(encoder: Encoder, device: str) -> chainer.Chain:
     with seeded_chainer(0):
-        model = ExhaustiveModel(settings, VOCABULARY, WORD_SIZE)
-        draw_weights(model, None, seed=0)
-        if any(parameter.array is None for parameter in model.params()):
-            model(_batch(settings))  # a link that was given no input size makes its parameters
-    model.to_device(chainer_device(device))
-    return model
+        network = encoder.network(LABELS)
+        encoder.initialise(network, seed=0)
+        if any(parameter.array is None for parameter in network.params()):
+            network(encoder.batch(SENTENCES))  # a link without an input size learns it
+    network.to_device(use_device(device))
+    return network
 
 
 def _kernels_agree(settings: Settings, device: str) -> bool:
-    with chainer.using_device(chainer_device(device)):
-        model = _model(settings, device)
-        inputs = 2 * settings.lstm_units
-        return head_agrees(model.head, inputs) and loss_agrees(cross_entropy, model.device)
+    with chainer.using_device(use_device(device)):
+        model = _network(sample_encoder(settings), device)
+        return head_agrees(model.head, model.output_width) and loss_agrees(
+            cross_entropy, model.device
+        )
 
 
 def _step(settings: Settings, engine: Engine, device: str) -> Arrays:
     """The scores, loss, gradients and change of weights in one step, by name."""
     random = np.random.default_rng(0)
-    batch = _batch(settings)
-    kept = random.random((len(batch.sentences.items), 2 * settings.lstm_units)) < 0.8
-    batch = replace(batch, lstm_mask=DropoutMask(np.packbits(kept), kept.shape, 1.25))
-    targets = random.dirichlet([0.3] * 3, batch.region_offsets[-1]).astype(np.float32)
+    encoder = sample_encoder(replace(settings, lstm_dropout=0.2))
 
     # Chainer's own dropout, which an edited model may have, draws differently on each device.
-    with chainer.using_device(chainer_device(device)), chainer.using_config("train", False):
-        model = _model(settings, device)
+    with chainer.using_device(use_device(device)), chainer.using_config("train", False):
+        model = _network(encoder, device)
+        batch = encoder.training_batches(SENTENCES, model)(np.arange(len(SENTENCES)), random)
+        targets = random.dirichlet([0.3] * LABELS, batch.region_offsets[-1]).astype(np.float32)
         optimiser = make_optimiser(model)
         results = {"a score": model(batch, engine).array}
-        loss = model.loss(batch, model.device.send(targets), engine)
+        loss = model.loss(batch, Targets(model.device.send(targets)), engine)
         model.cleargrads()
         loss.backward()
         results["the loss"] = loss.array

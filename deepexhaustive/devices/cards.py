@@ -1,17 +1,14 @@
-"""What cores and GPUs there are. CuPy is imported only when a GPU is in question."""
+"""Which GPUs there are, and whether CuPy can use them. CuPy is imported only when asked."""
 
-import math
-import os
 import re
 import warnings
 from importlib.util import find_spec
 from pathlib import Path
 
-from deepexhaustive.runtime.cuda import cupy_advice, cupy_mismatch
+from deepexhaustive.devices.driver import cupy_advice, cupy_mismatch
 
 CUPY_VERSIONS = ("13", "14")
 _DRIVER = Path("/proc/driver/nvidia/version")
-_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 def gpu_problem(number: int = 0) -> str | None:
@@ -39,9 +36,9 @@ def _cupy_problem(number: int) -> str | None:
         return f"CUDA finds {count} GPU{'' if count == 1 else 's'}, numbered from 0"
     # CuPy loads NVRTC and cuBLAS on first use, so only using them shows that they are there.
     try:
-        with cupy.cuda.Device(number):
-            ones = cupy.ones((2, 2), "float32")
-            float((ones @ ones).sum())
+        cupy.cuda.Device(number).use()
+        ones = cupy.ones((2, 2), "float32")
+        float((ones @ ones).sum())
     except Exception as error:
         return f"CuPy cannot compute on GPU {number} ({first_line(error)})"
     return None
@@ -71,16 +68,6 @@ def describe_gpu(number: int) -> dict[str, str]:
         ),
         "CuPy": cupy.__version__,
     }
-
-
-def available_cores() -> int:
-    """The cores that this process may use, within a scheduler's or a container's limits."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    try:
-        quota, period = map(int, _CPU_QUOTA.read_text().split())
-    except (OSError, ValueError):  # no control groups, or a quota of "max"
-        return cores or 1
-    return min(cores or 1, math.ceil(quota / period))
 
 
 def first_line(error: BaseException) -> str:

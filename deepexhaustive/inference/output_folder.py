@@ -10,14 +10,12 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from deepexhaustive.devices import share_device
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import files_of
 from deepexhaustive.formats.folders import matching
 from deepexhaustive.formats.names import output_name
 from deepexhaustive.inference.task import STANDARD_STREAM, TaggingTask
-from deepexhaustive.model.devices import choose_device
-from deepexhaustive.model.file import load_for_tagging
-from deepexhaustive.runtime.devices import available_cores
 from deepexhaustive.runtime.files import file_digest, remove_drafts
 from deepexhaustive.runtime.locks import sole_writer
 from deepexhaustive.runtime.protection import refuse_input
@@ -53,7 +51,12 @@ class OutputFolder:
     def origin_of(self, source: Path) -> dict[str, Any]:
         """The input's path, the digests of its files, and the options that decide the output."""
         task = self.task
-        choices = [self.model_digest, task.source_format, task.threshold, task.overlaps]
+        choices = [
+            self.model_digest,
+            task.source_format,
+            task.threshold,
+            "none" if task.flat else "nested",
+        ]
         # Only options that were given count, so that an added option makes no receipt stale.
         optional = {
             "language": task.language,
@@ -108,15 +111,17 @@ def tag_files(
     if STANDARD_STREAM in inputs:
         raise Error("--out names each output after its input, so it needs FILES")
     inputs = [match.absolute() for path in inputs for match in matching(path)]
-    load_for_tagging(task.model)  # a bad model is one error, not one for each file
-    device = task.device if scheduler else _local_device(task.device, inputs)
-    jobs = jobs or (available_cores() if device == "cpu" else 1)
+    replace(task, device="cpu").load_pipeline()  # a bad model is one error, not one for each file
+    device, jobs = task.device, jobs
+    if not scheduler:
+        is_small = device == "auto" and _size(inputs) <= CPU_ONLY_BYTES
+        device, jobs = share_device("cpu" if is_small else device, jobs, most_on_a_gpu=1)
     task = replace(task, model=task.model.absolute(), device=device, threads=task.threads or 1)
     folder = OutputFolder(out.absolute(), task, file_digest(task.model))
     _refuse_collisions(folder, inputs)
     failed = 0
     with sole_writer(out, "tagging"):
-        for path, error in _tag_unfinished(folder, inputs, jobs, scheduler):
+        for path, error in _tag_unfinished(folder, inputs, jobs or 1, scheduler):
             if error:
                 failed += 1
                 log.error("%s", error if path.name in str(error) else f"{path}: {error}")
@@ -130,9 +135,8 @@ def _statuses(source: Path) -> list[os.stat_result]:
     return [file.stat() for file in files_of(source) if file.exists()]
 
 
-def _local_device(request: str, inputs: Sequence[Path]) -> str:
-    size = sum(status.st_size for path in inputs for status in _statuses(path))
-    return "cpu" if request == "auto" and size <= CPU_ONLY_BYTES else choose_device(request)
+def _size(inputs: Sequence[Path]) -> int:
+    return sum(status.st_size for path in inputs for status in _statuses(path))
 
 
 def _refuse_collisions(folder: OutputFolder, inputs: Sequence[Path]) -> None:

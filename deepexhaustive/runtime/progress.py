@@ -5,18 +5,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-
 log = logging.getLogger(__name__)
 
 STEPS_BETWEEN_NOTEBOOK_UPDATES = 10
 
 
-class Display:
+class Progress:
     """If it is not `shown`, or nobody is watching, it only writes to the log."""
 
-    def __init__(self, label: str, shown: bool) -> None:
+    def __init__(self, label: str = "", shown: bool = False) -> None:
+        from rich.console import Console  # tagging does without it
+
         self.prefix = f"{label}: " if label else ""
         self.console = Console(stderr=True)
         self.in_notebook = shown and self.console.is_jupyter
@@ -41,11 +40,13 @@ class Display:
 
             yield advance
             return
-        with Progress(
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            MofNCompleteColumn(),
-            TimeRemainingColumn(),
+        from rich import progress
+
+        with progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeRemainingColumn(),
             console=self.console,
             transient=True,
             disable=not self.in_terminal,

@@ -12,9 +12,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from deepexhaustive import __version__
+from deepexhaustive.devices import cards
 from deepexhaustive.errors import Error
-from deepexhaustive.runtime import devices
 from deepexhaustive.runtime.folders import DATA_VARIABLE, cache_folder, data_folder
+from deepexhaustive.runtime.workers import available_cores
 
 # The dependencies with compiled parts, which can be installed and yet fail to import.
 LIBRARIES = ("numpy", "scipy", "numba", "gensim", "safetensors", "sentencex", "matplotlib")
@@ -75,7 +76,7 @@ def _processor() -> Iterator[Finding]:
 
     yield Finding("system", platform.platform())
     settings = [f"{name}={os.environ[name]}" for name in BLAS_VARIABLES if name in os.environ]
-    yield Finding("cores", ", ".join([f"{devices.available_cores()} available", *settings]))
+    yield Finding("cores", ", ".join([f"{available_cores()} available", *settings]))
     with suppress(Exception):  # Numba multiplies with SciPy's BLAS; _versions reports a failure
         import_module("scipy.linalg")
     pools = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
@@ -88,12 +89,12 @@ def _processor() -> Iterator[Finding]:
 
 
 def _gpus() -> Iterator[Finding]:
-    if problem := devices.gpu_problem():
+    if problem := cards.gpu_problem():
         driver = "" if shutil.which("nvidia-smi") else " (no NVIDIA driver was found)"
         yield Finding("GPU", f"none in use{driver}: {problem}")
         return
     yield Finding("CuPy", import_module("cupy").__version__)
-    for number, name in enumerate(devices.gpu_names()):
+    for number, name in enumerate(cards.gpu_names()):
         yield Finding(f"gpu:{number}", name)
 
 

@@ -7,10 +7,11 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+from deepexhaustive.devices import cards
 from deepexhaustive.errors import Error
-from deepexhaustive.runtime import devices
 from deepexhaustive.runtime.files import file_digest
 from deepexhaustive.runtime.folders import cache_folder
+from deepexhaustive.runtime.workers import available_cores
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +24,7 @@ def choose_device(request: str) -> str:
     if request == "auto" and find_spec("cupy") is None:
         log.info("device: cpu")
         return "cpu"
-    problem = devices.gpu_problem(number) or self_test_problem(number)
+    problem = cards.gpu_problem(number) or self_test_problem(number)
     if request != "auto":
         if problem:
             raise Error(f"cannot use {request}: {problem}")
@@ -31,8 +32,15 @@ def choose_device(request: str) -> str:
         log.warning("using the CPU: %s", problem)
         return "cpu"
     else:
-        log.info("device: gpu:0 (%s)", devices.gpu_names()[0])
+        log.info("device: gpu:0 (%s)", cards.gpu_names()[0])
     return f"gpu:{number}"
+
+
+def share_device(request: str, jobs: int | None, most_on_a_gpu: int) -> tuple[str, int]:
+    """`choose_device` for worker processes, and how many of them to start."""
+    device = choose_device(request)
+    room = available_cores() if device == "cpu" else min(available_cores(), most_on_a_gpu)
+    return device, jobs or room
 
 
 def requested_gpu(request: str) -> int | None:
@@ -46,20 +54,20 @@ def requested_gpu(request: str) -> int | None:
 def self_test_problem(number: int, *, again: bool = False) -> str | None:
     """Why a GPU fails the self-test, or None.
 
-    A pass is remembered for this model of card, its driver, CuPy and the code in this folder.
+    A pass is remembered for this model of card, its driver, CuPy and the model's code.
     """
-    folder = Path(__file__).parent
+    folder = Path(__file__).parents[1] / "model"
     code = [path for path in sorted(folder.rglob("*")) if path.suffix in (".py", ".cu", ".cuh")]
-    parts = [*devices.describe_gpu(number).values(), *map(file_digest, code)]
+    parts = [*cards.describe_gpu(number).values(), *map(file_digest, code)]
     passed = cache_folder() / "gpu-passed" / hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
     if passed.exists() and not again:
         return None
     try:
-        from deepexhaustive.model.gpu_check import first_difference  # this imports Chainer
+        from deepexhaustive.devices.self_test import first_difference  # this imports Chainer
 
         difference = first_difference(f"gpu:{number}")
     except Exception as error:
-        difference = f"it raised {type(error).__name__}: {devices.first_line(error)}"
+        difference = f"it raised {type(error).__name__}: {cards.first_line(error)}"
     with suppress(OSError):  # without a cache, the test simply runs each time
         passed.parent.mkdir(parents=True, exist_ok=True)
         passed.unlink(missing_ok=True) if difference else passed.touch()

@@ -1,0 +1,48 @@
+"""A user's corpus as the releases with files of format 1 cut it, so that their runs resume."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from deepexhaustive.corpora.corpus import Corpus
+from deepexhaustive.corpora.holding_out import divide, draw_units
+from deepexhaustive.corpora.own import OwnCorpus
+from deepexhaustive.documents import Document
+from deepexhaustive.text.examples import to_examples
+from deepexhaustive.text.tokens import DEFAULT_TOKENISER, TOKENISERS
+
+# The first release split all text by sentencex's fallback: English, without biomedical rules.
+_UNDETERMINED = "und"
+
+
+def earlier_corpora(own: OwnCorpus, tokeniser: str | None) -> Iterator[Corpus]:
+    """`tokeniser` is that of the model to start from, if there is one."""
+    if own.types or own.marks.stated:
+        return
+    given = own.splits[0]
+    tokeniser = _nearest_tokeniser(given.documents) or tokeniser or DEFAULT_TOKENISER
+    for rules in (own.language, _UNDETERMINED):
+        splits, first = [], 0
+        for split in own.splits:
+            examples = to_examples(split.documents, tokeniser, language=rules)
+            splits.append([replace(e, document=e.document + first) for e in examples])
+            first += len(split.documents)
+        train, dev, test = splits
+        if not dev:
+            groups = given.groups
+            train = [replace(e, document=groups[e.document]) for e in train]
+            units: Sequence[int] = [example.document for example in train]
+            units = units if draw_units(train, units) else range(len(train))
+            train, dev = divide(train, units, draw_units(train, units))
+        yield Corpus(own.name, tokeniser, train, dev, test)
+
+
+def _nearest_tokeniser(documents: list[Document]) -> str | None:
+    """The finest one that gives the documents' own tokens, or else the nearest."""
+    counts = Counter(word for d in documents for s in d.sentences for word in d.words(s))
+    wrong = {
+        name: sum(n for word, n in counts.items() if not pattern.fullmatch(word))
+        for name, pattern in TOKENISERS.items()
+    }
+    wrong["whitespace"] += sum(counts[mark] for mark in ".,;:!?()")  # it would join these to words
+    return min(wrong, key=lambda name: max(wrong[name], 0.005 * counts.total())) if counts else None

@@ -1,0 +1,46 @@
+"""Encoders turn words into the vectors that a head reads. Each way of doing so is one module."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from deepexhaustive.errors import Error
+from deepexhaustive.model.encoders.base import Encoder
+from deepexhaustive.model.encoders.lstm import LstmEncoder
+from deepexhaustive.model.words import Vocabulary
+from deepexhaustive.runtime.tensors import Arrays
+from deepexhaustive.settings import Settings
+from deepexhaustive.vectors.loading import open_vectors
+
+
+def new_encoder(settings: Settings, vectors: str | None, start: Encoder | None) -> Encoder:
+    """The encoder that the settings ask for, with the words and by default vectors of `start`."""
+    if isinstance(start, LstmEncoder):
+        table = start.vectors if vectors is None else open_vectors(vectors)
+        words = LstmEncoder(settings, table, start.vocabulary)
+    else:
+        words = LstmEncoder(settings, open_vectors(vectors or "none"), Vocabulary())
+    if settings.transformer == "none":
+        return words
+    from deepexhaustive.model.encoders.transformer import TransformerEncoder, find_transformer
+
+    if start and start.settings.transformer_rate and not settings.transformer_rate:
+        raise Error("the model's transformer was fine-tuned, so transformer_rate cannot be 0")
+    if isinstance(start, TransformerEncoder) and start.settings.transformer == settings.transformer:
+        return TransformerEncoder.over(words, start.pretrained)
+    found = find_transformer(settings.transformer)
+    return TransformerEncoder.over(
+        replace(words, settings=replace(settings, transformer=found.name)), found
+    )
+
+
+def stored_encoder(
+    settings: Settings, header: dict[str, Any], arrays: Arrays, folder: Path
+) -> Encoder:
+    """The encoder of a model's file, which lies in `folder`."""
+    words = LstmEncoder.from_stored(settings, header, arrays)
+    if settings.transformer == "none":
+        return words
+    from deepexhaustive.model.encoders.transformer import TransformerEncoder
+
+    return TransformerEncoder.stored_over(words, header, folder)

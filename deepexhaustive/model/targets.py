@@ -1,0 +1,132 @@
+"""What each region should be labelled, as the loss takes it."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from deepexhaustive.framework import F, chainer
+from deepexhaustive.model.batches import Batch, Sequences, offsets_of, region_offsets
+from deepexhaustive.model.labels import NO_ENTITY, Labels, types_by_span
+from deepexhaustive.settings import Settings
+from deepexhaustive.text.examples import Example
+
+_ONE_BOUNDARY_MOVED = np.array([[0, -1, 0], [0, 1, 0], [0, 0, -1], [0, 0, 1]])
+_IMPOSSIBLE = np.float32(-1e4)  # a score; minus infinity would make the loss NaN
+
+
+class Targets(NamedTuple):
+    """(R, C) arrays on the model's device: probabilities, and which labels a corpus leaves out."""
+
+    probabilities: np.ndarray
+    unmarked: np.ndarray | None = None
+
+
+class Taught(NamedTuple):
+    """Another model's (K, C) probabilities for (K, 3) regions, of types that go unmarked."""
+
+    regions: np.ndarray
+    probabilities: np.ndarray
+
+
+class TargetTable:
+    """A corpus's targets. Only the regions that are not plainly "no entity" are stored."""
+
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        labels: Labels,
+        settings: Settings,
+        taught: Taught | None = None,
+    ) -> None:
+        offsets = offsets_of([len(example.words) for example in examples])
+        sentences = Sequences(np.arange(offsets[-1]), offsets)
+        whole = Batch(sentences, region_offsets(offsets, settings.max_region))
+        regions, self.probabilities = _smoothed(
+            whole, examples, labels, settings.boundary_smoothing
+        )
+        if taught:
+            regions, self.probabilities = _joined(
+                regions, self.probabilities, whole, taught, labels
+            )
+        first_regions = whole.region_offsets[offsets]
+        # Each sentence's rows of `probabilities`, and each row's region within its sentence.
+        self.rows = Sequences(np.arange(len(regions)), regions.searchsorted(first_regions))
+        self.regions = regions - first_regions[whole.locate(regions)[:, 0]]
+        masks = {types: labels.unmarked(types) for types in {e.unmarked for e in examples}}
+        self.unmarked = np.array([masks[example.unmarked] for example in examples])
+
+    def select(self, numbers: np.ndarray, batch: Batch, device: chainer.backend.Device) -> Targets:
+        """The targets of the batch that holds the sentences `numbers`."""
+        rows, offsets = self.rows.select(numbers)
+        first_regions = batch.region_offsets[batch.sentences.offsets]
+        regions = np.repeat(first_regions[:-1], np.diff(offsets)) + self.regions[rows]
+        targets = device.xp.zeros((int(first_regions[-1]), self.unmarked.shape[1]), np.float32)
+        targets[:, NO_ENTITY] = 1
+        targets[device.send(regions)] = device.send(self.probabilities[rows])
+        if not self.unmarked[numbers].any():
+            return Targets(targets)
+        unmarked = np.repeat(self.unmarked[numbers], np.diff(first_regions), axis=0)
+        return Targets(targets, device.send(unmarked))
+
+
+def pool_unmarked(scores: chainer.Variable, unmarked: np.ndarray) -> chainer.Variable:
+    """(R, C) scores under which "no entity" has the probability of the unmarked labels too."""
+    impossible = scores.xp.full(scores.shape, _IMPOSSIBLE)
+    pooled = unmarked.copy()
+    pooled[:, NO_ENTITY] = True
+    no_entity = F.logsumexp(F.where(pooled, scores, impossible), axis=1)
+    _, entities = F.split_axis(F.where(unmarked, impossible, scores), [1], axis=1)
+    return F.concat([F.expand_dims(no_entity, 1), entities])
+
+
+def _smoothed(
+    batch: Batch, examples: Sequence[Example], labels: Labels, smoothing: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The (K,) rising numbers of the regions that are not plainly "none", and their (K, C) targets.
+
+    A mention passes the share `smoothing` of its probability to the four regions that differ from
+    it by one token (Zhu and Li, 2022).
+    """
+    gold = {
+        (sentence, *span): labels.number(types)
+        for sentence, example in enumerate(examples)
+        for span, types in types_by_span(example).items()
+    }
+    regions = np.array(list(gold), np.int64).reshape(-1, 3)
+    label, numbers = np.array(list(gold.values()), np.int64), batch.number(regions)
+    regions, label, numbers = (array[numbers >= 0] for array in (regions, label, numbers))
+    neighbours = [batch.number(regions + move) for move in _ONE_BOUNDARY_MOVED if smoothing]
+    marked = np.setdiff1d(np.concatenate([numbers, *neighbours]), [-1])
+
+    targets = np.zeros((len(marked), len(labels)), np.float32)
+    targets[:, NO_ENTITY] = 1
+    own = marked.searchsorted(numbers)
+    targets[own, NO_ENTITY], targets[own, label] = 0, 1
+    for near in neighbours:
+        free = (near >= 0) & ~np.isin(near, numbers)
+        for rows, sign in ((marked.searchsorted(near[free]), 1), (own[free], -1)):
+            targets[rows, label[free]] += sign * smoothing / 4
+            targets[rows, NO_ENTITY] -= sign * smoothing / 4
+    return marked, targets
+
+
+def _joined(
+    numbers: np.ndarray, targets: np.ndarray, batch: Batch, taught: Taught, labels: Labels
+) -> tuple[np.ndarray, np.ndarray]:
+    """`_smoothed`'s result, in which each region also has the taught types, as far as labels go."""
+    taught_numbers = batch.number(taught.regions)
+    added = taught.probabilities[taught_numbers >= 0]
+    taught_numbers = taught_numbers[taught_numbers >= 0]
+    every = np.union1d(numbers, taught_numbers)
+    joined = np.zeros((len(every), len(labels)), np.float32)
+    joined[:, NO_ENTITY] = 1
+    joined[every.searchsorted(numbers)] = targets
+    rows = every.searchsorted(taught_numbers)
+    own, mixed = joined[rows], np.zeros_like(added)
+    for a, b in product(np.flatnonzero(own.any(axis=0)), np.flatnonzero(added.any(axis=0))):
+        union = tuple(sorted({*labels.sets[a], *labels.sets[b]}))
+        mixed[:, labels.number(union) if union in labels.sets else a] += own[:, a] * added[:, b]
+    joined[rows] = mixed
+    return every, joined

@@ -1,1 +1,0 @@
-"""Teach the encoder a language from text without labels, before it learns any mention."""

@@ -1,0 +1,85 @@
+"""Start from a trained model or encoder, and keep what it knows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from deepexhaustive.corpora.corpus import Corpus
+from deepexhaustive.errors import Error
+from deepexhaustive.framework import chainer
+from deepexhaustive.inference.classifier import Classifier
+from deepexhaustive.inference.decoding import decode
+from deepexhaustive.model.engines import use_device
+from deepexhaustive.model.labels import Labels
+from deepexhaustive.model.operations import Engine
+from deepexhaustive.model.targets import Taught
+from deepexhaustive.model.weights import get_weights, set_weights
+from deepexhaustive.text.examples import Example
+from deepexhaustive.training.job import Job
+
+TAUGHT_ABOVE = 0.01  # a less probable region is taught as no entity
+
+
+def keep_old_types(
+    job: Job[Corpus], engine: Engine, device: str
+) -> tuple[list[Example], Labels, Taught | None]:
+    """The training sentences, the labels, and what the start teaches of its types where unmarked.
+
+    Merely leaving such a type out of the loss would let it fade.
+    """
+    start, names, examples = job.start, _new_names(job), job.data.train
+    kept = start.labels.renamed(names)[0] if start else Labels()
+    labels, old = kept.extended(examples, job.data.combines_types), frozenset(kept.types)
+    if not start or not any(example.unmarked & old for example in examples):
+        return examples, labels, None
+    network = start.network()
+    network.to_device(use_device(device))
+    sentences, documents = [e.words for e in examples], [e.document for e in examples]
+    teacher = Classifier(network, start.encoder, start.labels, engine)
+    regions, found = teacher.candidates(sentences, documents, TAUGHT_ABOVE)
+
+    # Where it finds a mention on a span that the corpus gives a new type, the model needs both.
+    both = [set(example.spans) for example in examples]
+    for unit, first, end, type_ in decode(regions, found, start.labels):
+        if names.get(type_) in examples[unit].unmarked:
+            both[unit].add((first, end, names[type_]))
+    labels = labels.extended([Example((), tuple(sorted(spans))) for spans in both], combine=True)
+
+    taught = np.zeros((len(regions), len(labels)), np.float32)
+    for unmarked in {example.unmarked for example in examples}:
+        rows = np.array([example.unmarked == unmarked for example in examples])[regions[:, 0]]
+        for label, types in enumerate(start.labels.sets):
+            shown = sorted({names[t] for t in types if names.get(t) in unmarked})
+            taught[rows, labels.number(tuple(shown))] += found[rows, label]
+    examples = [replace(example, unmarked=example.unmarked - old) for example in examples]
+    return examples, labels, Taught(regions, taught)
+
+
+def copy_start(job: Job[Corpus], network: chainer.Chain, labels: Labels) -> None:
+    """Put the start's weights into a new network. New words, widths and types keep their own."""
+    if not job.start:
+        return
+    kept, old_rows = job.start.labels.renamed(_new_names(job))
+    new_rows = [labels.sets.index(types) for types in kept.sets]
+    old_count, weights = len(job.start.labels), get_weights(network)
+    has_new_inputs = job.encoder.resources.keys() > job.start.encoder.resources.keys()
+    for name in weights.keys() & job.start.weights.keys():
+        new, trained = np.atleast_1d(weights[name], job.start.weights[name])
+        if has_new_inputs and name.startswith("lstm/") and new.ndim == 2:
+            new[:, trained.shape[1] :] = 0  # so the network begins as it was
+            new = new[:, : trained.shape[1]]
+        if new.shape[1:] != trained.shape[1:]:
+            raise Error(f"these settings change the size of {name}, so it cannot be fine-tuned")
+        shared = min(len(trained), len(new))
+        # A layer that scores the labels has them in its last rows.
+        before = len(trained) - old_count
+        if name.startswith(("head/", "output/")) and before == len(new) - len(labels) >= 0:
+            new[before:][new_rows], shared = trained[before:][old_rows], before
+        new[:shared] = trained[:shared]
+    set_weights(network, weights)
+
+
+def _new_names(job: Job[Corpus]) -> dict[str, str]:
+    types = job.start.labels.types if job.start else ()
+    names = job.types.names if job.types else {type_: type_ for type_ in types}
+    return {type_: names[type_] for type_ in types if type_ in names}

@@ -1,0 +1,80 @@
+"""What training a tagger and pretraining an encoder share: a step, and a state to resume from."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from deepexhaustive.framework import chainer
+from deepexhaustive.model.file import Origin
+from deepexhaustive.model.operations import Engine
+from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.model.weights import get_weights, parameters, set_weights, to_host
+from deepexhaustive.runtime.progress import Progress
+from deepexhaustive.runtime.tensors import Arrays, under_prefix, with_prefix
+from deepexhaustive.training.record import Record
+
+
+class Learner(ABC):
+    """A job in progress. It trains in rounds, and a checkpoint follows each."""
+
+    def __init__(
+        self, network: chainer.Chain, optimiser: chainer.Optimizer, engine: Engine
+    ) -> None:
+        self.network, self.optimiser, self.engine = network, optimiser, engine
+        self.parameters = parameters(network)
+
+    @property
+    @abstractmethod
+    def position(self) -> str:
+        """The last round that was trained, such as "epoch 3"."""
+
+    @property
+    @abstractmethod
+    def finished(self) -> bool:
+        """Whether the job has no round left."""
+
+    @abstractmethod
+    def train_round(self, progress: Progress) -> None:
+        """The seed and the round's number fix all that is random in it."""
+
+    @abstractmethod
+    def results(self, origin: Origin) -> tuple[SavedModel, Record | None]:
+        """The finished job's files."""
+
+    def update(self, loss: chainer.Variable) -> np.ndarray:
+        """One step down the gradient of a loss, whose value stays on the device."""
+        for parameter in self.parameters.values():
+            parameter.cleargrad()
+        loss.backward()
+        for parameter in self.parameters.values():
+            if not parameter.update_rule.enabled:
+                parameter.cleargrad()  # Chainer's clipping would count a frozen one's gradient
+        self.engine.update(self.optimiser)
+        return loss.array
+
+    def state(self) -> tuple[dict[str, Any], Arrays]:
+        """A checkpoint's header and arrays, copied to the host."""
+        means = {name: to_host(array).copy() for name, array in self.running_means().items()}
+        return {}, with_prefix("weights/", get_weights(self.network)) | means
+
+    def restore(self, header: dict[str, Any], arrays: Arrays) -> None:
+        """Go on from a `state`, which either engine may have made on any device."""
+        set_weights(self.network, under_prefix("weights/", arrays))
+        for name, array in self.running_means().items():
+            array[...] = self.network.device.send(arrays[name].reshape(array.shape))
+
+    def running_means(self) -> Arrays:
+        """The optimiser's own arrays, not copies, under names such as "adam-m/output/W"."""
+        kind = type(self.optimiser).__name__.lower()
+        means: Arrays = {}
+        for name, parameter in self.parameters.items():
+            rule = parameter.update_rule
+            rule._init_states(parameter)  # Chainer waits for an update, which a frozen one lacks
+            means |= {f"{kind}-{key}/{name}": array for key, array in rule.state.items()}
+        return means
+
+    def set_steps(self, steps: int) -> None:
+        self.optimiser.t = steps
+        for parameter in self.parameters.values():
+            parameter.update_rule.t = steps
