@@ -11,7 +11,7 @@ from deepexhaustive.model.fused.backends import kernels_for
 Arrays = tuple[np.ndarray, ...]
 
 
-class _Node(chainer.FunctionNode):
+class Node(chainer.FunctionNode):
     """A node with one output, whose passes work on arrays. It has no second derivative."""
 
     def output(self, *inputs: np.ndarray) -> np.ndarray:
@@ -34,7 +34,7 @@ def _contiguous(array: np.ndarray) -> np.ndarray:
     return array if array.flags.c_contiguous else array.copy()
 
 
-class Rows(_Node):
+class Rows(Node):
     """`table[rows]`, with zeros for row -1."""
 
     def __init__(self, rows: np.ndarray) -> None:
@@ -49,7 +49,21 @@ class Rows(_Node):
         return (kernels_for(g).scatter_rows(g, self.rows, self.count),)
 
 
-class BiLSTM(_Node):
+class RowSums(Node):
+    """Row k is the sum of `x[groups == k]`: the transpose of `Rows`."""
+
+    def __init__(self, groups: np.ndarray, count: int) -> None:
+        self.groups, self.count = groups, count
+
+    def output(self, *inputs: np.ndarray) -> np.ndarray:
+        (x,) = inputs
+        return kernels_for(x).scatter_rows(x, self.groups, self.count)
+
+    def gradients(self, g: np.ndarray) -> Arrays:
+        return (kernels_for(g).gather_rows(g, self.groups),)
+
+
+class BiLSTM(Node):
     """One layer of `NStepBiLSTM` over sequences of rows of x, to (T, 2H).
 
     The inputs are x, then Chainer's 16 matrices, then its 16 biases: by direction, then for the
@@ -102,7 +116,7 @@ class LastStates(Rows):
         return (halves.reshape(-1, g.shape[1]),)
 
 
-class RegionScores(_Node):
+class RegionScores(Node):
     """Equation 1, ReLU and the output layer, from (T, 2H) to (R, C).
 
     ReLU and the layer act on each term separately, so boundary terms are scored once a token.
@@ -124,7 +138,7 @@ class RegionScores(_Node):
         return kernels_for(g).region_scores_backward(*self.arguments, g)
 
 
-class HiddenRegionScores(_Node):
+class HiddenRegionScores(Node):
     """The tuned recipe's hidden layer of U units and the output layer, to (R, C).
 
     The inputs are each token's (T, 3U) start, inside and end terms, the (L, U) width embedding,
@@ -146,7 +160,7 @@ class HiddenRegionScores(_Node):
         return kernels_for(g).hidden_scores_backward(*self.arguments, g)
 
 
-class CrossEntropy(_Node):
+class CrossEntropy(Node):
     """The softmax cross-entropy with (R, C) target probabilities, summed and scaled."""
 
     def __init__(self, targets: np.ndarray, scale: float) -> None:

@@ -1,4 +1,7 @@
-"""Work is always cut into the same two halves, so one thread and two give the same bits."""
+"""Sharing out work so that any number of threads gives the same bits.
+
+It is either always cut into the same two halves, or its items do not depend on each other.
+"""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -11,7 +14,13 @@ from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 
-_local = threading.local()
+
+class _Local(threading.local):
+    threads = 1
+    helpers: ThreadPoolExecutor | None = None
+
+
+_local = _Local()
 
 
 class _SerialBlas:
@@ -40,21 +49,33 @@ _serial_blas = cache(_SerialBlas)
 
 @contextmanager
 def use_threads(count: int | None) -> Iterator[None]:
-    """Compute with one thread or, for any higher count, two."""
-    blas, outer = _serial_blas(), getattr(_local, "helper", None)
+    """Compute with that many threads, of which `both` takes at most two."""
+    blas, outer = _serial_blas(), (_local.threads, _local.helpers)
     with blas, ExitStack() as stack:
-        alone = (count or blas.usual_threads) == 1
-        _local.helper = None if alone else stack.enter_context(ThreadPoolExecutor(1))
+        _local.threads = count = count or blas.usual_threads
+        _local.helpers = stack.enter_context(ThreadPoolExecutor(count - 1)) if count > 1 else None
         try:
             yield
         finally:
-            _local.helper = outer
+            _local.threads, _local.helpers = outer
 
 
 def both(work: Callable[[int], T]) -> tuple[T, T]:
     """`work(0)` and `work(1)`, side by side if there is a second thread."""
-    helper = getattr(_local, "helper", None)
-    if helper is None:
+    if _local.helpers is None:
         return work(0), work(1)
-    second = helper.submit(work, 1)
+    second = _local.helpers.submit(work, 1)
     return work(0), second.result()
+
+
+def in_parallel(work: Callable[[slice], object], items: int, fewest: int) -> None:
+    """Give each thread a slice of the items, if that has at least `fewest`."""
+    if _local.helpers is None:
+        work(slice(0, items))
+        return
+    count = max(1, min(_local.threads, items // fewest))
+    shares = [slice(k * items // count, (k + 1) * items // count) for k in range(count)]
+    others = [_local.helpers.submit(work, share) for share in shares[1:]]
+    work(shares[0])
+    for other in others:
+        other.result()

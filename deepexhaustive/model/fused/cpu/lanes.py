@@ -177,6 +177,24 @@ def total(_: Any, value: Any) -> Any:
     return types.float32(value), generate
 
 
+@intrinsic
+def nearest_whole(_: Any, value: Any) -> Any:
+    return _lanes(value), lambda _, b, __, arguments: _call(b, "rint", VECTOR, *arguments)
+
+
+@intrinsic
+def power_of_two(_: Any, exponent: Any) -> Any:
+    """For whole exponents from -126 to 127."""
+
+    def generate(_: Any, b: ir.IRBuilder, __: Any, arguments: Any) -> Any:
+        # Adding 2 ** 23 leaves the biased exponent in the lowest bits.
+        biased = b.fadd(arguments[0], spread(b, VECTOR.element(2.0**23 + 127)), flags=FUSE)
+        bits = b.bitcast(biased, ir.VectorType(_INT32, LANES))
+        return b.bitcast(b.shl(bits, spread(b, _INT32(23))), VECTOR)
+
+    return _lanes(exponent), generate
+
+
 def _operand(kind: Any) -> Any:
     return kind if kind == _lanes else types.float32
 

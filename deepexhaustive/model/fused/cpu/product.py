@@ -50,22 +50,24 @@ def multiply(out: np.ndarray, a: np.ndarray, panels: np.ndarray) -> None:
     for panel in range(len(panels)):
         row = 0
         while len(a) - row > SHORT:
-            _tile(TALL, out, a, panels, row, panel)
+            tile(TALL, out, a, panels, row, panel, panel * WIDTH)
             row += TALL
         if row < len(a):
-            _tile(SHORT, out, a, panels, row, panel)
+            tile(SHORT, out, a, panels, row, panel, panel * WIDTH)
 
 
 @intrinsic(prefer_literal=True)
-def _tile(_: Any, height: Any, out: Any, a: Any, panels: Any, row: Any, panel: Any) -> Any:
-    """`height` rows and WIDTH columns of `multiply`. Python's loops here are unrolled."""
+def tile(
+    _: Any, height: Any, out: Any, a: Any, panels: Any, row: Any, panel: Any, column: Any
+) -> Any:
+    """`height` rows and WIDTH columns of a product. Python's loops here are unrolled."""
 
     def generate(context: Any, b: ir.IRBuilder, signature: Any, arguments: Any) -> None:
         out, a, panels = (
             context.make_array(kind)(context, b, value)
             for kind, value in zip(signature.args[1:4], arguments[1:4], strict=True)
         )
-        first_row, panel = arguments[4:]
+        first_row, panel, first_column = arguments[4:]
         index, columns = panel.type, range(0, WIDTH, LANES)
         (m, n), depth = cgutils.unpack_tuple(b, out.shape), b.extract_value(a.shape, 1)
 
@@ -76,7 +78,6 @@ def _tile(_: Any, height: Any, out: Any, a: Any, panels: Any, row: Any, panel: A
         wanted = [b.add(first_row, index(r)) for r in range(height.literal_value)]
         rows = [b.select(b.icmp_signed("<", r, m), r, b.sub(m, index(1))) for r in wanted]
         sums = [[cgutils.alloca_once_value(b, VECTOR(None)) for _ in columns] for _ in rows]
-        first_column = b.mul(panel, index(WIDTH))
         for row in rows:
             for offset in columns:
                 request(b, at(out, row, n, b.add(first_column, index(offset))))
@@ -98,4 +99,4 @@ def _tile(_: Any, height: Any, out: Any, a: Any, panels: Any, row: Any, panel: A
                     column = b.add(first_column, index(offset))
                     access(b, at(out, row, n, column), b.sub(n, column), b.load(total))
 
-    return types.void(height, out, a, panels, types.intp, types.intp), generate
+    return types.void(height, out, a, panels, types.intp, types.intp, types.intp), generate

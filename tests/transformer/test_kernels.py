@@ -1,0 +1,108 @@
+"""Each fused operation of a transformer against the stock one, in values and gradients."""
+
+import numpy as np
+import pytest
+
+from deepexhaustive.framework import L, chainer
+from deepexhaustive.model.fused.engine import FUSED
+from deepexhaustive.model.operations import STOCK, dropout
+from deepexhaustive.model.weights import seeded_chainer
+
+each_seed = pytest.mark.parametrize("seed", range(12))
+
+
+def variable(random, *shape, scale=1):
+    return chainer.Variable(scale * random.standard_normal(shape, np.float32))
+
+
+def results(operation, variables, engine, threads=1):
+    for v in variables:
+        v.cleargrad()
+    with seeded_chainer(0), engine.threads(threads):
+        y = operation(engine)
+        y.grad = np.random.default_rng(0).standard_normal(y.shape, np.float32)
+        y.backward()
+    return [y.array, *(v.grad for v in variables)]
+
+
+def assert_agree(operation, *variables, tolerance=1e-5):
+    """Also that three threads give the bits of one."""
+    fused = results(operation, variables, FUSED)
+    for found, expected in zip(fused, results(operation, variables, STOCK), strict=True):
+        assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
+        np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance * abs(expected).max())
+    for found, expected in zip(results(operation, variables, FUSED, 3), fused, strict=True):
+        np.testing.assert_array_equal(found, expected)
+
+
+@each_seed
+def test_linear(seed):
+    random = np.random.default_rng(seed)
+    rows, inputs, outputs = random.integers(1, [40, 70, 250]) if seed else (2100, 3, 2100)
+    x, link = variable(random, rows, inputs), L.Linear(int(inputs), int(outputs))
+    link.W.array, link.b.array = (variable(random, *p.shape).array for p in (link.W, link.b))
+    assert_agree(lambda engine: engine.linear(link, x), x, link.W, link.b)
+
+
+@each_seed
+def test_add_and_norm(seed):
+    random = np.random.default_rng(seed)
+    rows, width = random.integers([1, 3], [500, 90])
+    x, residual = variable(random, rows, width), variable(random, rows, width)
+    x.array += seed  # the mean must not swamp the variance
+    link = L.LayerNormalization(eps=[1e-12, 0.1][seed % 2])
+    link.gamma.array, link.beta.array = variable(random, 2, width).array
+    assert_agree(lambda e: e.add_and_norm(link, x, residual), x, residual, link.gamma, link.beta)
+
+
+def test_gelu_is_good_to_rounding_everywhere():
+    x = chainer.Variable(np.linspace(-12, 12, 400 * 37, dtype=np.float32).reshape(400, 37))
+    assert_agree(lambda engine: engine.gelu(x), x, tolerance=5e-7)
+    extremes = chainer.Variable(np.array([[-1e30, -1e4, 0, 1e4, 1e30, np.nan]], np.float32))
+    np.testing.assert_allclose(FUSED.gelu(extremes).array, STOCK.gelu(extremes).array, atol=1e-9)
+
+
+@each_seed
+def test_attention(seed):
+    random = np.random.default_rng(seed)
+    heads, size = random.integers(1, [5, 40])
+    lengths = random.permutation([1, *random.integers(1, [10, 40, 70, 150])])
+    offsets = np.cumsum([0, *lengths], dtype=np.int32)
+    x = variable(random, offsets[-1], 3 * heads * size, scale=[1, 1, 6][seed % 3])
+    assert_agree(lambda e: e.attend(x, offsets, int(heads), 0.3 * (seed % 2)), x, tolerance=5e-5)
+
+
+def test_average_rows():
+    x, groups = variable(np.random.default_rng(0), 7, 5), np.int32([-1, 0, 2, 2, -1, 1, 2])
+    assert_agree(lambda engine: engine.average_rows(x, groups), x)
+    expected = [x.array[1], x.array[5], x.array[[2, 3, 6]].mean(axis=0)]
+    np.testing.assert_allclose(FUSED.average_rows(x, groups).array, expected, atol=1e-6)
+
+
+def test_dropout_keeps_the_mean_and_is_off_outside_training():
+    x = chainer.Variable(np.ones((999, 101), np.float32))
+    with seeded_chainer(0):
+        first, second = dropout(x, 0.2).array, dropout(x, 0.2).array
+    assert set(np.unique(first)) == {0, 1.25}
+    assert first.mean() == pytest.approx(1, abs=0.01)
+    assert (first * second).mean() == pytest.approx(1, abs=0.01)
+    with chainer.using_config("train", False):
+        assert dropout(x, 0.2) is x
+
+
+def test_an_edited_link_runs_its_own_code():
+    class Doubled(L.Linear):
+        def forward(self, x):
+            return 2 * super().forward(x)
+
+    x = variable(np.random.default_rng(0), 4, 3)
+    for link in (Doubled(3, 2), L.Linear(3, 2, nobias=True), L.Linear(None, 2)):
+        np.testing.assert_array_equal(FUSED.linear(link, x).array, link(x).array)
+
+
+def test_sizes_that_do_not_fit_are_refused_before_a_kernel_runs():
+    x = variable(np.random.default_rng(0), 4, 3)
+    with pytest.raises(ValueError, match="cannot take"):
+        FUSED.linear(L.Linear(5, 2), x)
+    with pytest.raises(ValueError, match="cannot normalise"):
+        FUSED.add_and_norm(L.LayerNormalization(3), x, x[:2])
