@@ -16,10 +16,10 @@ from deepexhaustive.model.file import MODEL_NAME
 from deepexhaustive.settings import load_recipe
 from deepexhaustive.training.job import Job, make_job
 from deepexhaustive.training.results import describe_environment
-from experiments.benchmark import tagging, training
+from experiments.benchmark import tagging, training, transformer
 from experiments.benchmark.measuring import Figure, peak_megabytes
 
-PARTS = ("training", "scaling", "tagging", "commands")
+PARTS = ("training", "scaling", "tagging", "commands", "transformer")
 
 
 def _on_cpu(job: Job, parts: tuple[str, ...], folder: Path) -> Iterator[Figure]:
@@ -36,6 +36,8 @@ def _on_cpu(job: Job, parts: tuple[str, ...], folder: Path) -> Iterator[Figure]:
         yield from tagging.bundled_model(articles, folder)
     if "commands" in parts:
         yield from tagging.commands(articles, folder)
+    if "transformer" in parts:
+        yield from transformer.figures([example.words for example in job.corpus.dev])
 
 
 @click.command()

@@ -1,9 +1,10 @@
-"""The paper's model in well-vectorised PyTorch, for comparison only.
+"""The paper's model and a transformer in well-vectorised PyTorch, for comparison only.
 
-It shares the fused engine's savings where PyTorch can express them: a word's characters are read
-once a batch, boundary terms are scored once a token, and the inside term is a running sum.
+The first shares the fused engine's savings where PyTorch can express them: a word's characters are
+read once a batch, boundary terms are scored once a token, and the inside term is a running sum.
 """
 
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
@@ -12,7 +13,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
+from deepexhaustive.framework import chainer
 from deepexhaustive.model.batches import Sequences
+from deepexhaustive.model.fused.engine import FUSED
+from deepexhaustive.model.transformer.network import Transformer
+from deepexhaustive.model.transformer.pieces import Pieces
 from deepexhaustive.training.trainer import Trainer
 
 
@@ -80,6 +85,67 @@ class TorchTrainer:
             tokens += len(batch.sentences.items)
         torch.set_flush_denormal(False)
         return tokens
+
+
+class TorchTransformer:
+    """A copy of a transformer, which runs padded batches as the `transformers` library does."""
+
+    def __init__(self, ours: Transformer, sample: Pieces, rate: float, clip: float) -> None:
+        self.config, self.table, self.clip = ours.config, torch.from_numpy(ours.table.read()), clip
+        self.weights = {n: torch.tensor(p.array, requires_grad=True) for n, p in ours.namedparams()}
+        self.optimiser = torch.optim.Adam(self.weights.values(), rate, fused=True)
+        with chainer.using_config("train", False), chainer.no_backprop_mode(), torch.no_grad():
+            expected = ours(sample, FUSED, 1).array
+            np.testing.assert_allclose(self._words(sample, False).numpy(), expected, atol=1e-3)
+
+    def encode(self, batches: Sequence[Pieces], threads: int) -> None:
+        torch.set_num_threads(threads)
+        with torch.inference_mode():
+            for pieces in batches:
+                self._words(pieces, False)
+
+    def fine_tune(self, batches: Sequence[Pieces]) -> None:
+        torch.set_num_threads(1)
+        for pieces in batches:
+            self.optimiser.zero_grad()
+            self._words(pieces, True).square().mean().backward()
+            nn.utils.clip_grad_norm_(self.weights.values(), self.clip)
+            self.optimiser.step()
+
+    def _words(self, pieces: Pieces, training: bool) -> Tensor:
+        """The (T, width) mean of each word's pieces in the last layer."""
+        config, w, f = self.config, self.weights, nn.functional
+
+        def linear(name: str, x: Tensor) -> Tensor:
+            return f.linear(x, w[f"{name}/W"], w[f"{name}/b"])
+
+        def norm(name: str, x: Tensor) -> Tensor:
+            return f.layer_norm(
+                x, x.shape[-1:], w[f"{name}/gamma"], w[f"{name}/beta"], config.epsilon
+            )
+
+        def drop(x: Tensor) -> Tensor:
+            return f.dropout(x, config.dropout, training)
+
+        lengths = torch.from_numpy(np.diff(pieces.offsets))
+        real = torch.arange(int(lengths.max())) < lengths[:, None]
+        ids = torch.zeros(real.shape, dtype=torch.int32)
+        ids[real] = torch.from_numpy(pieces.ids)
+        mask, rate = (
+            None if real.all() else real[:, None, None],
+            training * config.attention_dropout,
+        )
+        h = drop(norm("/norm", f.embedding(ids, self.table) + w["/positions"][: ids.shape[1]]))
+        for layer in (f"/layers/{number}" for number in range(config.layers)):
+            x = linear(f"{layer}/query_key_value", h).view(*ids.shape, 3, config.heads, -1)
+            x = f.scaled_dot_product_attention(*x.permute(2, 0, 3, 1, 4), mask, rate)
+            x = linear(f"{layer}/attention_output", x.transpose(1, 2).flatten(2))
+            h = norm(f"{layer}/attention_norm", h + drop(x))
+            x = linear(f"{layer}/output", f.gelu(linear(f"{layer}/intermediate", h)))
+            h = norm(f"{layer}/output_norm", h + drop(x))
+        words = torch.from_numpy(pieces.words + 1)
+        sizes = words.bincount()[:, None]
+        return (h.new_zeros(len(sizes), config.width).index_add(0, words, h[real]) / sizes)[1:]
 
 
 def _pack(table: Tensor, sequences: Sequences) -> tuple[PackedSequence, Tensor]:
