@@ -15,7 +15,8 @@ from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 
 MODEL_NAME = "model.safetensors"
 CHECKPOINT_NAME = "checkpoint.safetensors"
-BUNDLED_MODEL = ASSETS / "genia.safetensors"
+BUNDLED_MODELS = {name: ASSETS / f"{name}.safetensors" for name in ("genia", "biored")}
+BUNDLED_MODEL = BUNDLED_MODELS["genia"]  # the default
 BUNDLED_ENCODER = ASSETS / "medline-encoder.safetensors"
 
 # Figures from a short run of some code, by name. Code that gives others has been edited.
@@ -66,12 +67,19 @@ class Header(msgspec.Struct, frozen=True):
 
 
 def locate_model(path: str | os.PathLike[str] | None) -> Path:
-    """The file that a user means: a model, the folder of one, or by default the bundled one."""
-    path = BUNDLED_MODEL if path is None else expand_home(path)
+    """The file that a user means: a model, the folder of one, or else a bundled model's name."""
+    if path is None:
+        return BUNDLED_MODEL
+    bundled, path = BUNDLED_MODELS.get(os.fspath(path)), expand_home(path)
     if not path.is_dir():
-        return path
-    if (path / CHECKPOINT_NAME).exists() and not (path / MODEL_NAME).exists():
-        raise Error(f"{path}: its training is unfinished; run the same command again to resume it")
+        return bundled if bundled and not os.path.lexists(path) else path
+    if not (path / MODEL_NAME).exists():
+        hidden = f"; for the bundled model of this name, give {bundled}" if bundled else ""
+        if (path / CHECKPOINT_NAME).exists():
+            advice = f"run the same command again to resume it{hidden}"
+            raise Error(f"{path}: its training is unfinished; {advice}")
+        if bundled:
+            raise Error(f"{path}: this folder holds no model{hidden}")
     return path / MODEL_NAME
 
 
