@@ -37,7 +37,7 @@ def _on_cpu(job: Job, parts: tuple[str, ...], folder: Path) -> Iterator[Figure]:
     if "commands" in parts:
         yield from tagging.commands(articles, folder)
     if "transformer" in parts:
-        yield from transformer.figures([example.words for example in job.corpus.dev])
+        yield from transformer.figures([example.words for example in load_genia().dev])
 
 
 @click.command()
