@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from deepexhaustive.framework import L, chainer
+from deepexhaustive.model.fused.adam import update_if_plain
 from deepexhaustive.model.fused.engine import FUSED
 from deepexhaustive.model.operations import STOCK, dropout
 from deepexhaustive.model.weights import seeded_chainer
@@ -106,3 +107,17 @@ def test_sizes_that_do_not_fit_are_refused_before_a_kernel_runs():
         FUSED.linear(L.Linear(5, 2), x)
     with pytest.raises(ValueError, match="cannot normalise"):
         FUSED.add_and_norm(L.LayerNormalization(3), x, x[:2])
+
+
+def test_the_fused_adam_follows_each_parameters_own_rate():
+    def steps(update):
+        random, link = np.random.default_rng(0), L.Linear(3, 2, initialW=0)
+        optimiser = chainer.optimizers.Adam(0.1).setup(link)
+        optimiser.add_hook(chainer.optimizer_hooks.GradientClipping(1))
+        for rate in (0, 0.001, 0.002):
+            link.W.update_rule.hyperparam.alpha = rate
+            link.W.grad, link.b.grad = variable(random, 2, 3).array, variable(random, 2).array
+            assert update(optimiser) is not False
+        return np.column_stack([link.W.array, link.b.array])
+
+    np.testing.assert_allclose(steps(update_if_plain), steps(STOCK.update), rtol=1e-4)

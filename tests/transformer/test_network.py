@@ -192,3 +192,9 @@ def test_a_file_that_was_cut_short_is_named(tmp_path, file, kept):
 def test_layers_that_the_model_lacks_are_refused(tmp_path, layers):
     with pytest.raises(Error, match=f"has 2 layers, not {layers}"):
         encode(write_transformer(tmp_path), layers=layers)
+
+
+def test_a_sentence_has_the_same_bits_in_any_batch(tmp_path):
+    folder = write_transformer(tmp_path)
+    alone = np.vstack([encode(folder, [sentence]) for sentence in SENTENCES])
+    np.testing.assert_array_equal(encode(folder), alone)

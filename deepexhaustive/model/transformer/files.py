@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from deepexhaustive.errors import Error
-from deepexhaustive.model.transformer.config import damaged, read_json
+from deepexhaustive.model.transformer.config import Config, damaged, read_config, read_json
 from deepexhaustive.runtime.files import file_digest
 from deepexhaustive.runtime.folders import cache_folder
 
@@ -21,14 +21,17 @@ class MissingFile(Error):
     """A model lacks its configuration, its tokenizer or its weights."""
 
 
-def needed_files(name: str, present: Collection[str], fetch: Callable[[str], Path]) -> list[str]:
-    """Choose among the files that a model has. `fetch` gives the path of one, to read it.
+def examine(
+    name: str, present: Collection[str], fetch: Callable[[str], Path]
+) -> tuple[Config, tuple[str, ...]]:
+    """A model's configuration, and which of its files are needed. `fetch` gives a file's path.
 
     The weights come last, so that a download that was cut short is never taken for a whole one.
     """
     if CONFIG not in present:
         raise MissingFile(f"{name}: has no {CONFIG}; name a model that `transformers` saved")
-    return [CONFIG, *_tokenizer_files(name, present), *_weight_files(name, present, fetch)]
+    config = read_config(fetch(CONFIG), name)
+    return config, (CONFIG, *_tokenizer_files(name, present), *_weight_files(name, present, fetch))
 
 
 def _tokenizer_files(name: str, present: Collection[str]) -> list[str]:

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from multiprocessing import TimeoutError as NoAnswer
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from unittest.mock import patch
 
 from deepexhaustive.errors import Error
-from deepexhaustive.model.transformer.config import Config, read_config
-from deepexhaustive.model.transformer.files import CONFIG, MissingFile, digest_of, needed_files
+from deepexhaustive.model.transformer.config import Config
+from deepexhaustive.model.transformer.files import CONFIG, MissingFile, digest_of, examine
 from deepexhaustive.runtime.folders import expand_home
 
 PATIENCE = 10  # seconds, for the hub's first answer; a download then has the library's timeouts
@@ -76,10 +75,8 @@ def locate(
 
 def _open(name: str, revision: str, folder: Path) -> Pretrained:
     present = {path.name for path in folder.iterdir() if path.is_file()}
-    config = read_config(folder / CONFIG, name) if CONFIG in present else None
-    files = needed_files(name, present, folder.joinpath)
-    assert config is not None  # it is a needed file
-    return Pretrained(name, revision, digest_of(folder, files), folder, config, tuple(files))
+    config, files = examine(name, present, folder.joinpath)
+    return Pretrained(name, revision, digest_of(folder, files), folder, config, files)
 
 
 def _cached(name: str, revision: str) -> Pretrained | None:
@@ -111,10 +108,8 @@ def _download(name: str, revision: str, announce: Announce | None) -> Pretrained
             plan = hub.hf_hub_download(name, file, revision=commit, dry_run=True)
         return (plan.file_size or 0) * plan.will_download
 
-    if CONFIG in present:
-        # Asked for by its branch, so that the cache learns the branch's commit.
-        read_config(fetch(CONFIG, revision), name)
-    files = needed_files(name, present, fetch)
+    # The configuration is asked for by its branch, so that the cache learns the branch's commit.
+    _, files = examine(name, present, lambda file: fetch(file, revision))
     if announce and (size := sum(map(bytes_to_fetch, files))):
         announce(name, size)
     paths = [fetch(file) for file in files]
@@ -126,13 +121,15 @@ def _asking_hub(name: str, revision: str) -> Iterator[None]:
     """Switch off the library's telemetry, and turn its failures into one line."""
     from huggingface_hub import constants
 
-    with patch.object(constants, "HF_HUB_DISABLE_TELEMETRY", True):
-        try:
-            yield
-        except Exception as error:
-            if isinstance(error, OSError) and error.errno:  # of the cache, such as a full disk
-                raise
-            raise _explained(error, name, revision) from error
+    before, constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_TELEMETRY, True
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno:  # of the cache, such as a full disk
+            raise
+        raise _explained(error, name, revision) from error
+    finally:
+        constants.HF_HUB_DISABLE_TELEMETRY = before
 
 
 def _explained(error: Exception, name: str, revision: str) -> Error:

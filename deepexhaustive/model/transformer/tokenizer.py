@@ -55,7 +55,10 @@ def _byte_pairs(path: Path) -> Any:
     from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 
     vocabulary = read_json(path)
-    tokenizer = Tokenizer(models.BPE(vocabulary, path.with_name(files.BPE_MERGES), byte_level=True))
+    lines = path.with_name(files.BPE_MERGES).read_text("utf-8-sig").splitlines()
+    pairs = (line.split(" ") for line in lines if line and not line.startswith("#version"))
+    merges = [(left, right) for left, right in pairs]
+    tokenizer = Tokenizer(models.BPE(vocabulary, merges, byte_level=True))
     tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(_BPE_WORDS))
     tokenizer.post_processor = _between(vocabulary["<s>"], vocabulary["</s>"])
     return tokenizer
