@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from deepexhaustive.framework import F, chainer
-from deepexhaustive.model.engines import chainer_device, choose_engine
+from deepexhaustive.model.engines import choose_engine
 from deepexhaustive.model.transformer.hub import locate
 from deepexhaustive.model.transformer.network import Transformer
 from deepexhaustive.model.transformer.pieces import Splitter
@@ -18,7 +18,8 @@ def fine_tune_once(pretrained, engine, device):
     """The states under dropout, and how far one step moves each parameter."""
     model, engine = Transformer(pretrained), choose_engine(engine)
     before = [parameter.array.copy() for parameter in model.params()]
-    model.to_device(chainer_device(device))
+    model.to_device(device)
+    model.cleargrads()
     optimiser = chainer.optimizers.Adam(1, eps=0.1).setup(model)
     optimiser.add_hook(chainer.optimizer_hooks.GradientClipping(1))
     model.positions.update_rule.hyperparam.alpha = 5
@@ -35,6 +36,7 @@ def fine_tune_once(pretrained, engine, device):
 @pytest.mark.parametrize("engine", ["stock", "fused"])
 def test_states_and_a_step_of_fine_tuning_equal_the_cpus(card, tmp_path, engine):
     pretrained = locate(write_transformer(tmp_path, width=8))
-    on_cpu = fine_tune_once(pretrained, "stock", "cpu")
-    for found, expected in zip(fine_tune_once(pretrained, engine, card), on_cpu, strict=True):
+    on_cpu = fine_tune_once(pretrained, "stock", "@numpy")
+    on_card = fine_tune_once(pretrained, engine, card.replace("gpu", "@cupy"))
+    for found, expected in zip(on_card, on_cpu, strict=True):
         np.testing.assert_allclose(found, expected, atol=1e-3 * abs(expected).max())

@@ -36,7 +36,7 @@ def _wordpiece(path: Path) -> Any:
     from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
     lines = path.read_text("utf-8-sig").rstrip("\n").split("\n")
-    vocabulary = {piece: number for number, piece in enumerate(lines)}
+    vocabulary = {line.rstrip(" "): number for number, line in enumerate(lines)}
     config = path.with_name(files.TOKENIZER_CONFIG)
     options = read_json(config) if config.is_file() else {}
     tokenizer = Tokenizer(models.WordPiece(vocabulary))
@@ -44,7 +44,7 @@ def _wordpiece(path: Path) -> Any:
         handle_chinese_chars=options.get("tokenize_chinese_chars", True),
         strip_accents=options.get("strip_accents"),
         # Some cased models, BioBERT among them, do not say that they are.
-        lowercase=options.get("do_lower_case", not any(map(_CAPITALISED.fullmatch, lines))),
+        lowercase=options.get("do_lower_case", not any(map(_CAPITALISED.fullmatch, vocabulary))),
     )
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     tokenizer.post_processor = _between(vocabulary["[CLS]"], vocabulary["[SEP]"])
