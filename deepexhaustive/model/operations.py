@@ -64,7 +64,7 @@ class Engine:
         return link(x + residual)
 
     def gelu(self, x: chainer.Variable) -> chainer.Variable:
-        return x * _NormalCdf().apply((x,))[0]
+        return x * (1 + _Erf().apply((x / 2**0.5,))[0]) / 2
 
     def attend(
         self, x: chainer.Variable, offsets: np.ndarray, heads: int, dropout_rate: float
@@ -138,11 +138,11 @@ def _drop(x: chainer.Variable, kept: np.ndarray, rate: float) -> chainer.Variabl
     return x * (x.device.send(kept) * np.float32(1 / (1 - rate)))
 
 
-class _NormalCdf(F.math.ndtr.Ndtr):
-    """`F.ndtr`, which lacks SciPy on a CPU because `framework` imports Chainer without it."""
+class _Erf(F.math.erf.Erf):
+    """`F.erf`, which lacks SciPy on a CPU because `framework` imports Chainer without it."""
 
     def forward_cpu(self, inputs: tuple[np.ndarray]) -> tuple[np.ndarray]:
-        from scipy.special import ndtr
+        from scipy.special import erf
 
         self.retain_inputs((0,))
-        return (ndtr(inputs[0]),)
+        return (erf(inputs[0]),)
