@@ -10,7 +10,7 @@ from deepexhaustive.documents import Document
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import InputFile
 from deepexhaustive.formats.common.tags import holds_tags, is_typed, to_spans
-from deepexhaustive.formats.common.token_documents import TokenSentence, to_document
+from deepexhaustive.formats.common.tokens import TokenSentence, to_document
 
 # A word's number, a range of words that one token spells, or an empty node; then nine fields.
 ROW = re.compile(r"(\d{1,9})(?:([-.])(\d{1,9}))?\t([^\t]++)(?:\t[^\t]*+){7}\t(.*)")

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.common.field_values import as_json
+from deepexhaustive.formats.common.fields import as_json
 from deepexhaustive.formats.common.losses import (
     continuous_mentions,
     count_scores_and_tokens,

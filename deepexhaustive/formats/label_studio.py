@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from deepexhaustive.documents import Document, Mention, fields_apart_from
-from deepexhaustive.formats.common.field_values import as_json
+from deepexhaustive.formats.common.fields import as_json
 from deepexhaustive.formats.common.losses import continuous_mentions
 from deepexhaustive.formats.jsonl.writing import json_array
 

@@ -16,7 +16,7 @@ from deepexhaustive.formats.common.mentions import (
     to_mentions,
     whole_number,
 )
-from deepexhaustive.formats.common.token_sentences import token_sentences
+from deepexhaustive.formats.common.tokens import token_sentences
 
 _MENTION = re.compile(r"[ \t]*+(\d++),(\d++)(,\d++,\d++)?[ \t]++([^\s|]++)[ \t]*+")
 _MENTIONS = re.compile(rf"(?:{_MENTION.pattern}(?:\||$))++")

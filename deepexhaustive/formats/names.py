@@ -1,14 +1,18 @@
 """The table of formats: their names, suffixes and modules."""
 
+from collections.abc import Callable
 from importlib import import_module
 from types import ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from deepexhaustive.errors import Error
 
 
 class Format(NamedTuple):
-    """The modules that read and write a format, and its suffixes, the usual one first."""
+    """Where a format is read and written, and its suffixes, the usual one first.
+
+    A place is `module:function`, or a module whose function is called `read` or `render`.
+    """
 
     reader: str | None
     writer: str | None
@@ -16,28 +20,26 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "jsonl": Format("jsonl.reading", "jsonl.writing", ".jsonl .json .jsonlines .ndjson"),
-    "columns": Format(
-        "columns.reading", "columns.writing", ".conll .columns .iob .iob2 .bio .bioes"
-    ),
+    "jsonl": Format("jsonl", "jsonl.writing", ".jsonl .json .jsonlines .ndjson"),
+    "columns": Format("columns", "columns", ".conll .columns .iob .iob2 .bio .bioes"),
     "conllu": Format("conllu", None, ".conllu"),
     "webanno": Format("webanno", None),
     "brat": Format("brat.reading", "brat.writing", ".brat .ann .a1 .a2"),
     "pubtator": Format("pubtator", "pubtator", ".pubtator"),
     "bioc": Format("bioc", None),
     "genia": Format("genia", None),
-    "spert": Format("jsonl.reading", "spert", ".json .spert"),
-    "w2ner": Format("jsonl.reading", "w2ner", ".json .w2ner"),
+    "spert": Format("jsonl", "spert", ".json .spert"),
+    "w2ner": Format("jsonl", "w2ner", ".json .w2ner"),
     "lu-roth": Format("lu_roth", "lu_roth", ".data .lu-roth"),
-    "label-studio": Format("jsonl.reading", "label_studio", ".json"),
-    "doccano": Format("jsonl.reading", "doccano", ".jsonl"),
-    "parquet": Format("parquet.reading", "parquet.writing", ".parquet"),
+    "label-studio": Format("jsonl", "label_studio", ".json"),
+    "doccano": Format("jsonl", "doccano", ".jsonl"),
+    "parquet": Format("parquet", "parquet", ".parquet"),
     "spacy": Format("spacy", None, ".spacy"),
     "pubmed": Format("pubmed", None),
     "text": Format("text", None),
-    "lines": Format("lines", None),
-    "paragraphs": Format("paragraphs", None),
-    "table": Format("table.reading", None),
+    "lines": Format("text:read_lines", None),
+    "paragraphs": Format("text:read_paragraphs", None),
+    "table": Format("table", None),
     "tsv": Format(None, "tsv", ".tsv"),
     "brackets": Format(None, "brackets", ".brackets"),
     "html": Format(None, "html", ".html .htm"),
@@ -51,7 +53,7 @@ UNANNOTATED = {
     "lines": "plain text",
     "paragraphs": "plain text",
     "table": "a table of texts",
-    "pubmed": "PubMed XML",
+    "pubmed": "a list of citations",
 }
 ANNOTATED = tuple(name for name in READABLE if name not in UNANNOTATED)
 # The writers that keep tokens in place of the text.
@@ -70,10 +72,10 @@ def output_name(input_name: str, format: str) -> str:
     return f"{input_name}.{format}{suffix}"
 
 
-def reader(format: str) -> ModuleType:
-    """The module that reads a format."""
+def reader(format: str) -> Callable[..., Any]:
+    """The function that reads a format."""
     _require(format, READABLE)
-    return import_module(f"deepexhaustive.formats.{FORMATS[format].reader}")
+    return _function(FORMATS[format].reader, "read")
 
 
 def writer(format: str) -> ModuleType:
@@ -85,3 +87,8 @@ def writer(format: str) -> ModuleType:
 def _require(format: str, choices: tuple[str, ...]) -> None:
     if format not in choices:
         raise Error(f"the format {format!r} is not one of {', '.join(choices)}")
+
+
+def _function(place: str | None, default: str) -> Callable[..., Any]:
+    module, _, name = str(place).partition(":")
+    return getattr(import_module(f"deepexhaustive.formats.{module}"), name or default)

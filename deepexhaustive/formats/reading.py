@@ -8,12 +8,14 @@ from pathlib import Path
 
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
+from deepexhaustive.formats import columns
 from deepexhaustive.formats.brat import files as brat_files
+from deepexhaustive.formats.brat.reading import read_folder
 from deepexhaustive.formats.common.input_file import Options, Warnings, opened
 from deepexhaustive.formats.common.paths import label
+from deepexhaustive.formats.detection import detect_format
 from deepexhaustive.formats.folders import Paths, matching, named_files
 from deepexhaustive.formats.names import UNANNOTATED, reader
-from deepexhaustive.formats.recognition import recognise
 
 log = logging.getLogger(__name__)
 
@@ -98,9 +100,9 @@ def read_gold_and_predicted(
     for each, name in files.items():
         warnings = Warnings()
         with opened(each, Options("mentions", skip_bad), warnings) as file:
-            if recognise(each, file.look_ahead()) not in ("columns", "table", "text"):
+            if detect_format(each, file.look_ahead()) not in ("columns", "table", "text"):
                 raise Error(f"{label(each)}: expected rows that end in a gold and a predicted tag")
-            true, guessed = reader("columns").read_gold_and_predicted(file)
+            true, guessed = columns.read_gold_and_predicted(file)
         warnings.log(label(each))
         true = list(ids.of(iter(true), name))
         gold += true
@@ -152,7 +154,7 @@ def _documents(
         warnings, empty = Warnings(), True
         if path.is_dir():
             _require_fields(path, "brat", options)
-            documents = reader("brat").read_folder(path, options, warnings)
+            documents = read_folder(path, options, warnings)
         else:
             documents = _of_file(path, name, format, options, warnings, as_corpus)
         for document in ids.of(documents, name):
@@ -174,13 +176,13 @@ def _of_file(
 ) -> Iterator[Document]:
     with opened(path, options, warnings) as file:
         file.name = name
-        format = given or recognise(path, file.look_ahead())
+        format = given or detect_format(path, file.look_ahead())
         if options.names_fields and not given and format in ("text", "columns", "lu-roth"):
             format = "table"
         _require_fields(path, format, options)
         if format == "table" and options.needs == "mentions":  # before it asks for --text-field
             raise Error(f"{label(path)}: {_NO_MENTIONS.format(UNANNOTATED[format])}")
-        for number, document in enumerate(reader(format).read(file)):
+        for number, document in enumerate(reader(format)(file)):
             if not number and format in UNANNOTATED and as_corpus:
                 problem = f"{label(path)}: {_NO_MENTIONS.format(UNANNOTATED[format])}"
                 if options.needs == "mentions":

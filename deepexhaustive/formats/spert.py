@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.common.token_sentences import token_sentences
+from deepexhaustive.formats.common.tokens import token_sentences
 from deepexhaustive.formats.jsonl.writing import json_array
 
 

@@ -9,7 +9,7 @@ from itertools import chain, islice
 
 from deepexhaustive.documents import MENTION_COLUMNS, Document, fields_apart_from
 from deepexhaustive.formats.common.display import quote, visible
-from deepexhaustive.formats.common.field_values import as_text
+from deepexhaustive.formats.common.fields import as_text
 from deepexhaustive.formats.common.mentions import text_of
 
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?")

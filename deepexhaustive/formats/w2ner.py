@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from deepexhaustive.documents import Document, Mention
-from deepexhaustive.formats.common.token_sentences import token_sentences
+from deepexhaustive.formats.common.tokens import token_sentences
 from deepexhaustive.formats.jsonl.writing import json_array
 
 

@@ -28,7 +28,7 @@ def test_a_table_of_texts_becomes_a_table_of_mentions(tmp_path):
 
 
 def test_fields_that_come_late_or_change_their_type_are_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr("deepexhaustive.formats.parquet.writing._ROWS_PER_GROUP", 1)
+    monkeypatch.setattr("deepexhaustive.formats.parquet._ROWS_PER_GROUP", 1)
     first = {"a": 1, "b": 1, "c": 2**60, "empty": {}}
     second = {"a": 1.5, "b": "x", "c": 0.5, "late": True}
     documents = [Document("d", "a", (Mention(0, 1, "x"),), fields=f) for f in (first, second)]

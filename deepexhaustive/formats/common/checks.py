@@ -9,7 +9,7 @@ from typing import Any
 from deepexhaustive.documents import Document, Mention, Offsets, Sentence
 from deepexhaustive.errors import Error
 from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.field_values import is_missing
+from deepexhaustive.formats.common.fields import is_missing
 
 
 def checked_documents(

@@ -1,1 +1,198 @@
-"""JSON lines and arrays, in many dialects. Ours holds everything that a `Document` does."""
+"""Read JSON lines and arrays, in many dialects. Ours holds everything that a `Document` does."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from deepexhaustive.documents import Document, Mention, Offsets, Sentence
+from deepexhaustive.formats.common.display import quote
+from deepexhaustive.formats.common.fields import (
+    TEXT_FIELDS,
+    choose_fields,
+    find_field,
+    row_document,
+)
+from deepexhaustive.formats.common.input_file import InputFile, Malformed
+from deepexhaustive.formats.common.json_records import expected_shape, records
+from deepexhaustive.formats.jsonl import label_studio
+from deepexhaustive.formats.jsonl.dialects import Record, matches, text_key
+from deepexhaustive.formats.jsonl.record import (
+    ID_KEYS,
+    OTHER_SPANS,
+    UNANNOUNCED_KEYS,
+    TagNames,
+    id_key,
+    may_hold_annotation,
+    to_document,
+)
+from deepexhaustive.formats.jsonl.writing import OWN_KEYS
+
+# The keys under which a file that is one object may hold its records.
+_WRAPPERS = ("annotations", "data", "documents", "examples", "records")
+NOT_ACCEPTED = ("reject", "ignore")  # Prodigy's answers
+
+
+def read(file: InputFile) -> Iterator[Document]:
+    values = (inner for outer in records(file) for inner in _unwrapped(outer, file))
+    return to_documents(values, file, {})
+
+
+def to_documents(values: Iterable[Any], file: InputFile, names: TagNames) -> Iterator[Document]:
+    """One document per record, except that consecutive sentences with one `doc_id` are joined."""
+    waiting: list[Document] = []
+    for document, is_sentence in _each_record(values, file, names):
+        if waiting and not (is_sentence and waiting[0].id == document.id):
+            yield _joined(waiting)
+            waiting = []
+        if is_sentence:
+            waiting.append(document)
+        else:
+            yield document
+    if waiting:
+        yield _joined(waiting)
+
+
+def _each_record(
+    values: Iterable[Any], file: InputFile, names: TagNames
+) -> Iterator[tuple[Document, bool]]:
+    """Each record's document, and whether that is a sentence of a larger one."""
+    annotated, other_keys, columns = False, set[str](), set[str]()
+    for number, value in enumerate(values, 1):
+        with file.record(f"record {number}"), expected_shape():
+            value = with_missing_fields(value, columns, file)
+            if is_row_of_texts(value, file):
+                columns = set(value)
+                text_field, id_field = choose_fields(value, file)
+                refuse_mentions(value, text_field, file)
+                yield row_document(value, text_field, id_field, number, file), False
+                continue
+            value, own_fields = apart_from_own_fields(value)
+            if (record := _accepted(value, file)) is None:
+                continue
+            id_ = record[key] if (key := id_key(record)) else number
+            document, has_mention_key = to_document(str(id_), record, file, names)
+            fields = fields_to_keep(document, value, own_fields, file)
+            document = replace(document, fields=fields)
+            if not (annotated := annotated or has_mention_key):
+                other_keys |= record.keys() - {*ID_KEYS, text_key(record)}
+            yield document, "doc_id" in record and "tokens" in record and bool(document.sentences)
+    if other_keys and not annotated and file.options.needs == "mentions":
+        file.line, keys = 0, quote(", ".join(sorted(other_keys)), 80)
+        file.not_understood("no record", f"has mentions in a known dialect; their keys are {keys}")
+
+
+def _unwrapped(value: Any, file: InputFile) -> list[Any]:
+    if isinstance(value, dict) and not text_key({k.lower(): v for k, v in value.items()}):
+        if isinstance(value.get(find_field(value, file.options.text_field, TEXT_FIELDS)), str):
+            return [value]
+        for key in _WRAPPERS:
+            if isinstance(value.get(key), list) and not isinstance(value.get("data"), dict):
+                return value[key]
+    return [value]
+
+
+def _accepted(value: Any, file: InputFile) -> Record | None:
+    """The record with its keys in lower case, or None if its annotators did not accept it."""
+    if isinstance(value, list):  # spaCy's pairs
+        if all(isinstance(item, str) for item in value):
+            raise Malformed('expected records such as {"text": "…"}, not a list of strings')
+        text, annotations = value
+        value = {"text": text} | (
+            annotations if isinstance(annotations, dict) else {"spans": annotations}
+        )
+    record = {key.lower(): item for key, item in value.items()}
+    if record.get("answer") in NOT_ACCEPTED:
+        file.left_out["records that were not accepted"] += 1
+        return None
+    return label_studio.flatten(record, file) if label_studio.is_task(record) else record
+
+
+def _joined(parts: Sequence[Document]) -> Document:
+    """One document with a line for each part."""
+    mentions: list[Mention] = []
+    sentences: list[Sentence] = []
+    by = 0
+    for part in parts:
+        for m in part.mentions:
+            fragments = _moved(m.fragments, by)
+            mentions.append(replace(m, start=m.start + by, end=m.end + by, fragments=fragments))
+        sentences += [
+            Sentence(s.start + by, s.end + by, _moved(s.tokens, by)) for s in part.sentences
+        ]
+        by += len(part.text) + 1
+    text = "\n".join(part.text for part in parts)
+    return Document(parts[0].id, text, tuple(mentions), tuple(sentences))
+
+
+def _moved(offsets: tuple[Offsets, ...], by: int) -> tuple[Offsets, ...]:
+    return tuple((start + by, end + by) for start, end in offsets)
+
+
+def is_row_of_texts(value: Any, file: InputFile) -> bool:
+    """Whether a record is no more than a text and its fields, or the caller takes it for that."""
+    if file.options.names_fields:
+        return True
+    if file.options.needs == "mentions" or not isinstance(value, dict):
+        return False
+    record = _lowered(value)
+    if label_studio.is_task(record) or record.get("answer") in NOT_ACCEPTED:
+        return False
+    if key := text_key(record):
+        return (
+            key in TEXT_FIELDS
+            and isinstance(record[key], str)
+            and all(record[match.mentions_key] is None for match in matches(record))
+            and not may_hold_annotation(record)
+        )
+    return find_field(value, None, TEXT_FIELDS) is not None or file.options.needs == "text"
+
+
+def with_missing_fields(value: Any, columns: set[str], file: InputFile) -> Any:
+    """JSON may leave out a table's empty cells. `columns` are those of an earlier row."""
+    if not isinstance(value, dict) or columns.isdisjoint(value):
+        return value
+    missing: Record = {}
+    for given, obvious in ((file.options.text_field, TEXT_FIELDS), (file.options.id_field, ())):
+        if find_field(value, given, obvious) is None and (
+            key := find_field(columns, given, obvious)
+        ):
+            missing[key] = None
+    has_other_text = missing and not file.options.names_fields and text_key(_lowered(value))
+    return value if has_other_text else value | missing
+
+
+def refuse_mentions(row: Record, text_field: str, file: InputFile) -> None:
+    """Naming the fields makes a table of a corpus, whose mentions would be lost."""
+    if file.options.names_fields and file.options.needs != "text":
+        record = _lowered(row) | {"text": row[text_field]}
+        if key := next((m.mentions_key for m in matches(record) if record[m.mentions_key]), None):
+            why = "holds mentions, which are not read with --text-field or --id-field"
+            file.not_understood(f"the key {quote(key)}", why)
+
+
+def _lowered(value: Record) -> Record:
+    return {key.lower(): item for key, item in value.items()}
+
+
+def apart_from_own_fields(value: Any) -> tuple[Any, Record]:
+    """In a record that we wrote, every further key is a table's field, whatever it is called."""
+    if not (isinstance(value, dict) and tuple(value)[:3] == OWN_KEYS[:3]):
+        return value, {}
+    fields = {key: item for key, item in value.items() if key not in OWN_KEYS}
+    return {key: item for key, item in value.items() if key in OWN_KEYS}, fields
+
+
+def fields_to_keep(document: Document, value: Any, own_fields: Record, file: InputFile) -> Record:
+    """Of the keys that were not read as `document`, those that go along. The rest are counted.
+
+    Tagging carries those of a raw text, but no annotation, which its new mentions would not fit.
+    """
+    unread, kept = dict(document.fields), {}
+    if file.options.needs == "mentions":
+        unread, own_fields = unread | own_fields, {}
+    elif file.options.needs == "text" and isinstance(value, dict) and not document.sentences:
+        names = [name for name in value if name.lower() in unread.keys() - OTHER_SPANS]
+        kept = {name: value[name] for name in names}
+    silent = UNANNOUNCED_KEYS | set(map(str.lower, kept))
+    file.left_out.update(f"the key {quote(k)}" for k in unread if unread[k] and k not in silent)
+    return kept | own_fields

@@ -3,9 +3,9 @@
 from typing import Any
 
 from deepexhaustive.formats.common.display import quote
+from deepexhaustive.formats.common.fields import TEXT_FIELDS, find_field
 from deepexhaustive.formats.common.input_file import InputFile
 from deepexhaustive.formats.common.mentions import whole_number
-from deepexhaustive.formats.common.text_rows import TEXT_FIELDS, find_field
 from deepexhaustive.formats.jsonl.dialects import Record
 
 # What the short export (JSON-MIN) adds to each task's own fields.

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from deepexhaustive.documents import Document, fields_apart_from
-from deepexhaustive.formats.common.field_values import as_json
+from deepexhaustive.formats.common.fields import as_json
 from deepexhaustive.formats.common.mentions import text_of
 
 OWN_KEYS = ("id", "text", "mentions", "sentences")

@@ -1,11 +1,13 @@
-"""Make a document of one row of a table of texts, whether that is CSV, Parquet or JSON."""
+"""The fields of a table of texts in CSV, Parquet or JSON: choosing, reading and writing them."""
 
+import base64
+import json
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from deepexhaustive.documents import Document
 from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.field_values import is_missing
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
 
 # The names that need no flag, best first.
@@ -73,3 +75,34 @@ def _spelling(name: str) -> str:
 def _listed(names: Collection[str]) -> str:
     shown = [quote(name) for name in list(names)[:_NAMES_TO_SHOW]]
     return ", ".join(shown + ["…"] * (len(names) > _NAMES_TO_SHOW)) or "none"
+
+
+def is_missing(value: object) -> bool:
+    """Whether a value marks a gap in a table: None, NaN, or pandas' NA or NaT."""
+    if isinstance(value, float):
+        return math.isnan(value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def as_json(value: Any) -> Any:
+    """The value in the types that JSON has. A gap becomes null."""
+    encoded = json.dumps(value, default=_simpler, skipkeys=True)
+    return json.loads(encoded, parse_constant=lambda _: None)
+
+
+def as_text(value: Any) -> str:
+    """The value for one cell: lists and objects as JSON, and a gap as nothing."""
+    value = value if isinstance(value, str) else as_json(value)
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _simpler(value: Any) -> Any:
+    if is_missing(value):
+        return None
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
+    return value.tolist() if hasattr(value, "tolist") else str(value)

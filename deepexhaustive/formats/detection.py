@@ -1,4 +1,4 @@
-"""Tell a file's format from its first bytes. What is not plainly annotation is plain text."""
+"""Detect a file's format from its first bytes. What is not plainly annotation is plain text."""
 
 import re
 from pathlib import Path
@@ -8,7 +8,7 @@ from deepexhaustive.formats.common.input_file import Malformed
 from deepexhaustive.formats.common.paths import suffix
 from deepexhaustive.formats.lu_roth import looks_like_lu_roth
 from deepexhaustive.formats.names import ANNOTATED, BY_SUFFIX
-from deepexhaustive.formats.table.header import looks_like_table
+from deepexhaustive.formats.table import looks_like_table
 
 # PAR1 is also a protein. A Thrift field follows it in Parquet, and zlib's header starts a DocBin.
 _BINARY_STARTS = {b"PAR1\x15": "parquet", b"\x78\x9c": "spacy"}
@@ -37,7 +37,7 @@ _PATTERNS = {
 }
 
 
-def recognise(path: Path, head: bytes) -> str:
+def detect_format(path: Path, head: bytes) -> str:
     """The name of the format of a file that starts with `head`."""
     for start, name in _BINARY_STARTS.items():
         if head.startswith(start):

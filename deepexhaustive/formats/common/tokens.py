@@ -1,9 +1,14 @@
-"""For the readers of formats that hold tokens in place of the text."""
+"""For the formats that hold tokens in place of the text."""
 
-from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from deepexhaustive.documents import Document, Mention, Sentence
+from deepexhaustive.formats.common.losses import count_scores
+
+if TYPE_CHECKING:
+    from deepexhaustive.text.examples import Example
 
 
 class TokenSentence(NamedTuple):
@@ -30,3 +35,20 @@ def to_document(id_: str, sentences: Iterable[TokenSentence]) -> Document:
         placed.append(Sentence(origin, position, tuple(tokens)))
         origin = position + 1
     return Document(id_, "\n".join(lines), tuple(mentions), tuple(placed))
+
+
+def token_sentences(
+    documents: Iterable[Document], left_out: Counter[str]
+) -> Iterator[tuple[str, list["Example"]]]:
+    """Each document's id and sentences. One warning counts the mentions that do not fit tokens."""
+    # The tokenisers are slow to import, and readers do not need them.
+    from deepexhaustive.text.examples import to_examples, warn_about
+
+    skipped_mentions: Counter[str] = Counter()
+    for document in documents:
+        count_scores(document, left_out)
+        sentences = to_examples([document], skipped_mentions=skipped_mentions)
+        left_out["documents without a token"] += not sentences
+        if sentences:
+            yield document.id, sentences
+    warn_about(skipped_mentions)
