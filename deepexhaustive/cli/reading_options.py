@@ -29,7 +29,12 @@ tag_names_option = click.option(
 
 
 _text_field_option = click.option(
-    "--text-field", metavar="NAME", help="A table's field of texts.  [default: text, abstract, …]"
+    "--text-field",
+    metavar="NAME",
+    multiple=True,
+    callback=lambda _context, _option, names: names[0] if len(names) == 1 else names or None,
+    help="A table's field of texts; repeat it to join several.  "
+    "[default: text, or title and abstract, …]",
 )
 _id_field_option = click.option(
     "--id-field", metavar="NAME", help="Its field of ids.  [default: id, pmid, …, or row numbers]"

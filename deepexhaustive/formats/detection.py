@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from deepexhaustive.formats.columns.rows import looks_like_columns
+from deepexhaustive.formats.columns.rows import find_sentence_layout, looks_like_columns
 from deepexhaustive.formats.common.input_file import Malformed
 from deepexhaustive.formats.common.paths import suffix
 from deepexhaustive.formats.lu_roth import looks_like_lu_roth
@@ -27,7 +27,8 @@ _NOT_A_TAG = r"(?:\t(?![BIS]-|O\t)[^\t\n]++)"
 _PATTERNS = {
     "bioc": rf'(?={_JSON})(?=(?s:.*?)"passages"\s*+:)(?s:.*?)"offset"\s*+:',
     "jsonl": _JSON,
-    "columns": r"\A-DOCSTART-\t",
+    "columns": r"\A-DOCSTART-(?:\t| -X- )",
+    "pubmed": r"\A\s*+(?:PMID- *+\d++ *+|TY  - \w++ *+)\n[A-Z][A-Z\d ]{3}-",
     "webanno": r"\A\s*+#FORMAT=WebAnno TSV 3",
     "pubtator": r"^([^|\s]++)\|t\|.*+\n(?:\1(?:\|a\||\t)|\n*+\d++\|t\|)",
     "brat": r"^T\d++\t[^\t\n]+ \d++ \d++\t",
@@ -55,9 +56,12 @@ def detect_format(path: Path, head: bytes) -> str:
     named = BY_SUFFIX.get(suffix(path), "text")
     if looks_like_lu_roth(text, named == "lu-roth"):
         return "lu-roth"
+    lines = text.split("\n")
+    if find_sentence_layout(lines):
+        return "columns"
     if looks_like_table(text):
         return "table"
-    if looks_like_columns(text.split("\n")):
+    if looks_like_columns(lines):
         return "columns"
     if suffix(path) in (".csv", ".tsv"):
         return "table"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from deepexhaustive.errors import Error
 from deepexhaustive.formats.brat.files import ANNOTATION_SUFFIXES, files_in, in_order
-from deepexhaustive.formats.common.input_file import Options, Warnings, opened
+from deepexhaustive.formats.common.input_file import Findings, Options, opened
 from deepexhaustive.formats.common.paths import as_path, label, suffix
 from deepexhaustive.formats.detection import detect_format
 from deepexhaustive.formats.names import ANNOTATED, BY_SUFFIX
@@ -86,7 +86,7 @@ def _suffixes(files: list[Path], fits: Callable[[Path], bool]) -> set[str]:
 
 def _format_of(path: Path) -> str:
     try:
-        with opened(path, Options(), Warnings()) as file:
+        with opened(path, Options(), Findings()) as file:
             return detect_format(path, file.look_ahead())
     except Error:
         return BY_SUFFIX.get(suffix(path), "text")

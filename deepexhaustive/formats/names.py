@@ -35,7 +35,7 @@ FORMATS = {
     "doccano": Format("jsonl", "doccano", ".jsonl"),
     "parquet": Format("parquet", "parquet", ".parquet"),
     "spacy": Format("spacy", None, ".spacy"),
-    "pubmed": Format("pubmed", None),
+    "pubmed": Format("pubmed", None, ".nbib .ris"),
     "text": Format("text", None),
     "lines": Format("text:read_lines", None),
     "paragraphs": Format("text:read_paragraphs", None),
@@ -52,10 +52,10 @@ UNANNOTATED = {
     "text": "plain text",
     "lines": "plain text",
     "paragraphs": "plain text",
-    "table": "a table of texts",
     "pubmed": "a list of citations",
 }
-ANNOTATED = tuple(name for name in READABLE if name not in UNANNOTATED)
+NO_MENTIONS = "reads as {}, which holds no mentions; if it has some, name its format with --from"
+ANNOTATED = tuple(name for name in READABLE if name not in (*UNANNOTATED, "table"))
 # The writers that keep tokens in place of the text.
 OF_TOKENS = ("columns", "spert", "w2ner", "lu-roth")
 # The writers of corpora that have no place for a table's other fields.

@@ -1,18 +1,73 @@
-"""PubMed's XML: an article's title and each section of its abstract, as paragraphs."""
+"""Citations in PubMed's XML, its MEDLINE format or RIS: a title and an abstract, as paragraphs."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain, repeat
 from xml.etree.ElementTree import Element
 
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.common.input_file import InputFile
+from deepexhaustive.formats.common.display import quote
+from deepexhaustive.formats.common.input_file import MAX_RECORD, InputFile, Malformed, OverLimit
 from deepexhaustive.formats.common.xml_elements import elements
 
 _LAYOUT = re.compile(r"\s{2,}|[\t\r\n]")
+_FIELD = re.compile(r"([A-Z][A-Z\d ]{3})-(?: |$)(.*)")
+# By the field that starts a citation: the fields of its id, title and abstract, each best first.
+_LAYOUTS = {"PMID": ("PMID", "TI TT BTI", "AB OAB"), "TY": ("AN DO ID", "TI T1", "AB N2")}
 
 
 def read(file: InputFile) -> Iterator[Document]:
     """A document's id is its PMID."""
+    if _FIELD.match(file.look_ahead().decode("utf-8-sig", "replace").lstrip()):
+        return _of_fields(file)
+    return _of_xml(file)
+
+
+def _of_fields(file: InputFile) -> Iterator[Document]:
+    for number, fields in enumerate(_citations(file), 1):
+        ids, titles, abstracts = (
+            next((fields[name] for name in names.split() if name in fields), [])
+            for names in _LAYOUTS[next(iter(fields))]
+        )
+        if "AB" in fields:
+            others = zip(
+                fields.get("OAB", ()), chain(fields.get("OABL", ()), repeat("eng")), strict=False
+            )
+            english = [text for text, language in others if language == "eng"]
+            file.left_out["abstracts in another language"] += len(fields.get("OAB", ())) - len(
+                english
+            )
+            abstracts += english
+        yield Document(
+            ids[0] if ids else str(number), "\n\n".join(filter(None, titles + abstracts))
+        )
+
+
+def _citations(file: InputFile) -> Iterator[dict[str, list[str]]]:
+    """Each citation's values by their fields. A line without a field continues the last value."""
+    fields: list[tuple[str, list[str]]] = []
+    length = 0
+    for line in chain(filter(str.strip, file.lines()), ["PMID- "]):
+        found = _FIELD.match(line)
+        name = found[1].strip() if found else ""
+        if name in _LAYOUTS and fields:
+            values = defaultdict(list)
+            for key, lines in fields:
+                values[key].append(_LAYOUT.sub(" ", " ".join(lines)).strip())
+            yield dict(values)
+            fields, length = [], 0
+        if (length := length + len(line)) > MAX_RECORD:
+            raise OverLimit(f"a citation is longer than the limit of {MAX_RECORD:,} characters")
+        if not fields and name not in _LAYOUTS:
+            raise Malformed(f"expected a line such as PMID- 123, not {quote(line)}")
+        if found:
+            fields.append((name, [found[2]]))
+        else:
+            fields[-1][1].append(line)
+
+
+def _of_xml(file: InputFile) -> Iterator[Document]:
     for citation in elements(file.bytes, "MedlineCitation", "BookDocument", "DeleteCitation"):
         if citation.tag != "DeleteCitation":  # an update file may hold nothing else
             parts = [_title(citation, file), *_abstract(citation, file)]

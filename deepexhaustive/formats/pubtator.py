@@ -22,18 +22,18 @@ def read(file: InputFile) -> Iterator[Document]:
     annotations: list[Annotation] = []
     for line in filter(str.strip, file.lines()):
         text = _TEXT.match(line)
-        if text and text[2] in "tT":
-            if id_ is not None:
-                yield _document(id_, parts, annotations, file)
-            id_, parts, annotations = text[1].strip(), [text[3]], []
-        elif id_ != (text[1] if text else line.partition("\t")[0]).strip():
-            file.reject(f"expected a title such as 123|t|Title before {quote(line)}")
-        elif text and len(parts) == 1:
-            parts.append(text[3])
-        else:
-            with file.record():
+        with file.record():
+            if text and text[2] in "tT":
+                if id_ is not None:
+                    yield _document(id_, parts, annotations, file)
+                id_, parts, annotations = text[1].strip(), [text[3]], []
+            elif id_ != (text[1] if text else line.partition("\t")[0]).strip():
+                raise Malformed(f"expected a title such as 123|t|Title before {quote(line)}")
+            elif text and len(parts) == 1:
+                parts.append(text[3])
+            else:
                 annotations += _annotation(line, file)
-            refuse_too_many(len(annotations))
+                refuse_too_many(len(annotations))
     if id_ is not None:
         yield _document(id_, parts, annotations, file)
 

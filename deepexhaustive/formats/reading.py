@@ -1,7 +1,7 @@
 """Read documents from a file of any format."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -11,15 +11,23 @@ from deepexhaustive.errors import Error
 from deepexhaustive.formats import columns
 from deepexhaustive.formats.brat import files as brat_files
 from deepexhaustive.formats.brat.reading import read_folder
-from deepexhaustive.formats.common.input_file import Options, Warnings, opened
+from deepexhaustive.formats.common.input_file import (
+    RECORDS_TO_TRY,
+    Findings,
+    InputFile,
+    Malformed,
+    Options,
+    opened,
+)
+from deepexhaustive.formats.common.mentions import judge_offsets
 from deepexhaustive.formats.common.paths import label
 from deepexhaustive.formats.detection import detect_format
 from deepexhaustive.formats.folders import Paths, matching, named_files
-from deepexhaustive.formats.names import UNANNOTATED, reader
+from deepexhaustive.formats.names import NO_MENTIONS, UNANNOTATED, reader
 
 log = logging.getLogger(__name__)
 
-_NO_MENTIONS = "reads as {}, which holds no mentions; if it has some, name its format with --from"
+_Reader = Callable[[InputFile], Iterator[Document]]
 
 
 def read(
@@ -28,19 +36,19 @@ def read(
     *,
     skip_bad: bool = False,
     tag_names: Sequence[str] | None = None,
-    text_field: str | None = None,
+    text_field: str | Sequence[str] | None = None,
     id_field: str | None = None,
 ) -> list[Document]:
     """The documents of a file, a folder, a pattern such as "*.conll", or a list of these.
 
-    "-" is standard input. The format is recognised unless it is given, and files may be compressed.
+    "-" is standard input. The format is detected unless it is given, and files may be compressed.
     What a document cannot hold, such as relations, is named in a warning. Bad input raises `Error`.
 
     With `skip_bad`, a bad record is skipped and counted. `tag_names` lists the names of tags that
     the file gives as numbers, from 0: ["O", "B-PER", "I-PER"].
 
     `text_field` and `id_field` name those fields of a table of texts, where they are not obvious.
-    Its other fields become each document's `fields`.
+    Several fields of text are joined. The other fields become each document's `fields`.
     """
     options = Options("corpus", skip_bad, tag_names, text_field, id_field)
     return list(_documents(path, format, options))
@@ -64,7 +72,7 @@ def stream(
     *,
     skip_bad: bool | None = None,
     tag_names: Sequence[str] | None = None,
-    text_field: str | None = None,
+    text_field: str | Sequence[str] | None = None,
     id_field: str | None = None,
 ) -> Iterator[Document]:
     """`read`, one document at a time, for callers that need only the texts.
@@ -81,7 +89,7 @@ def stream_corpus(
     *,
     skip_bad: bool = False,
     tag_names: Sequence[str] | None = None,
-    text_field: str | None = None,
+    text_field: str | Sequence[str] | None = None,
     id_field: str | None = None,
 ) -> Iterator[Document]:
     """`read`, one document at a time. Refuses an empty file, and warns of one taken for prose."""
@@ -93,21 +101,15 @@ def read_gold_and_predicted(
     path: Paths, *, skip_bad: bool = False
 ) -> tuple[list[Document], list[Document]]:
     """Both sides of a file in conlleval's layout: each row ends in a gold and a predicted tag."""
-    gold: list[Document] = []
-    predicted: list[Document] = []
-    files = named_files(path, "columns", for_text=False)
-    ids = _DistinctIds(len(files))
-    for each, name in files.items():
-        warnings = Warnings()
-        with opened(each, Options("mentions", skip_bad), warnings) as file:
-            if detect_format(each, file.look_ahead()) not in ("columns", "table", "text"):
-                raise Error(f"{label(each)}: expected rows that end in a gold and a predicted tag")
-            true, guessed = columns.read_gold_and_predicted(file)
-        warnings.log(label(each))
-        true = list(ids.of(iter(true), name))
-        gold += true
-        predicted += (replace(one, id=twin.id) for one, twin in zip(guessed, true, strict=True))
-    return gold, predicted
+
+    def read_both(file: InputFile) -> Iterator[Document]:
+        if detect_format(file.path, file.look_ahead()) not in ("columns", "table", "text"):
+            raise Malformed("expected rows that end in a gold and a predicted tag")
+        return columns.read_gold_and_predicted(file)
+
+    options = Options("mentions", skip_bad)
+    documents = list(_documents(path, "columns", options, as_corpus=True, read=read_both))
+    return documents[::2], documents[1::2]
 
 
 def files_of(path: Path) -> list[Path]:
@@ -120,49 +122,29 @@ def files_of(path: Path) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-class _DistinctIds:
-    """Of several files, an id that is only a count or that an earlier file has gets its file's
-    name in front. Within a file, documents that share an id are parts of one text."""
-
-    def __init__(self, files: int) -> None:
-        self.needed, self.taken = files > 1, set[str]()
-
-    def of(self, documents: Iterator[Document], name: Path) -> Iterator[Document]:
-        if not self.needed:
-            yield from documents
-            return
-        first, own = list(islice(documents, 2)), set()
-        counts = [one.id for one in first] in (["1", "2"], ["1"] if name.stem != "1" else [])
-        for document in chain(first, documents):
-            if counts or document.id in self.taken:
-                document = replace(document, id=f"{name.as_posix()}:{document.id}")
-            own.add(document.id)
-            yield document
-        self.taken |= own
-
-
 def _documents(
-    paths: Paths, format: str | None, options: Options, as_corpus: bool = False
+    paths: Paths,
+    format: str | None,
+    options: Options,
+    as_corpus: bool = False,
+    read: _Reader | None = None,
 ) -> Iterator[Document]:
     if isinstance(options.tag_names, str):
         raise Error('tag_names is a list of names, such as ["O", "B-PER", "I-PER"]')
-    if not all(isinstance(name, str | None) for name in (options.text_field, options.id_field)):
-        raise Error("text_field and id_field are each the name of one field")
-    files = named_files(paths, format, for_text=options.needs == "text")
-    ids = _DistinctIds(len(files))
+    given = options.text_field
+    fields = given if given and isinstance(given, list | tuple) else [given]
+    if not all(isinstance(name, str | None) for name in (*fields, options.id_field)):
+        raise Error("text_field is one field's name or a list of names, and id_field is one")
+    files, taken = named_files(paths, format, for_text=options.needs == "text"), set[str]()
     for path, name in files.items():
-        warnings, empty = Warnings(), True
+        findings = Findings(expects_mentions=options.needs == "mentions")
         if path.is_dir():
             _require_fields(path, "brat", options)
-            documents = read_folder(path, options, warnings)
+            documents = read_folder(path, options, findings)
         else:
-            documents = _of_file(path, name, format, options, warnings, as_corpus)
-        for document in ids.of(documents, name):
-            empty = False
-            yield document
-        warnings.log(label(path))
-        if empty and (as_corpus or (warnings.skipped and options.needs == "text")):
-            raise Error(f"{label(path)}: holds no documents")
+            documents = _of_file(path, name, format, options, findings, as_corpus, read)
+        documents = _judged(documents, path, options, findings, as_corpus)
+        yield from documents if len(files) == 1 else _with_distinct_ids(documents, name, taken)
 
 
 def _require_fields(path: Path, format: str, options: Options) -> None:
@@ -172,21 +154,77 @@ def _require_fields(path: Path, format: str, options: Options) -> None:
 
 
 def _of_file(
-    path: Path, name: Path, given: str | None, options: Options, warnings: Warnings, as_corpus: bool
+    path: Path,
+    name: Path,
+    given: str | None,
+    options: Options,
+    findings: Findings,
+    as_corpus: bool,
+    read: _Reader | None,
 ) -> Iterator[Document]:
-    with opened(path, options, warnings) as file:
+    with opened(path, options, findings) as file:
         file.name = name
         format = given or detect_format(path, file.look_ahead())
         if options.names_fields and not given and format in ("text", "columns", "lu-roth"):
             format = "table"
+        if given == "label-studio" and detect_format(path, file.look_ahead()) == "table":
+            format = "table"
         _require_fields(path, format, options)
-        if format == "table" and options.needs == "mentions":  # before it asks for --text-field
-            raise Error(f"{label(path)}: {_NO_MENTIONS.format(UNANNOTATED[format])}")
-        for number, document in enumerate(reader(format)(file)):
-            if not number and format in UNANNOTATED and as_corpus:
-                problem = f"{label(path)}: {_NO_MENTIONS.format(UNANNOTATED[format])}"
+        for number, document in enumerate((read or reader(format))(file)):
+            if not number and as_corpus and format in UNANNOTATED:
+                problem = f"{label(path)}: {NO_MENTIONS.format(UNANNOTATED[format])}"
                 if options.needs == "mentions":
                     raise Error(problem)
                 if format == "text" and not given:
                     log.warning("%s", problem)
             yield document
+
+
+def _judged(
+    documents: Iterator[Document], path: Path, options: Options, findings: Findings, as_corpus: bool
+) -> Iterator[Document]:
+    """A reader's documents, and then its warnings, or an error if they cannot be trusted."""
+    count = mentions = 0
+    is_live = options.needs == "text" and not path.is_file()  # more input may never come
+    try:
+        for document in documents:
+            count, mentions = count + 1, mentions + len(document.mentions)
+            if findings.skipped and not options.skip_bad:
+                more = islice(documents, 0 if is_live else RECORDS_TO_TRY)
+                mentions += sum(len(later.mentions) for later in more)
+                break
+            yield document
+    except Error:
+        if findings.skipped and not options.skip_bad:
+            raise findings.first_problem(skipping_helps=False) from None
+        raise
+    if findings.skipped:
+        in_vain = findings.expects_mentions and options.needs != "text" and not mentions
+        if not options.skip_bad:
+            raise findings.first_problem(skipping_helps=not (findings.mostly_bad or in_vain))
+        if findings.mostly_bad or in_vain:
+            outcome = "are too many to skip" if findings.mostly_bad else "hold all its mentions"
+            bad = f"the bad records ({findings.skipped:,} of {findings.records:,})"
+            raise Error(f"{findings.first_skipped[0]}; {bad} {outcome}")
+    if options.needs != "text":
+        judge_offsets(findings, label(path))
+    findings.log(label(path))
+    if as_corpus and not count:
+        raise Error(f"{label(path)}: holds no documents")
+
+
+def _with_distinct_ids(
+    documents: Iterator[Document], name: Path, taken: set[str]
+) -> Iterator[Document]:
+    """Ids that only count, or that an earlier file has `taken`, get this file's name in front.
+
+    Within a file, documents that share an id are parts of one text, and stay so.
+    """
+    first, own = list(islice(documents, 2)), set()
+    only_count = [one.id for one in first] in (["1", "2"], ["1"] if name.stem != "1" else [])
+    for document in chain(first, documents):
+        if only_count or document.id in taken:
+            document = replace(document, id=f"{name.as_posix()}:{document.id}")
+        own.add(document.id)
+        yield document
+    taken |= own

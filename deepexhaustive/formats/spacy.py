@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from deepexhaustive.documents import Document, Sentence
@@ -13,6 +14,7 @@ from deepexhaustive.formats.common.input_file import (
 )
 from deepexhaustive.formats.common.mentions import Annotation, to_mentions
 from deepexhaustive.formats.common.tags import UNTYPED
+from deepexhaustive.text.tokens import split_sentences
 
 
 def read(file: InputFile) -> Iterator[Document]:
@@ -57,8 +59,16 @@ def _document(id_: str, doc: Any, file: InputFile) -> Document:
     file.left_out["concept ids"] += sum(bool(span.kb_id_) for span in spans)
     file.left_out["text categories"] += bool(doc.cats)
     sentences = []
-    for sentence in doc.sents if doc.has_annotation("SENT_START") else ():
+    for sentence in doc.sents if doc.has_annotation("SENT_START") else _split(doc, spans):
         if tokens := tuple((t.idx, t.idx + len(t)) for t in sentence if not t.is_space):
             sentences.append(Sentence(tokens[0][0], tokens[-1][1], tokens))
     text = doc.text
     return Document(id_, text, to_mentions(file, text, annotations), tuple(sentences))
+
+
+def _split(doc: Any, spans: list[Any]) -> list[Any]:
+    """Sentences for a `Doc` that has none. They start only at tokens, and never in a mention."""
+    inside = {token for span in spans for token in range(span.start + 1, span.end)}
+    offsets = {sentence.start for sentence in split_sentences(doc.text)}
+    starts = [token.i for token in doc[1:] if token.idx in offsets and token.i not in inside]
+    return [doc[start:end] for start, end in pairwise([0, *starts, len(doc)])]

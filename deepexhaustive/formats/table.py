@@ -1,45 +1,133 @@
-"""CSV and TSV: a header, and then a document in each row."""
+"""CSV and TSV: a header, and then a document in each row. A cell may hold a list of spans."""
 
+import ast
 import csv
 import io
+import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from deepexhaustive.documents import Document
+from deepexhaustive.errors import Error
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.fields import (
+    ID_FIELDS,
     TEXT_FIELDS,
     choose_fields,
     find_field,
+    given_text_fields,
     row_document,
 )
 from deepexhaustive.formats.common.input_file import MAX_RECORD, InputFile, Malformed, OverLimit
+from deepexhaustive.formats.common.json_records import expected_shape
+from deepexhaustive.formats.common.paths import label
+from deepexhaustive.formats.jsonl import accepted, fields_to_keep, refuse_mentions
+from deepexhaustive.formats.jsonl.dialects import Record, matches
+from deepexhaustive.formats.jsonl.record import may_hold_annotation, to_document
+from deepexhaustive.formats.names import NO_MENTIONS
 
 _SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\x1f"  # for a single column, in which a comma needs no quotes
 _ROWS_TO_TRY = 20
+_MAX_LITERAL = 200_000  # characters; Python's parser needs hundreds of times as much memory
+_NO_MENTIONS = NO_MENTIONS.format("a table of texts")
+
+
+class Header(NamedTuple):
+    """The cells that name the columns, and the line on which they end, from 1."""
+
+    cells: list[str]
+    separator: str
+    line: int
 
 
 def read(file: InputFile) -> Iterator[Document]:
     head = file.look_ahead().decode("utf-8-sig", "replace")
-    if not (header := find_header(head, file.options.text_field)):
+    if not (header := find_header(head, given_text_fields(file)[-1])):
         if any(line.strip(' \t,;|"') for line in file.lines()):
             raise Malformed("expected a header that names the columns at the start of the file")
         return
     lines = file.lines(keep_ends=True)
     above = list(islice(lines, header.line))[:-1]
     file.left_out["lines above the header"] += sum(bool(x.strip(' \t\r\n,;|"')) for x in above)
-    names = _column_names(header)
-    text_field, id_field = choose_fields(names, file)
-    for number, cells in enumerate(_rows(lines, header, file), 1):
+    yield from _documents(_column_names(header), _rows(lines, header, file), file)
+
+
+def _documents(names: list[str], rows: Iterator[list[str]], file: InputFile) -> Iterator[Document]:
+    """Once a cell has held mentions, rows are read as the JSON records that they stand for."""
+    needs, header_line = file.options.needs, file.line
+    reads_mentions = needs != "text" and not file.options.names_fields
+    annotated = reads_mentions and "annotation_id" in names  # Label Studio's, even without spans
+    fields = None if reads_mentions else _text_and_id_fields(names, header_line, file)
+    unread = set[str]()
+    for number, cells in enumerate(rows, 1):
+        if len(cells) < len(names) or any(map(str.strip, cells[len(names) :])):
+            file.reject(f"the header has {len(names)} cells, and this row {len(cells)}")
+            continue
+        row = dict(zip(names, cells, strict=False))
+        record = {} if needs == "text" else _as_record(row)
+        marked = any(record[match.mentions_key] for match in matches(record))
+        if annotated := annotated or (reads_mentions and marked):
+            with file.record(), expected_shape():
+                if task := accepted(record, file):
+                    document, _ = to_document(task, number, file)
+                    yield replace(document, fields=fields_to_keep(document, task, {}, file))
+            continue
+        fields = fields or _text_and_id_fields(names, header_line, file)
+        refuse_mentions(row | record, fields[0][-1], file)
+        unread.update(name for name in record if _looks_annotated(name, record))
         with file.record():
-            if len(cells) < len(names) or any(map(str.strip, cells[len(names) :])):
-                raise Malformed(f"the header has {len(names)} cells, and this row {len(cells)}")
-            row = dict(zip(names, cells, strict=False))
-            yield row_document(row, text_field, id_field, number, file)
+            yield row_document(row, *fields, number, file)
+    if not (annotated or fields):
+        _text_and_id_fields(names, header_line, file)
+    for name in sorted(unread):
+        file.left_out[f"any mentions in the column {quote(name)}, whose layout is unknown"] += 1
+    if needs == "mentions" and not annotated:
+        columns = "".join(f"; the column {quote(name)} has no known layout" for name in unread)
+        raise Error(f"{label(file.path)}: {_NO_MENTIONS}{columns}")
+
+
+def _text_and_id_fields(
+    names: list[str], header_line: int, file: InputFile
+) -> tuple[list[str], str | None]:
+    if file.options.needs == "mentions" and not find_field(names, None, TEXT_FIELDS):
+        raise Error(f"{label(file.path)}: {_NO_MENTIONS}")  # no --text-field could help
+    line, file.line = file.line, header_line
+    fields, file.line = choose_fields(names, file), line
+    return fields
+
+
+def _as_record(row: dict[str, str]) -> Record:
+    """A row as JSON would have it: without empty cells, with lists, and with the usual keys."""
+    text, id_ = find_field(row, None, TEXT_FIELDS), find_field(row, None, ID_FIELDS)
+    usual = {text: "text", id_: "id"}
+    record = {usual.get(name, name.lower()): _decoded(cell) for name, cell in row.items() if cell}
+    if "annotation_id" in row:
+        record.setdefault("annotation_id", None)
+    return record | ({"text": row[text]} if text else {})
+
+
+def _decoded(cell: str) -> Any:
+    """A list or dictionary as JSON or pandas writes it. Any other cell stays text."""
+    if cell[0] + cell[-1] in ("[]", "{}"):
+        with suppress(ValueError, RecursionError):
+            return json.loads(cell)
+        # NumPy prints no commas, and Python would join its strings into one.
+        if len(cell) <= _MAX_LITERAL and not re.search(r"""['"]\s+['"]\w""", cell):
+            with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+                return json.loads(json.dumps(ast.literal_eval(cell)))
+    return cell
+
+
+def _looks_annotated(name: str, record: Record) -> bool:
+    if name in ("start", "start_offset", "begin"):  # a row for each mention
+        return str(record[name]).isdecimal() and not record.keys().isdisjoint(("label", "type"))
+    return isinstance(record[name], list | dict) and may_hold_annotation({name: record[name]})
 
 
 def _column_names(header: Header) -> list[str]:
@@ -86,14 +174,6 @@ def _rows(lines: Iterator[str], header: Header, file: InputFile) -> Iterator[lis
             file.line = first
             if any(map(str.strip, cells)) and cells != header.cells:  # joined files repeat it
                 yield cells
-
-
-class Header(NamedTuple):
-    """The cells that name the columns, and the line on which they end, from 1."""
-
-    cells: list[str]
-    separator: str
-    line: int
 
 
 def find_header(head: str, text_field: str | None) -> Header | None:

@@ -13,12 +13,13 @@ from deepexhaustive.formats.common.offsets import CHARACTERS, UTF16, choose, int
 
 _ROW = re.compile(r"\d++-\d++(\.\d++)?\t(\d{1,15})-(\d{1,15})\t([^\t]*+)(.*)")
 _ITEM = re.compile(r"((?:\\.|[^\\|\[])++)(?:\[(\d++)\])?")
-_ESCAPE = re.compile(r"\\(->|[\\\[\]|_;*tnrfb])")
+_ESCAPE = re.compile(r"\\(->|[\\\[\]|_;*tnrfb\0-\x1f\x7f-\x9f\u2028\u2029])")
 _CONTROLS = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b"}
 # DKPro's own layers describe syntax and the like, but for that of named entities.
 _NOT_MENTIONS = re.compile(r"de\.tudarmstadt\.ukp\.dkpro\.core\.api\.(?!ner\.)")
 _TYPE_FEATURES = ("value", "label", "type")
 _MAX_GAP = 1_000
+_NOT_IN_TEXT = "sentences have tokens that are not in their #Text ({count}); the offsets were kept"
 
 
 class _Row(NamedTuple):
@@ -42,6 +43,7 @@ class _Export:
 def read(file: InputFile) -> Iterator[Document]:
     """One document, or one for each header if files were joined."""
     file.load()
+    file.findings.expects_mentions = True
     exports = [_Export()]
     for line in filter(str.strip, file.lines()):
         export = exports[-1]
@@ -56,6 +58,7 @@ def read(file: InputFile) -> Iterator[Document]:
         elif (row := _ROW.match(line)) and export.sentences:
             token = Annotation([(int(row[2]), int(row[3]))], "", _unescaped(row[4]), line=file.line)
             if len(cells := row[5].rstrip().split("\t")[1:]) == export.columns:
+                file.findings.records += 1
                 export.sentences[-1][1].append(_Row(token, bool(row[1]), cells))
             else:
                 file.reject(f"the header declares {export.columns + 3} columns: {quote(line)}")
@@ -89,6 +92,8 @@ def _document(id_: str, export: _Export, file: InputFile) -> Document:
         if not rows:
             continue
         text, origin = "\n".join(lines), rows[0].token.fragments[0][0]
+        if not str(rows[0].token.quoted)[:1].isspace():
+            origin -= len(text) - len(text.lstrip())
         gap = origin - stated_end if 0 <= origin - stated_end <= _MAX_GAP else 1
         parts += ["\n".rjust(gap) if gap else "", text]
         start, length = length + gap, length + gap + len(text)
@@ -108,9 +113,11 @@ def _places(text: str, rows: list[_Row], origin: int, file: InputFile) -> list[O
         row.token._replace(fragments=[(a - origin, b - origin) for a, b in row.token.fragments])
         for row in rows
     ]
-    chosen = choose(file, interpret(text, tokens, [UTF16, CHARACTERS]))
+    tokens = list(choose(file, interpret(text, tokens, [UTF16, CHARACTERS])).annotations)
+    if any(text[slice(*token.fragments[0])] != token.quoted for token in tokens):
+        tokens = _found_by_text(text, tokens, rows, file)
     places, reached = [], 0
-    for row, token in zip(rows, chosen.annotations, strict=True):
+    for row, token in zip(rows, tokens, strict=True):
         file.line = token.line
         places.append(checked(*token.fragments[0], len(text), "characters of #Text"))
         if not row.is_part:
@@ -118,6 +125,23 @@ def _places(text: str, rows: list[_Row], origin: int, file: InputFile) -> list[O
                 raise Malformed("tokens must be in order, and must not overlap")
             reached = places[-1][1]
     return places
+
+
+def _found_by_text(
+    text: str, tokens: list[Annotation], rows: list[_Row], file: InputFile
+) -> list[Annotation]:
+    """Tokens that are not at their offsets, moved to where their texts follow one another."""
+    moved, reached, shift = [], 0, 0
+    for row, token in zip(rows, tokens, strict=True):
+        start, quoted = token.fragments[0][0], token.quoted or ""
+        found = text.find(quoted, max(0, start + shift) if row.is_part else reached)
+        if found < 0:
+            file.findings.doubts[_NOT_IN_TEXT] += 1
+            return tokens
+        moved.append(token._replace(fragments=[(found, found + len(quoted))]))
+        if not row.is_part:
+            reached, shift = found + len(quoted), found - start
+    return moved
 
 
 def _add_spans(

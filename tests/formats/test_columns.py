@@ -30,6 +30,14 @@ def table(pattern):
         "# text = Take vitamin E\n" + table("{0} {1}\n"),
         "# a comment\n" + table("{2}\t{0}\t{1}\tO\n"),
         "\ufeffMy corpus\n\ntoken\ttag\n" + table("{0}\t{1}\n") + "\t\n\n",
+        "Tbx5 promoter binds Nkx2\tB-DNA I-DNA O B-protein\n",
+        'id,text,labels\n7,Tbx5 promoter binds Nkx2,"B-DNA,I-DNA,O,B-protein"\n',
+        table("{0}|NN|{1} "),
+        "Tbx5\tDNA_B\npromoter\tDNA_I\nbinds\t-\nNkx2\tprotein_B\n",
+        table("{0}/{1} "),
+        "Tbx5\tB-DNA\n\tI-DNA\npromoter\tI-DNA\nbinds\tO\nNkx2\tB-protein\n",
+        table("{0} NN {1}\n") + "  SP O\n",
+        table("{0}\t{1}\n").replace("\tO", "\tB-O"),
         table("{0}\t{1}\n").replace("B-", "b-").replace("\tO", "\to").rstrip(),
     ],
 )
@@ -145,3 +153,76 @@ def test_a_separator_with_spaces(found, separator):
 )
 def test_tags_may_be_stacked_in_conllu_and_json_too(found, content):
     assert found(content) == [("Tbx5", "protein"), ("Tbx5 gene", "DNA")]
+
+
+@pytest.mark.parametrize("sign", ["|", " | ", ",", ", ", ";", "+", "/", "&"])
+def test_any_sign_may_stack_tags_and_the_stack_may_close_up(found, sign):
+    content = f"a\tB-x{sign}B-y\nb\tI-y\nc\tO\nd\tB-I/O\n"
+    assert found(content) == [("a", "x"), ("a b", "y"), ("d", "I/O")]
+
+
+@pytest.mark.parametrize(
+    "pattern", ["{0}\t{1}\n", "{0} {1}\n", "{0},{1}\n", "{1}\t{0}\n", "{2}\t{0}\tNN\t{1}\n"]
+)
+@pytest.mark.parametrize("heading", [[], [("word", "tag")]])
+def test_bare_types(found, pattern, heading):
+    words, tags = "In East Quay # it is", "O place-GPE place-GPE O O O"
+    rows = [*heading, *zip(words.split(), tags.split(), strict=True)]
+    content = "".join(pattern.format(*row, number) for number, row in enumerate(rows))
+    assert found(content) == [("East Quay", "place-GPE")]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("New York City B-x\nis O\nbig O\n", [("New York City", "x")]),
+        ("1 in O\n2 New York B-x\n3 now O\n", [("New York", "x")]),
+        ("vitamin E B-x\nis O\ngood O\n", [("vitamin E", "x")]),
+        ("B-x New York\nO is\nO big\n", [("New York", "x")]),
+        ("New\tYork\t_\tB-x\nis\t_\tO\nbig\t_\tO\n", [("New York", "x")]),
+        ("1,000,B-x\nmen,O\ncame,O\n", [("1,000", "x")]),
+        ("Emma B-Work of art\nis O\nhere B-x\n", [("Emma", "Work of art"), ("here", "x")]),
+        ("Rome B-x Q220\nis O\nold O\n", [("Rome", "x")]),
+        ("a _ B-x\nb O\nc O\n", [("a", "x")]),
+        ("a\tB-P\nb\tO\nc\tB-O\n", [("a", "P"), ("c", "O")]),
+        ("In/O Bath/LOC ./O\n", [("Bath", "LOC")]),
+    ],
+)
+def test_rows_that_differ_from_the_others(found, content, expected):
+    assert found(content, "a.conll") == expected
+
+
+@pytest.mark.parametrize(
+    "content", ["a NN O\nb NN Pl B-x\nc NN O\n", "a b\tB-x O\nc d e\tO O\nf g\tO O\n"]
+)
+def test_a_row_that_is_in_doubt_is_named(found, content):
+    with pytest.raises(Error, match="line 2: expected"):
+        found(content, "a.conll")
+
+
+def test_a_flag_and_a_blank_line_do_not_cut_a_mention(save):
+    content = "St\tB-x\t_\n.\tI-x\tEndOfSentence\n\nIves\tI-x\tEndOfSentence\n\nBath\tB-x\t_\n"
+    assert [m.text for d in read(save(content)) for m in d.mentions] == ["St . Ives", "Bath"]
+
+
+def conllu(*rows):
+    return "".join("{}\t{}\t_\t_\t_\t_\t_\t_\t_\t{}\n".format(*row.split(" ", 2)) for row in rows)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        conllu("1 a Entity=(e1-x-1-new", "1.1 _ Entity=(e2-y)", "2 b Entity=e1)", "3 c _"),
+        conllu("1 a Entity=(x-1", "2 b Entity=x-1)", "3 c _"),
+        "# global.Entity = eid-head-etype\n" + conllu("1 a Entity=(e1-2-x", "2 b Entity=e1)"),
+        conllu("1 a NE=x", "2 b NE=x", "3 c NE=O"),
+        conllu("1 a NER=x-B", "2 b Lang=en; NER=x-I", "1 c NER=O"),
+    ],
+)
+def test_mentions_in_conllu_s_tenth_column(found, content):
+    assert found(content) == [("a b", "x")]
+
+
+def test_a_bracket_that_is_never_closed_is_named(found):
+    with pytest.raises(Error, match="line 2: the mention 'e1' is not closed"):
+        found(conllu("1 a Entity=(e1-x", "2 b _"))

@@ -48,6 +48,13 @@ SEEDS = [
         ' {"start": 0, "end": 3, "labels": ["x"]}}]}]}]',
     ),
     ("doccano", '{"text": "😀 b", "label": [[3, 4, "x"]], "offset_unit": "UTF-16"}'),
+    ("columns", "a|NN|B-x b|NN|O\nc|NN|O d|NN|O\n"),
+    ("columns", "New York B-x\n O\nis B-Company name\nbig O\nnow O\n"),
+    ("columns", "a\tLOC\nb\tO\nc\tO\n"),
+    ("conllu", "1\ta" + "\t_" * 7 + "\tEntity=(e1-x(e2-y)\n2\tb" + "\t_" * 7 + "\tEntity=e1)\n"),
+    ("jsonl", '{"text": "a\\r\\nb c", "label": {"x": {"b": [[2, 2]]}}}'),
+    ("table", 'text,label\na b,"[[0, 1, ""x""]]"\nc d,"[(0, 1, \'x\')]"\n'),
+    ("pubmed", "PMID- 1\nTI  - a\n      b\nAB  - c\nOAB - d\n\nTY  - JOUR\n"),
     ("table", 'id,text,year\n1,"a ""b"", c",1999\n2,d e,\n'),
     ("genia", '<set><article><sentence><cons sem="G#DNA">a</cons> b</sentence></article></set>'),
 ]
@@ -57,7 +64,7 @@ NOISE = [*'\t\n\r ,;|"#-0159[]{}\0é😀', "", "", "null", "[]", "{}", "1e999", 
 @pytest.mark.parametrize(("format", "seed"), SEEDS, ids=range(len(SEEDS)))
 def test_damage(save, tmp_path, capsysbinary, format, seed):
     save("Tbx5 gene", "a.txt")
-    assert read(save(seed, "a.ann"), format)[0].mentions or format == "table"
+    assert read(save(seed, "a.ann"), format)[0].mentions or format in ("table", "pubmed")
     rng = random.Random(seed)
     for _ in range(ROUNDS):
         content = seed

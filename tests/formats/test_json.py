@@ -21,6 +21,16 @@ RECORDS = [
     {"text": TEXT, "label": [[4, 13, "DNA"]]},
     {"Text": TEXT, "Labels": [["4", 13.0, "DNA"]]},
     {"text": TEXT, "entities": [{"start_offset": 4, "end_offset": 13, "label": "DNA"}]},
+    {"text": TEXT, "entities": [{"span": [4, 13], "type": "DNA"}]},
+    {"text": TEXT, "entities": [{"offsets": [[4, 13]], "type": "DNA", "text": ["Tbx5 gene"]}]},
+    {"text": TEXT, "label": {"DNA": {"Tbx5 gene": [[4, 12]]}}},
+    {"text": TEXT, "label": {"DNA": {"Tbx5 gene": [[4, 13]]}, "RNA": {}}},
+    {"text": TEXT, "entities": {"DNA": [[4, 13]]}},
+    {"tokens": WORDS, "entities": [{"word_start_index": 1, "word_end_index": 3, "label": "DNA"}]},
+    {"tokens": WORDS, "tags": ["I-O", "DNA-B", "DNA-I"]},
+    {"tokens": [*TEXT], "tags": [*"OOOO", *["DNA"] * 9]},
+    {"text": "a\r\nb\r\n😀 Tbx5 gene", "label": [[7, 16, "DNA"]]},
+    {"text": "a\nTbx5 gene", "ents": [{"start": 3, "end": 12, "label": "DNA", "text": TEXT[4:]}]},
     {"data": {"body": TEXT}, "annotations": [{"was_cancelled": True, "result": []}, RESULT]},
 ]
 
@@ -100,7 +110,7 @@ def test_fields_that_users_name_and_spans_that_they_reject(found, record):
     [
         {"text": "a Tbx5", "genes": [{"start": 2, "end": 6, "label": "x"}]},
         {"text": "a Tbx5", "entities": ["Tbx5"]},
-        {"text": "a Tbx5", "label": {"gene": {"Tbx5": [[2, 5]]}}},
+        {"text": "a Tbx5", "label": {"gene": {"Tbx5": [{"from": 2}]}}},
         {"tokens": ["a", "Tbx5"], "slots": ["O", "B-x"]},
         {"tokens": ["a", "Tbx5"], "gene_tags": [0, 1]},
     ],
@@ -148,3 +158,26 @@ def test_label_studios_spans_in_two_texts_are_not_laid_on_one(save):
     task = {"data": {"title": "Myc", "body": TEXT}, "annotations": [{"result": result}]}
     with pytest.raises(Error, match="spans in several texts, 'body, title'"):
         read(save(json.dumps([task])))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_some_quotes_show_how_all_the_spans_count(found, order):
+    spans = [
+        {"start": 4, "end": 7, "label": "x", "text": "Tbx5"},
+        {"start": 9, "end": 12, "label": "x"},
+    ]
+    record = {"text": TEXT, "spans": spans[::order]}
+    assert found(json.dumps(record)) == [("Tbx5", "x"), ("gene", "x")]
+
+
+def test_numbered_labels_of_spans_take_the_names_given(save):
+    path = save('{"text": "a", "entities": [{"start": 0, "end": 1, "label": 1}]}')
+    assert read(path, tag_names=["x", "y"])[0].mentions[0].type == "y"
+
+
+def test_offsets_that_mostly_miss_are_reported(found, caplog):
+    span = {"start": 2, "end": 6, "label": "x"}
+    found(json.dumps([{"text": TEXT, "spans": [span]}] * 3))
+    assert "most mentions start or end inside a word (3)" in caplog.text
+    with pytest.raises(Error, match=r"most mentions \(3\) quote words that are not at their off"):
+        found(json.dumps([{"text": TEXT, "spans": [span | {"text": "Tbx5"}]}] * 3))

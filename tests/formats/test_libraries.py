@@ -78,3 +78,12 @@ def test_conllu(found):
     ]
     tokens = [blank | {"id": id_, "form": form, "misc": misc} for id_, form, misc in rows]
     assert found(conllu.TokenList(tokens, {"newdoc id": "a"}).serialize()) == NESTED
+
+
+def test_spacy_without_sentence_starts(save):
+    spacy = pytest.importorskip("spacy")
+    words = ["It", "rained", "!", "Go", "!", "Team", "won", "."]
+    tags = [*"OOO", "B-x", "I-x", "I-x", *"OO"]
+    doc = spacy.tokens.Doc(spacy.vocab.Vocab(), words, ents=tags)
+    [document] = read(save(spacy.tokens.DocBin(docs=[doc]).to_bytes()))
+    assert [document.words(sentence) for sentence in document.sentences] == [words[:3], words[3:]]

@@ -65,3 +65,18 @@ def test_a_file_that_inflates_is_refused(tmp_path, monkeypatch, column, options)
     monkeypatch.setattr("deepexhaustive.formats.parquet.size.ALWAYS_ALLOWED_BYTES", 1_000_000)
     with pytest.raises(Error, match="unpacks to more than the limit of 1,000,000 bytes"):
         read(tmp_path / "a", skip_bad=True)
+
+
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_the_footer_s_word_is_not_taken_for_the_size(tmp_path, monkeypatch, version):
+    table, path = pa.table({"text": ["a" * 2_000_000]}), tmp_path / "a"
+    options = {"use_dictionary": False, "data_page_version": version, "write_page_checksum": True}
+    parquet.write_table(table, path, compression="zstd", **options)
+    size = 2 * parquet.read_metadata(path).row_group(0).column(0).total_uncompressed_size
+    stated = bytes(size >> shift & 127 | 128 * (shift < 21) for shift in (0, 7, 14, 21))
+    path.write_bytes(path.read_bytes().replace(stated, b"\x82\x80\x80\x00"))
+    assert parquet.read_metadata(path).row_group(0).column(0).total_uncompressed_size == 1
+    assert len(read(path)) == 1
+    monkeypatch.setattr("deepexhaustive.formats.parquet.size.ALWAYS_ALLOWED_BYTES", 1_000_000)
+    with pytest.raises(Error, match="unpacks to more than the limit"):
+        read(path)

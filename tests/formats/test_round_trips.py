@@ -1,4 +1,4 @@
-"""Whatever we write, we read back: the same mentions, or a warning that says what changed."""
+"""Whatever we write, we read back: the same mentions, with a warning if a sign was replaced."""
 
 import random
 import re
@@ -11,11 +11,13 @@ from deepexhaustive.formats import READABLE, WRITABLE, read, write
 from deepexhaustive.formats.names import SUFFIXES
 
 WORDS = ["Tbx5", "O", "I", "B-x", "7", "0,1", "#", "_", "-", "+", '"', ",", ";", "|", "µ", "😀"]
-WORDS += ["<s>", "{", "NN", "1|t|", "EndOfSentence", "###a", "#newdoc", '""""', "-DOCSTART-"]
+WORDS += ["<s>", "{", "NN", "1|t|", "EndOfSentence", "###a", "x-B", "a/O"]
+TYPES = ["x", "y-z", "NP", "PC", "7", "G#é", "a,b", "I/O"]
+# What some formats cannot hold.
 ODD_WORDS = ["a\x1cb", "\ud800", "\ud83d\ude00", "\ufeffa", "a\0", "a b", "a\xa0b", "a\x85b"]
-TYPES = ["x", "y-z", "NP", "PC", "O", "7", "G#é", "a,b"]
-ODD_TYPES = ["a|B-c", "a b", "a\tb", "a\nb", 'a"', "\ud800", " a"]
-CHANGE = "surrogate|in tokens|in types|around types|discontinuous|across a sentence|line breaks"
+ODD_WORDS += ["#newdoc", '""""', "-DOCSTART-"]
+ODD_TYPES = ["a|B-c", "c,B-d", "d e", "e\tf", "f\ng", 'g"', "\ud800", " h", "O"]
+REPLACED = "surrogate|in tokens|in types|around types"
 
 
 def random_document(rng, id_, odd):
@@ -34,16 +36,18 @@ def random_document(rng, id_, odd):
     return Document(id_, text, mentions, tuple(sentences))
 
 
-def essence(documents):
-    """The text and each mention's place and type, counted without white space."""
+def essence(documents, kept):
+    """The text and each mention's place and type, counted in the characters that `kept` matches."""
+
+    def reduced(text):
+        return "".join(re.findall(kept, text))
+
     text, mentions = "", []
     for document in documents:
         for m in document.mentions:
-            start, end = (
-                len(text + "".join(document.text[:at].split())) for at in (m.start, m.end)
-            )
-            mentions.append((start, end, m.type, len(m.fragments)))
-        text += "".join(document.text.split())
+            start, end = (len(text + reduced(document.text[:at])) for at in (m.start, m.end))
+            mentions.append((start, end, reduced(m.type), m.fragments))
+        text += reduced(document.text)
     return text, sorted(mentions)
 
 
@@ -51,7 +55,8 @@ def essence(documents):
 def test_every_writer(tmp_path, caplog, format):
     rng = random.Random(format)
     for trial in range(100):
-        documents = [random_document(rng, str(n), trial % 2) for n in range(rng.randint(1, 3))]
+        odd = trial % 2
+        documents = [random_document(rng, str(n), odd) for n in range(rng.randint(1, 3))]
         caplog.clear()
         write(documents, path := tmp_path / f"{trial}{SUFFIXES[format]}", format)
         if format == "parquet":  # it holds the mentions without their texts
@@ -60,11 +65,12 @@ def test_every_writer(tmp_path, caplog, format):
         if format not in READABLE:
             assert not re.search("[\0-\x08\x1b-\x1f]", path.read_text(encoding="utf-8"))
             continue
-        changed = re.search(CHANGE, caplog.text)
+        warned = re.search(REPLACED, caplog.text)
         caplog.clear()
-        back = essence(read(path))
-        assert len(back[1]) == len(essence(documents)[1]) or changed, documents
-        assert back == essence(documents) or changed, documents
+        back = read(path)
+        # Whatever is replaced, every letter and digit stays, and every mention stays on them.
+        assert essence(back, r"[^\W_]") == essence(documents, r"[^\W_]"), documents
+        assert essence(back, r"\S") == essence(documents, r"\S") or (odd and warned), documents
         assert not caplog.messages, documents
 
 

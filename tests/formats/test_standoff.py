@@ -85,3 +85,16 @@ def test_a_documents_mentions_are_limited(save, monkeypatch, content, name):
     save(TXT, "a.txt")
     with pytest.raises(Error, match=r"line \d: a document has more than the limit of 1 "):
         read(save(content, name), skip_bad=True)
+
+
+def test_webanno_s_tokens_are_checked_against_their_places(found, caplog):
+    content = "#FORMAT=WebAnno TSV 3.3\n#T_SP=a.B|c\n#Text={}\n1-1\t0-1\ta\t_\n1-2\t2-4\tbc\tx\n"
+    assert found(content.format("a   bc")) == [("bc", "x")]
+    assert not caplog.messages
+    assert found(content.format("a de")) == [("de", "x")]
+    assert "tokens that are not in their #Text (1)" in caplog.text
+
+
+def test_brat_s_text_may_have_lost_its_carriage_returns(save, found):
+    save("a\nbc d", "a.txt")
+    assert found("T1\tx 3 5\tbc\n", "a.ann") == [("bc", "x")]

@@ -102,7 +102,7 @@ def test_json_rows(save):
     assert read(path) == list(stream(path)) == expected
     with pytest.raises(Error, match=r"line 1: .*'pmid' holds '7', which is not text"):
         read(path, text_field="pmid")
-    with pytest.raises(Error, match="holds no documents"):
+    with pytest.raises(Error, match="no field is called 'misspelt'"):
         list(stream(path, text_field="misspelt", skip_bad=True))
 
 
@@ -145,7 +145,7 @@ def test_lines_that_look_like_paragraphs_are_reported_once(save, caplog):
 
 @pytest.mark.parametrize("names", [{}, {"text_field": "abstract", "id_field": "pmid"}])
 def test_a_json_row_may_leave_out_its_text(save, caplog, names):
-    path = save('{"pmid": 7, "abstract": "One"}\n{"pmid": 8, "title": "Two"}\n')
+    path = save('{"pmid": 7, "abstract": "One"}\n{"pmid": 8, "year": 1999}\n')
     for documents in (read(path, **names), stream(path, **names)):
         assert [(one.id, one.text) for one in documents] == [("7", "One"), ("8", "")]
     assert "rows without a text (1)" in caplog.text
@@ -166,3 +166,42 @@ def test_naming_the_fields_of_a_corpus_does_not_lose_its_mentions(save):
     with pytest.raises(Error, match="line 1: the key 'entities' holds mentions"):
         read(path, text_field="summary")
     assert [document.text for document in stream(path, text_field="summary")] == ["Tbx5 acts"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "pmid,abstract,entities\n1,It is,\n2,a Tbx5,\"[(2, 6, 'x')]\"\n3,So it is,[]\n",
+        "tokens\tner_tags\n" + "['a']\t['O']\n" * 2 + "['a', 'Tbx5']\t['O', 'B-x']\n",
+        "annotation_id\tner\tsummary\n1\t\tIt is\n\t\tNot seen\n2\t\tSo it is\n"
+        '3\t[{"start": 2, "end": 6, "labels": ["x"]}]\ta Tbx5\n',
+    ],
+    ids=["pandas", "tokens", "Label Studio"],
+)
+@pytest.mark.parametrize("format", [None, "label-studio"])
+def test_a_column_of_mentions(save, content, format):
+    documents = read_annotated(save(content, "a.csv"), format)
+    assert len(documents) == 3
+    assert [(m.text, m.type) for d in documents for m in d.mentions] == [("Tbx5", "x")]
+
+
+@pytest.mark.parametrize(
+    ("content", "column"),
+    [
+        ('text,genes\na Tbx5,"[{""from"": 2}]"\n', "genes"),
+        ("text,start,end,label\na Tbx5,2,6,x\n", "start"),
+    ],
+)
+def test_a_column_of_mentions_that_is_not_understood_is_named(save, caplog, content, column):
+    read(path := save(content, "a.csv"))
+    assert f"the column '{column}'" in caplog.text
+    with pytest.raises(Error, match=f"holds no mentions.*the column '{column}'"):
+        read_annotated(path)
+
+
+def test_several_fields_make_one_text(save, cli):
+    path = save('{"Title": "One", "abstract": "Two", "note": "Three"}\n{"Title": "Four"}')
+    assert [d.text for d in stream(path)] == ["One\n\nTwo", "Four"]
+    assert [d.text for d in read(path, text_field="abstract")] == ["Two", ""]
+    result = cli("convert", path, "-", "--text-field", "note", "--text-field", "title")
+    assert [json.loads(x)["text"] for x in result.stdout.splitlines()] == ["Three\n\nOne", "Four"]

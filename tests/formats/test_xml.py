@@ -57,3 +57,15 @@ def test_pubmed(save):
 def test_bad_xml(found, content, cause):
     with pytest.raises(Error, match=f"input: .*{cause}"):
         found(content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\r\nPMID- 7\r\nTI  - On\r\n      Tbx5\r\nAB  - Done.\r\nOAB - Fait.\r\nOABL- fre\r\n",
+        "TY  - JOUR\nAU  - Example, A\nT1  - On Tbx5\nAB  - Done.\nAN  - 7\nER  -\n",
+    ],
+    ids=["MEDLINE", "RIS"],
+)
+def test_citations_as_lines_of_fields(save, content):
+    assert [(d.id, d.text) for d in read(save(content * 2))] == [("7", "On Tbx5\n\nDone.")] * 2

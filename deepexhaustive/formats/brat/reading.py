@@ -11,11 +11,11 @@ from deepexhaustive.formats.brat.files import Pair, files_in, pair_of, pairs_amo
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import (
     MAX_RECORD,
+    Findings,
     InputFile,
     Malformed,
     Options,
     OverLimit,
-    Warnings,
     opened,
 )
 from deepexhaustive.formats.common.mentions import (
@@ -34,30 +34,32 @@ _KINDS = {"R": "relations", "*": "relations", "E": "events", "N": "concept ids",
 
 def read(file: InputFile) -> Iterator[Document]:
     """The document of a file of annotations."""
-    yield _document(pair_of(file.path), Path(), file.options, file.warnings)
+    yield _document(pair_of(file.path), Path(), file.options, file.findings)
 
 
-def read_folder(folder: Path, options: Options, warnings: Warnings) -> Iterator[Document]:
+def read_folder(folder: Path, options: Options, findings: Findings) -> Iterator[Document]:
     """Every pair in and below a folder. A document's id is its path from there."""
     files = files_in(folder)
     if not (pairs := pairs_among(files)):
         raise Error(f"{label(folder)}: has no .ann file, so it is not a brat folder")
     texts = {path for path in files if suffix(path) == ".txt"}
-    warnings.left_out["texts without an .ann file"] += len(texts - {pair.text for pair in pairs})
+    findings.left_out["texts without an .ann file"] += len(texts - {pair.text for pair in pairs})
     for pair in pairs:
-        with InputFile(pair.text, options, warnings).record():
-            yield _document(pair, pair.text.parent.relative_to(folder), options, warnings)
+        with InputFile(pair.text, options, findings).record():
+            yield _document(pair, pair.text.parent.relative_to(folder), options, findings)
 
 
-def _document(pair: Pair, folder: Path, options: Options, warnings: Warnings) -> Document:
+def _document(pair: Pair, folder: Path, options: Options, findings: Findings) -> Document:
     if not pair.text.is_file():
         raise Malformed(f"{label(Path(pair.text.name))}: missing; brat needs this text too")
-    with opened(pair.text, options, warnings) as file:
+    with opened(pair.text, options, findings) as file:
         text = _whole_text(file)
-    versions = [text, text.replace("\r\n", "\n"), "\ufeff" + text]
+    unix = text.replace("\r\n", "\n")
+    versions = [text, unix, "\ufeff" + text, unix.replace("\n", "\r\n")]
     mentions: list[Mention] = []
+    findings.expects_mentions = True
     for path in pair.annotations:
-        with opened(path, options, warnings) as file:
+        with opened(path, options, findings) as file:
             text, found = place(file, versions, _annotations(file))
         versions = [text] if found else versions
         mentions += (_unwrapped(mention, text) for mention in found)
@@ -77,18 +79,20 @@ def _annotations(file: InputFile) -> list[Annotation]:
     """The T lines. In NAME.a2, those that trigger an event are not mentions."""
     named, triggers = [], set()
     for line in filter(None, map(str.strip, file.lines())):
-        if found := _MENTION.fullmatch(line):
-            with file.record():
+        with file.record():
+            if found := _MENTION.fullmatch(line):
                 pairs = map(str.split, found[3].split(";"))
                 fragments = [(whole_number(a), whole_number(b)) for a, b in pairs]
                 named.append((found[1], Annotation(fragments, found[2], found[4], line=file.line)))
-            refuse_too_many(len(named))
-        elif other := _OTHER.match(line):
-            file.left_out[_KINDS.get(other[1], "attributes")] += 1
-            if other[1] == "E" and suffix(file.path) == ".a2":
-                triggers.add(other[2])
-        else:
-            file.reject(f"expected a line such as T1<tab>DNA 0 4<tab>IL-2, not {quote(line)}")
+                refuse_too_many(len(named))
+            elif other := _OTHER.match(line):
+                file.left_out[_KINDS.get(other[1], "attributes")] += 1
+                if other[1] == "E" and suffix(file.path) == ".a2":
+                    triggers.add(other[2])
+            else:
+                raise Malformed(
+                    f"expected a line such as T1<tab>DNA 0 4<tab>IL-2, not {quote(line)}"
+                )
     file.left_out["event triggers in .a2 files"] += sum(name in triggers for name, _ in named)
     return [annotation for name, annotation in named if name not in triggers]
 

@@ -6,16 +6,26 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 
 from deepexhaustive.documents import Document
 from deepexhaustive.formats.columns.blocks import Block, read_blocks
 from deepexhaustive.formats.columns.layout import Layout, find_layout
-from deepexhaustive.formats.columns.rows import FILLERS, Row
+from deepexhaustive.formats.columns.rows import Row
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
 from deepexhaustive.formats.common.losses import replaced
-from deepexhaustive.formats.common.tags import MAX_LAYERS, holds_tags, to_layers, to_spans
+from deepexhaustive.formats.common.tags import (
+    BETWEEN_STACKED_TAGS,
+    FILLERS,
+    MAX_LAYERS,
+    Span,
+    holds_tags,
+    o_is_a_type,
+    to_layers,
+    to_spans,
+    without_type_o,
+)
 from deepexhaustive.formats.common.tokens import TokenSentence, to_document, token_sentences
 
 _NO_SPACE = re.compile(r"\A-\Z|\bNoSpaceAfter\b|\bSpaceAfter=No\b")
@@ -25,43 +35,42 @@ _UNFIT_IN_TOKEN = re.compile(
     rf"{_BREAK}|\A[\s\ufeff]| \Z|\A\Z"
     r'|\A"?-(?=DOCSTART-|X-\s)|\A"?#(?= ?(?:newdoc|\S*_id ?=))|\A"(?="""\Z)'
 )
-# A bar before what looks like a tag would stack two layers.
-_UNFIT_IN_TYPE = re.compile(rf'{_BREAK}|\|(?=[BIESLU]-|O\b)|"\Z')
+_UNFIT_IN_TYPE = re.compile(rf'{_BREAK}|{BETWEEN_STACKED_TAGS.pattern}|"\Z')
 
 
 def read(file: InputFile) -> Iterator[Document]:
     """Without document markers, each sentence is a document."""
     layout, sentences = _read_sentences(file)
-    return _documents(sentences, layout)
+    return _documents(sentences, layout, file)
 
 
-def read_gold_and_predicted(file: InputFile) -> tuple[list[Document], list[Document]]:
-    """As conlleval does, take the last two columns of tags for the gold and predicted ones."""
+def read_gold_and_predicted(file: InputFile) -> Iterator[Document]:
+    """Each document twice: with the last column of tags but one, and then with the last."""
     layout, sentences = _read_sentences(file)
     if len(layout.layers) < 2:
         file.line = 0
         raise Malformed("expected a column of gold tags and then one of predicted tags")
     for column in layout.layers[:-2]:
         file.left_out[f"column {column + 1}"] += sum(len(block.rows) for block in sentences)
-    gold, predicted = (layout._replace(layers=[column]) for column in layout.layers[-2:])
-    return list(_documents(sentences, gold)), list(_documents(sentences, predicted))
+    sides = (_documents(sentences, layout._replace(layers=[k]), file) for k in layout.layers[-2:])
+    return chain.from_iterable(zip(*sides, strict=True))
 
 
 def _read_sentences(file: InputFile) -> tuple[Layout, list[Block]]:
+    file.findings.expects_mentions = True
     names, blocks = read_blocks(file)
     layout = find_layout(names, blocks, file)
     _drop_bad_rows(blocks, layout, file)
     for column in layout.numbering:
         blocks = [part for b in blocks for part in _cut(b, _starts_by_number(b.rows, column))]
-    for column in layout.flags:
-        blocks = [part for b in blocks for part in _cut(b, _starts_by_flag(b.rows, column))]
-    return layout, [block for block in blocks if block.rows]
+    blocks = [block for block in blocks if block.rows]
+    return layout, list(_cut_at_flags(blocks, layout)) if layout.flags else blocks
 
 
 def _drop_bad_rows(blocks: Sequence[Block], layout: Layout, file: InputFile) -> None:
     @lru_cache(1 << 16)
     def fault(row: Row) -> str | None:
-        if len(row) <= layout.word or not row[layout.word]:
+        if len(row) <= layout.word:
             return f"expected a token in column {layout.word + 1}"
         for column in layout.layers:
             field = _field(row, column)
@@ -76,7 +85,7 @@ def _drop_bad_rows(blocks: Sequence[Block], layout: Layout, file: InputFile) -> 
             del block.rows[:], block.lines[:]
             for file.line, row in numbered:
                 if problem := fault(row):
-                    file.reject(f"{problem}: {quote(' '.join(row))}")
+                    file.reject(f"{problem}: {quote(' '.join(row))}", counted=True)
                 else:
                     block.rows.append(row)
                     block.lines.append(file.line)
@@ -94,8 +103,25 @@ def _starts_by_number(rows: Sequence[Row], column: int) -> list[int]:
     ]
 
 
-def _starts_by_flag(rows: Sequence[Row], column: int) -> list[int]:
-    return [k for k, row in enumerate(rows, 1) if "EndOfSentence" in _field(row, column)]
+def _cut_at_flags(blocks: Iterable[Block], layout: Layout) -> Iterator[Block]:
+    """The flags come from a sentence splitter, which may have cut a mention. That is undone."""
+
+    def is_flagged(row: Row) -> bool:
+        return any("EndOfSentence" in _field(row, column) for column in layout.flags)
+
+    def ends_sentence(pair: tuple[Row, Row]) -> bool:
+        return is_flagged(pair[0]) and all(s[:2] != (0, 2) for s in _spans(pair, layout))
+
+    joined: list[Block] = []
+    for block in blocks:
+        if joined and joined[-1].document == block.document and is_flagged(joined[-1].rows[-1]):
+            joined[-1].rows.extend(block.rows)
+            joined[-1].lines.extend(block.lines)
+        else:
+            joined.append(block)
+    for block in joined:
+        pairs = enumerate(pairwise(block.rows), 1)
+        yield from _cut(block, [start for start, pair in pairs if ends_sentence(pair)])
 
 
 def _cut(block: Block, starts: list[int]) -> Iterator[Block]:
@@ -103,27 +129,32 @@ def _cut(block: Block, starts: list[int]) -> Iterator[Block]:
         yield Block(block.document, block.rows[start:end], block.lines[start:end])
 
 
-def _documents(sentences: Sequence[Block], layout: Layout) -> Iterator[Document]:
+def _documents(sentences: Sequence[Block], layout: Layout, file: InputFile) -> Iterator[Document]:
     marked = any(block.document[0] for block in sentences)
     groups = groupby(sentences, lambda block: block.document if marked else (block.lines[0], ""))
     for number, ((_, id_), group) in enumerate(groups, 1):
-        yield to_document(id_ or str(number), (_sentence(block.rows, layout) for block in group))
+        yield to_document(
+            id_ or str(number), (_sentence(block.rows, layout, file) for block in group)
+        )
 
 
-def _sentence(rows: Sequence[Row], layout: Layout) -> TokenSentence:
-    spans = [span for column in layout.layers for span in _spans(_field(r, column) for r in rows)]
+def _sentence(rows: Sequence[Row], layout: Layout, file: InputFile) -> TokenSentence:
+    # Layers may agree, as coarse and fine ones do where a type has no subtypes.
+    spans = without_type_o(sorted(set(_spans(rows, layout))), layout.types, file.left_out)
     unspaced = {
         number
         for column in layout.flags
         for number, row in enumerate(rows)
         if _NO_SPACE.search(_field(row, column))
     }
-    # Layers may agree, as coarse and fine ones do where a type has no subtypes.
-    return TokenSentence([row[layout.word] for row in rows], sorted(set(spans)), unspaced)
+    words = [row[layout.word] for row in rows]
+    return TokenSentence(words, spans, range(len(rows)) if layout.spells_out_spaces else unspaced)
 
 
-def _spans(fields: Iterable[str]) -> Iterator[tuple[int, int, str]]:
-    return to_spans("O" if field in FILLERS else field for field in fields)
+def _spans(rows: Sequence[Row], layout: Layout) -> Iterator[Span]:
+    for column in layout.layers:
+        fields = (_field(row, column) for row in rows)
+        yield from to_spans("O" if field in FILLERS else field for field in fields)
 
 
 def _field(row: Row, column: int) -> str:
@@ -132,7 +163,7 @@ def _field(row: Row, column: int) -> str:
 
 def render(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[str]:
     """Rows wait on disk until the number of layers is known."""
-    width = 1
+    width, types = 1, set[str]()
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="surrogatepass") as waiting:
         for _, sentences in token_sentences(documents, left_out):
             left_out["document ids"] += 1
@@ -148,9 +179,14 @@ def render(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[st
                 ]
                 tags, too_deep = to_layers(len(words), spans)
                 left_out[f"mentions nested over {MAX_LAYERS} deep"] += too_deep
+                types.update(type_ for _, _, type_ in spans)
                 width = max(width, *map(len, tags))
                 print(json.dumps([words, tags], ensure_ascii=False), file=waiting)
         waiting.seek(0)
+        renamed = {} if o_is_a_type(types) else {"B-O": "B-O_", "I-O": "I-O_"}
+        left_out["the name O in types, which became O_"] += "O" in types and bool(renamed)
         for words, tags in map(json.loads, waiting):
+            if "O" in types:
+                tags = [[renamed.get(tag, tag) for tag in row] for row in tags]
             rows = ([w, *t, *"O" * (width - len(t))] for w, t in zip(words, tags, strict=True))
             yield "".join("\t".join(row) + "\n" for row in rows) + "\n"

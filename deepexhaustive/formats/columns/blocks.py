@@ -2,27 +2,32 @@
 
 import re
 from array import array
+from collections import Counter
 from collections.abc import Iterator, MutableSequence
-from functools import lru_cache, partial
 from itertools import chain, islice
+from sys import intern
 from typing import NamedTuple
 
+from deepexhaustive.formats.columns.repairs import even_out, token_column, usual_spellings
 from deepexhaustive.formats.columns.rows import (
     MAX_COLUMNS,
     SAMPLE,
     WHITE_SPACE,
     Row,
     document_marker,
+    find_sentence_layout,
     find_separator,
     is_sentence_marker,
     is_tagged,
     split,
 )
 from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.input_file import InputFile, OverLimit
+from deepexhaustive.formats.common.input_file import InputFile, Malformed, OverLimit
 
 WORD_HEADING = re.compile(r"(?i)(?:token|word|form)s?")
+_HEADING = re.compile(r"(?i)(?:\w+[ _-])?(?:token|word|form|text|tag|label|ner?|entity|class)s?")
 _MAX_HEADINGS = 3
+_HEAD = 4 * SAMPLE  # lines
 
 
 class Block(NamedTuple):
@@ -36,17 +41,16 @@ class Block(NamedTuple):
 def read_blocks(file: InputFile) -> tuple[Row, list[Block]]:
     """The columns' names, if a heading gives them, and the runs of rows between blank lines."""
     file.load()
-    lines = file.lines()
-    head = list(islice(lines, 4 * SAMPLE))
-    separator = find_separator(head) or WHITE_SPACE
-    has_tabs = sum("\t" in line for line in head) > sum(" " in x for x in head if x[:1] != "#")
-    # Most lines occur many times, so this saves both time and memory.
-    classify = lru_cache(1 << 16)(partial(_classify, separator=separator, has_tabs=has_tabs))
-    headings = _headings([classify(line) for line in head], file)
+    numbers, lines = array("I"), []
+    for number, line in _lines_of_tokens(file):
+        numbers.append(number)
+        lines.append(intern(line))
+    classified = _classify_all(lines, file)
+    headings = _headings([classified[line] for line in lines[:_HEAD]], file)
     blocks: list[Block] = []
     document, ended = (0, ""), True
-    for number, line in enumerate(chain(head, lines), 1):
-        kind, row = classify(line)
+    for number, line in zip(numbers, lines, strict=True):
+        kind, row = classified[line]
         if kind == "row" or (kind == "untagged" and row not in headings and _has_filler(row)):
             if ended:
                 blocks.append(Block(document, [], array("I")))
@@ -60,12 +64,70 @@ def read_blocks(file: InputFile) -> tuple[Row, list[Block]]:
         elif kind == "comment" or (kind == "hash" and ended):
             file.left_out["comments"] += 1
         else:
-            reached, file.line = file.line, number
+            file.line = number
             if kind == "wide":
                 raise OverLimit(f"a row has more than the limit of {MAX_COLUMNS} columns")
-            file.reject(f"expected a token and a tag such as O or B-DNA, not {quote(line)}")
-            file.line = reached
+            file.reject(
+                f"expected a token and a tag such as O or B-DNA, not {quote(line)}", counted=True
+            )
     return headings[-1] if headings else (), blocks
+
+
+def _lines_of_tokens(file: InputFile) -> Iterator[tuple[int, str]]:
+    """Each line with its number. One that is a whole sentence becomes a line for each token."""
+    lines = file.lines()
+    head = list(islice(lines, _HEAD))
+    rows_of = find_sentence_layout(head)
+    for number, line in enumerate(chain(head, lines), 1):
+        file.findings.records += (is_filled := bool(line.strip(' \t,;"')))
+        if not (rows_of and is_filled) or document_marker(line) is not None:
+            yield number, line
+            continue
+        try:
+            yield from ((number, "\t".join(row)) for row in (*rows_of(line), ()))
+        except Malformed as problem:
+            if line.startswith("#"):
+                file.left_out["comments"] += 1
+            else:
+                file.line = number
+                file.reject(f"{problem}, not {quote(line)}", counted=True)
+
+
+def _classify_all(lines: list[str], file: InputFile) -> dict[str, tuple[str, Row]]:
+    """The kind and the fields of each distinct line, of which there are far fewer than lines."""
+    head, counts = lines[:_HEAD], Counter(lines)
+    separator = find_separator(head) or WHITE_SPACE
+    has_tabs = sum("\t" in line for line in head) > sum(" " in x for x in head if x[:1] != "#")
+    classified = {line: _classify(line, separator, has_tabs) for line in counts}
+    rows = {
+        line: row
+        for line, (kind, row) in classified.items()
+        if kind == "row" or (kind == "untagged" and ("\t" in line or not has_tabs))
+    }
+    for line in [line for line in head if line in rows][:_MAX_HEADINGS]:
+        if classified[line][0] != "row" and line in rows and _is_heading(rows[line], rows):
+            del rows[line]
+    word = token_column([rows[line] for line in head if line in rows])
+    even_out(rows, counts, word, separator, file)
+    counted: Counter[Row] = Counter()
+    for line, row in rows.items():
+        counted[row] += counts[line]
+    spellings = usual_spellings(counted, word)
+    width = len(max(counted, key=counted.__getitem__, default=()))
+    hashes = {line: row for line, (kind, row) in classified.items() if kind == "hash"}
+    for line, row in (rows | hashes).items():
+        # Between spaces, a longer row with a bare type could be anything.
+        if spellings and (len(row) <= width or has_tabs):
+            row = tuple(spellings.get(k, {}).get(field, field) for k, field in enumerate(row))
+        if row != classified[line][1] and (line in rows or is_tagged(row)):
+            classified[line] = "row" if is_tagged(row) else "untagged" if row else "unclear", row
+    return classified
+
+
+def _is_heading(row: Row, rows: dict[str, Row]) -> bool:
+    """Whether a row names the columns, and is not a token with a bare type."""
+    uses = sum(other[-1] == row[-1] for other in rows.values())
+    return uses == 1 and any(map(_HEADING.fullmatch, row))
 
 
 def _classify(line: str, separator: str, has_tabs: bool) -> tuple[str, Row]:

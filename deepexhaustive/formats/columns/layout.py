@@ -3,39 +3,39 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice, pairwise
+from itertools import islice
 from typing import NamedTuple
 
 from deepexhaustive.formats.columns.blocks import WORD_HEADING, Block
-from deepexhaustive.formats.columns.rows import FILLERS, Row
+from deepexhaustive.formats.columns.rows import CHUNK_TYPES, Row, count_values, is_numbering
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import InputFile
-from deepexhaustive.formats.common.tags import holds_tags, is_typed
+from deepexhaustive.formats.common.tags import FILLERS, holds_tags, is_typed, types_of
+from deepexhaustive.formats.common.tokens import spells_out_spaces
 
 Column = Counter[str]  # how often each value occurs, fillers too
 
 _SAMPLE = 20_000  # rows
-_NUMBER = re.compile(r"(?:\d[\d.E+-]*)?")
 _SENTENCE_HEADING = re.compile(r"(?i)sent(?:ence)?[ _-]?(?:#|id|idx|no|number)?")
-_CHUNK_TYPES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
-_CHUNK_TYPES |= {"NC", "VC", "PC"}  # German's
 _PART_OF_SPEECH = re.compile(r"-?[A-Z][A-Za-z$|.+:()-]{0,11}|[^\w\s]{1,3}")
 _FLAG = re.compile(r"\b(?:EndOfSentence|NoSpaceAfter|EndOfLine|SpaceAfter=No)\b")
 
 
 class Layout(NamedTuple):
-    """The numbers, from 0, of the columns that are read."""
+    """The numbers, from 0, of the columns that are read, and what they show of the whole file."""
 
     word: int
     layers: list[int]
     numbering: list[int]  # of sentences, or of each sentence's tokens
     flags: list[int]  # that end a sentence, or say that no space follows a token
+    types: set[str]
+    spells_out_spaces: bool
 
 
 def find_layout(names: Row, blocks: Sequence[Block], file: InputFile) -> Layout:
     """Every column of tags is a layer, but for syntactic chunks. Other columns are named in a
     warning, but for numbering and parts of speech."""
-    columns = _count_values(blocks)
+    columns = count_values(Counter(row for block in blocks for row in block.rows))
     sample = list(islice((row for block in blocks for row in block.rows), _SAMPLE))
     tagged = _tag_columns(columns)
     flags = [k for k in range(1, len(columns)) if k not in tagged and _holds_flags(columns[k])]
@@ -43,7 +43,7 @@ def find_layout(names: Row, blocks: Sequence[Block], file: InputFile) -> Layout:
     word = _word_column(names, others, tagged, sample)
     tagged = [k for k in tagged if k != word] or [max(len(columns) - 1, 1)]
     headed = [k for k, name in enumerate(names) if _SENTENCE_HEADING.fullmatch(name)]
-    numbering = [k for k in others if (k < word or k in headed) and _is_numbering(k, sample)]
+    numbering = [k for k in others if (k < word or k in headed) and is_numbering(k, sample)]
     speech = [k for k in others if word < k < tagged[-1] and _holds_parts_of_speech(columns[k])]
     chunks = [k for k in tagged if len(tagged) > 1 and _holds_chunks(k, tagged, speech, columns)]
     chunks = chunks[: len(tagged) - 1]
@@ -51,18 +51,11 @@ def find_layout(names: Row, blocks: Sequence[Block], file: InputFile) -> Layout:
         name = f" {quote(names[k])}" if len(names) == len(columns) else ""
         taken_for = ", taken for syntactic chunks" if k in chunks else ""
         file.left_out[f"column {k + 1}{name}{taken_for}"] += _filled(columns[k]).total()
-    return Layout(word, [k for k in tagged if k not in chunks], numbering, flags)
-
-
-def _count_values(blocks: Sequence[Block]) -> list[Column]:
-    rows: Counter[Row] = Counter()
-    for block in blocks:
-        rows.update(block.rows)
-    columns: list[Column] = [Counter() for _ in range(max(map(len, rows), default=0))]
-    for row, count in rows.items():
-        for column, field in zip(columns, row, strict=False):
-            column[field] += count
-    return columns
+    layers, words = [k for k in tagged if k not in chunks], columns[word] if columns else Counter()
+    types = types_of(field for k in layers if k < len(columns) for field in columns[k])
+    if not (spelled_out := spells_out_spaces(words)):
+        file.left_out["empty tokens"] += words[""]
+    return Layout(word, layers, numbering, flags, types, spelled_out)
 
 
 def _filled(column: Column) -> Column:
@@ -83,16 +76,9 @@ def _holds_flags(column: Column) -> bool:
 
 def _word_column(names: Row, others: list[int], tagged: list[int], sample: list[Row]) -> int:
     named = [k for k, name in enumerate(names) if WORD_HEADING.fullmatch(name) and k not in tagged]
-    unnumbered = [k for k in others if not _is_numbering(k, sample)]
+    unnumbered = [k for k in others if not is_numbering(k, sample)]
     before_tags = [k for k in others if k < max(tagged, default=0)]
     return next(iter(named or unnumbered or before_tags[-1:] or others), 0)
-
-
-def _is_numbering(k: int, sample: Sequence[Row]) -> bool:
-    """Whether a column numbers the rows, or names their sentences or documents."""
-    fields = [row[k] if k < len(row) else "" for row in sample]
-    numbers = sum(_NUMBER.fullmatch(field) is not None for field in fields)
-    return numbers > len(fields) * 0.8 or sum(a == b for a, b in pairwise(fields)) > len(fields) / 2
 
 
 def _holds_parts_of_speech(column: Column) -> bool:
@@ -105,15 +91,11 @@ def _holds_chunks(k: int, tagged: list[int], speech: list[int], columns: Sequenc
 
     Unless parts of speech come with them, they must have verb phrases too.
     """
-    types = {other: _types(columns[other]) for other in tagged}
+    types = {other: types_of(columns[other]) for other in tagged}
     own = types.pop(k)
-    chunked = sum(n for f, n in columns[k].items() if is_typed(f) and f[2:] in _CHUNK_TYPES)
+    chunked = sum(n for f, n in columns[k].items() if is_typed(f) and f[2:] in CHUNK_TYPES)
     return (
         bool(own & {"NP", "NC"} and (speech or own & {"VP", "VC"}))
         and chunked >= 0.4 * columns[k].total()
         and not any(own & other for other in types.values())
     )
-
-
-def _types(column: Column) -> set[str]:
-    return {field[2:] for field in column if is_typed(field)}

@@ -4,17 +4,30 @@ import csv
 import re
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import pairwise
 
-from deepexhaustive.formats.common.tags import holds_tags, is_typed, stacked_tags
+from deepexhaustive.formats.common.input_file import Malformed
+from deepexhaustive.formats.common.tags import (
+    FILLERS,
+    as_tag,
+    has_role_last,
+    holds_tags,
+    is_typed,
+    stacked_tags,
+)
 
 Row = tuple[str, ...]
 
 MAX_COLUMNS = 100
 SAMPLE = 500  # lines
-FILLERS = ("", "_", "-", "0")  # what files put in a column of tags where it has none
 WHITE_SPACE = "\t"  # as a separator: tabs in the lines that have some, and otherwise spaces
+CHUNK_TYPES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
+CHUNK_TYPES |= {"NC", "VC", "PC"}  # German's
 
+_NUMBER = re.compile(r"(?:\d[\d.E+-]*)?")
 _DOCUMENT_MARKER = re.compile(
     r'"?(?:-DOCSTART-|###([^\s#",;]++)[\s",;]*$'
     r"|# ?(?:newdoc(?: id ?= ?([^\t]*+)|\s*$)|(?:\w+:)?doc(?:ument)?_id ?= ?([^\t]*+)))"
@@ -60,6 +73,74 @@ def is_sentence_marker(line: str) -> bool:
     return _SENTENCE_MARKER.match(line) is not None
 
 
+def is_numbering(k: int, sample: Sequence[Row]) -> bool:
+    """Whether a column numbers the rows, or names their sentences or documents."""
+    fields = [row[k] if k < len(row) else "" for row in sample]
+    numbers = sum(_NUMBER.fullmatch(field) is not None for field in fields)
+    return numbers > len(fields) * 0.8 or sum(a == b for a, b in pairwise(fields)) > len(fields) / 2
+
+
+def count_values(rows: Counter[Row]) -> list[Counter[str]]:
+    """For each column, how often each value occurs in it."""
+    columns: list[Counter[str]] = [Counter() for _ in range(max(map(len, rows), default=0))]
+    for row, count in rows.items():
+        for column, field in zip(columns, row, strict=False):
+            column[field] += count
+    return columns
+
+
+def may_have_bare_types(column: Counter[str], rows: Counter[Row]) -> bool:
+    """Tags such as LOC show only by the O between them, and by standing beside single words."""
+    if column["O"] < max(rows.total() / 4, *column.values()):
+        return False
+    return sum(n for row, n in rows.items() if " " in "".join(row)) < rows.total() / 2
+
+
+def _rows_of_lists(separator: str, line: str) -> list[Row]:
+    """A line with all its words in one field, and all their tags in the last."""
+    lists = [re.findall("[^ ]+", field) for field in split(line, separator)]
+    if len(lists) > 1 and len(lists[-1]) < len(lists[-2]):
+        lists[-1] = re.findall("[^ ,]+", " ".join(lists[-1]))
+    length = len(lists[-1]) if lists else 0
+    if len(lists) < 2 or len(lists[-2]) != length or {*map(len, lists)} - {1, length}:
+        raise Malformed("expected words, and then as many tags")
+    return list(zip(*(one * length if len(one) == 1 else one for one in lists), strict=True))
+
+
+def _rows_of_items(sign: str, line: str) -> list[Row]:
+    """A line in which each word carries its tags, as in IL-2|NN|B-protein."""
+    items = re.findall("[^ \t]+", line)
+    if not (tags := min(item.count(sign) for item in items)):
+        raise Malformed(f"expected {sign} and a tag after each word")
+    return [tuple(item.rsplit(sign, tags)) for item in items]
+
+
+# The ways of writing a whole sentence on one line.
+_SENTENCE_LAYOUTS = (
+    *(partial(_rows_of_items, sign) for sign in "|/"),
+    *(partial(_rows_of_lists, separator) for separator in "\t,;"),
+)
+
+
+def find_sentence_layout(lines: Sequence[str]) -> Callable[[str], list[Row]] | None:
+    """If most lines are whole sentences with their tags, the function that gives a line's rows."""
+    lines = _token_lines(lines)[: SAMPLE // 10]
+    for layout in _SENTENCE_LAYOUTS:
+        fitting = 0
+        for line in lines:
+            with suppress(Malformed):
+                tags = [row[-1] for row in layout(line)]
+                fitting += len(tags) > 1 and ("O" in tags or _are_all_tags(tags))
+        if fitting > len(lines) / 3:
+            return layout
+    return None
+
+
+def _are_all_tags(fields: Sequence[str]) -> bool:
+    typed = [is_typed(field) or has_role_last(field) for field in fields if field not in FILLERS]
+    return bool(typed) and all(typed)
+
+
 def find_separator(lines: Sequence[str]) -> str | None:
     """The first separator with which some column holds tags in most lines."""
     if lines and lines[0].startswith("-DOCSTART-\t"):
@@ -69,6 +150,8 @@ def find_separator(lines: Sequence[str]) -> str | None:
         rows = [split(line, separator) for line in lines if separator in line or not foreign]
         # A line whose fields hold another separator was not cut at its own.
         rows = [row for row in rows if not any(mark in f for f in row[:1] for mark in foreign)]
+        if foreign:
+            rows = [row for row in rows if not (row and is_typed(row[0].partition(" ")[2]))]
         if _tag_column(rows, len(lines)) is not None:
             return separator
     return None
@@ -80,28 +163,34 @@ def looks_like_columns(lines: Sequence[str]) -> bool:
         return False
     lines = _token_lines(lines)
     column = _tag_column([split(line, separator) for line in lines], len(lines)) or 0
-    lines = [line for line in lines if is_tagged(split(line, separator))]
-    rows = [row for line in lines if len(row := split(line, separator)) > column]
-    tags = [stacked_tags(row[column])[0] for row in rows]
+    cut = ((line, split(line, separator)) for line in lines)
+    tagged = [
+        (line, row) for line, row in cut if is_tagged(row) or any(map(has_role_last, row[1:]))
+    ]
+    lines, rows = [line for line, _ in tagged], [row for _, row in tagged if len(row) > column]
+    fields = (row[column] for row in rows)
+    tags = [stacked_tags(as_tag(f) if has_role_last(f) else f)[0] for f in fields]
     outside = sum(tag in ("O", "o") for tag in tags)
     typed = sum(is_typed(tag) and tag.count(" ") < 3 for tag in tags)  # not "B-cells are…"
     if separator == WHITE_SPACE and all("\t" in line for line in lines):
         return outside + typed > 0
     even = max(Counter(map(len, rows)).values()) >= 0.9 * len(rows)
     wordy = any(f.isalpha() and f.islower() and len(row) > 2 for row in rows for f in row[1:])
-    return even and (len(rows) >= 5 or not wordy) and outside >= (1 if typed else 10)
+    fewest = 1 if typed else 3 if max(map(len, rows)) == 2 else 10
+    return even and (len(rows) >= 5 or not wordy) and outside >= fewest
 
 
 def _tag_column(rows: Sequence[Row], lines: int) -> int | None:
     """Of the columns with a tag or a filler in most of `lines`, that with the most tags."""
-    tags: Counter[int] = Counter()
-    fillers: Counter[int] = Counter()
-    for row in rows:
-        for column, field in enumerate(row if len(row) > 1 else ()):
-            tags[column] += holds_tags(field)
-            fillers[column] += field in ("_", "-", "0")
-    full = [column for column in +tags if tags[column] + fillers[column] > lines / 2]
-    return max(full, key=lambda column: (tags[column], column), default=None)
+    counted = Counter(row for row in rows if len(row) > 1)
+    found = {}
+    for k, column in enumerate(count_values(counted)):
+        tags = sum(n for field, n in column.items() if holds_tags(field) or has_role_last(field))
+        fillers = sum(column[filler] for filler in FILLERS if filler)
+        fitting = column.total() if may_have_bare_types(column, counted) else tags + fillers
+        if tags and fitting > lines / 2:
+            found[k] = tags
+    return max(found, key=lambda k: (found[k], k), default=None)
 
 
 def _token_lines(lines: Sequence[str]) -> list[str]:

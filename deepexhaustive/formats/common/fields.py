@@ -13,6 +13,8 @@ from deepexhaustive.formats.common.input_file import InputFile, Malformed
 # The names that need no flag, best first.
 TEXT_FIELDS = ("text", "abstract", "abstract_text", "full_text", "sentence", "content", "body")
 ID_FIELDS = ("doc_id", "doc_key", "id", "orig_id", "org_id", "document_id", "pmid", "pmcid", "doi")
+_TITLE_FIELDS = ("title", "article_title", "articletitle")
+_WHOLE_TEXTS = ("text", "sentence")  # to which no title is added
 _OF_MENTIONS = ["document", "start", "end", "type", "text", "score"]
 _NAMES_TO_SHOW = 30
 
@@ -26,22 +28,29 @@ def find_field(names: Collection[str], given: str | None, obvious: Sequence[str]
     return next((by_spelling[name] for name in wanted if name in by_spelling), None)
 
 
-def choose_fields(names: Collection[str], file: InputFile) -> tuple[str, str | None]:
-    """The names of the text's field and, if there is one, of the id's."""
-    given_text, given_id = file.options.text_field, file.options.id_field
-    if given_text is None:
-        refuse_table_of_mentions(names)
-    text = find_field(names, given_text, TEXT_FIELDS)
-    id_ = find_field(names, given_id, ID_FIELDS)
-    for given, found in ((given_text, text), (given_id, id_)):
-        if given is not None and found is None:
+def given_text_fields(file: InputFile) -> Sequence[str | None]:
+    """The names that the caller gave for the text, or only None."""
+    given = file.options.text_field
+    return [given] if given is None or isinstance(given, str) else given
+
+
+def choose_fields(names: Collection[str], file: InputFile) -> tuple[list[str], str | None]:
+    """The names of the text's fields and, if there is one, of the id's."""
+    given_texts, given_id = given_text_fields(file), file.options.id_field
+    for given in filter(None, (*given_texts, given_id)):
+        if find_field(names, given, ()) is None:
             raise Malformed(f"no field is called {quote(given)}; the fields are {_listed(names)}")
-    if text is None:
+    texts = [find_field(names, given, TEXT_FIELDS) for given in given_texts]
+    if file.options.text_field is None:
+        refuse_table_of_mentions(names)
+        if _spelling(texts[0] or "") not in _WHOLE_TEXTS:
+            texts.insert(0, find_field(names, None, _TITLE_FIELDS))
+    if texts[-1] is None:
         raise Malformed(
             f"name the field of the text with --text-field; the fields are {_listed(names)}. "
             "If this is no table, --from text reads it as it is"
         )
-    return text, id_
+    return [name for name in texts if name is not None], find_field(names, given_id, ID_FIELDS)
 
 
 def refuse_table_of_mentions(names: Iterable[str]) -> None:
@@ -51,20 +60,28 @@ def refuse_table_of_mentions(names: Iterable[str]) -> None:
 
 
 def row_document(
-    row: Mapping[str, Any], text_field: str, id_field: str | None, number: int, file: InputFile
+    row: Mapping[str, Any],
+    text_fields: list[str],
+    id_field: str | None,
+    number: int,
+    file: InputFile,
 ) -> Document:
-    """A row without a text is an empty document, so that outputs line up with the table."""
-    text = "" if is_missing(row[text_field]) else row[text_field]
-    if not isinstance(text, str):
-        raise Malformed(f"the field {quote(text_field)} holds {quote(text)}, which is not text")
-    file.warnings.doubts["rows without a text ({count}) are empty documents"] += not text.strip()
+    """A row without a text is an empty document, so that outputs line up with the table.
+
+    Several texts are paragraphs, and all but the last, such as a title, stay fields too.
+    """
+    for name in text_fields:
+        if not (isinstance(row[name], str) or is_missing(row[name])):
+            raise Malformed(f"the field {quote(name)} holds {quote(row[name])}, which is not text")
+    text = "\n\n".join(row[name] for name in text_fields if row[name] and not is_missing(row[name]))
+    file.findings.doubts["rows without a text ({count}) are empty documents"] += not text.strip()
     id_ = number if id_field is None else row[id_field]
     if is_missing(id_) or id_ == "":
-        file.warnings.doubts["rows without an id ({count}) are called row-NUMBER"] += 1
+        file.findings.doubts["rows without an id ({count}) are called row-NUMBER"] += 1
         id_ = f"row-{number}"
     if isinstance(id_, float) and id_.is_integer():  # pandas makes floats of numbers with gaps
         id_ = int(id_)
-    fields = {name: value for name, value in row.items() if name not in (text_field, id_field)}
+    fields = {name: value for name, value in row.items() if name not in (text_fields[-1], id_field)}
     return Document(str(id_).strip(), text, fields=fields)
 
 

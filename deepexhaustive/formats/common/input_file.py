@@ -28,6 +28,7 @@ BLOCK = 1 << 16
 MAX_RECORD = 50_000_000  # characters in a line, a JSON record or a brat text; bytes of XML
 MAX_WHOLE_BYTES = 300_000_000  # for the formats that cannot stream
 MAX_WHOLE_LINES = 20_000_000
+RECORDS_TO_TRY = 1_000  # after a bad one, to learn whether skipping it would help
 _SKIPPED_TO_NAME = 3
 
 
@@ -50,7 +51,7 @@ class Options:
     needs: Literal["text", "corpus", "mentions"] = "corpus"
     skip_bad: bool | None = False
     tag_names: Sequence[str] | None = None
-    text_field: str | None = None
+    text_field: str | Sequence[str] | None = None
     id_field: str | None = None
 
     @property
@@ -60,13 +61,23 @@ class Options:
 
 
 @dataclass
-class Warnings:
-    """What to tell the user once a file, or a folder of them, has been read."""
+class Findings:
+    """What to tell the user once a file or a brat folder has been read, and whether to trust it."""
 
     left_out: Counter[str] = field(default_factory=Counter)
     doubts: Counter[str] = field(default_factory=Counter)
+    offsets: Counter[str] = field(default_factory=Counter)  # mentions, by how they fit their text
+    records: int = 0  # the bad ones too
     skipped: int = 0
     first_skipped: list[str] = field(default_factory=list)
+    expects_mentions: bool = False
+
+    @property
+    def mostly_bad(self) -> bool:
+        return self.skipped > self.records / 2
+
+    def first_problem(self, skipping_helps: bool) -> Error:
+        return Error(self.first_skipped[0] + "; --skip-bad skips such records" * skipping_helps)
 
     def log(self, name: str) -> None:
         if self.skipped:
@@ -82,12 +93,13 @@ class Warnings:
 class InputFile:
     """What a format's reader gets. It keeps `line` current, and counts what is `left_out`."""
 
-    def __init__(self, path: Path, options: Options, warnings: Warnings) -> None:
-        self.path, self.options, self.warnings = path, options, warnings
+    def __init__(self, path: Path, options: Options, findings: Findings) -> None:
+        self.path, self.options, self.findings = path, options, findings
         self.name = Path(path.name)  # in a folder, the path from there; ids are made of it
-        self.left_out = warnings.left_out
+        self.left_out = findings.left_out
         self.bytes: Any = io.BytesIO()
         self.line = 0
+        self.tag_types: set[str] = set()  # that earlier records' tags have named
         self.mention_budget = MAX_RECORD  # characters that mentions may still copy
         self.counting: str | None = None  # how earlier records were seen to count their offsets
 
@@ -137,24 +149,31 @@ class InputFile:
         """The file and the line, for a message."""
         return label(self.path) + (f", line {self.line}" if self.line else "")
 
-    def reject(self, problem: object) -> None:
-        """Refuse the file for a bad record or, if the caller allows it, count that as skipped."""
-        if not self.options.skip_bad:
-            advice = "" if self.options.skip_bad is None else "; --skip-bad skips such records"
-            raise Error(f"{self.place()}: {problem}{advice}")
-        self.warnings.skipped += 1
-        if self.warnings.skipped <= _SKIPPED_TO_NAME:
-            self.warnings.first_skipped.append(f"{self.place()}: {problem}")
+    def reject(self, problem: object, counted: bool = False) -> None:
+        """Pass over a bad record, which is `counted` if it was first taken for a good one.
+
+        Without `skip_bad` the file is refused all the same, but only after some more records.
+        """
+        findings, skip_bad = self.findings, self.options.skip_bad
+        findings.records += not counted
+        findings.skipped += 1
+        if findings.skipped <= _SKIPPED_TO_NAME:
+            findings.first_skipped.append(f"{self.place()}: {problem}")
+        if skip_bad is None or (
+            not skip_bad and findings.skipped > RECORDS_TO_TRY and findings.mostly_bad
+        ):
+            raise findings.first_problem(skipping_helps=False)
 
     @contextmanager
     def record(self, name: str = "") -> Iterator[None]:
         """Read one record in this block. If it is `Malformed`, it is rejected."""
+        self.findings.records += 1
         try:
             yield
         except OverLimit:
             raise
         except Malformed as problem:
-            self.reject(f"{name}: {problem}" if name else problem)
+            self.reject(f"{name}: {problem}" if name else problem, counted=True)
 
     def not_understood(self, what: str, why: str) -> None:
         """Annotation that cannot be read is an error, unless only the text is needed."""
@@ -164,9 +183,9 @@ class InputFile:
 
 
 @contextmanager
-def opened(path: Path, options: Options, warnings: Warnings) -> Iterator[InputFile]:
+def opened(path: Path, options: Options, findings: Findings) -> Iterator[InputFile]:
     """Open a file, or standard input for "-". What goes wrong in the block names its place."""
-    file, kind = InputFile(path, options, warnings), compression(path)
+    file, kind = InputFile(path, options, findings), compression(path)
     with ExitStack() as stack:
         try:
             file.bytes = sys.stdin.buffer if str(path) == "-" else stack.enter_context(_open(path))

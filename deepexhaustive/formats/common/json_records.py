@@ -26,10 +26,12 @@ def records(file: InputFile) -> Iterator[Any]:
         elif in_array:  # after damage in an array, there is no telling where a record starts
             yield buffer.take_record()
         else:
-            record = None
-            with file.record():
+            try:
                 record = buffer.take_record()
-            if record is None:
+            except OverLimit:
+                raise
+            except Malformed as problem:
+                file.reject(problem)
                 buffer.skip_record()
             else:
                 yield record

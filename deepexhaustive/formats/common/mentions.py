@@ -5,13 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from deepexhaustive.documents import Mention, Offsets
+from deepexhaustive.errors import Error
 from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.input_file import InputFile, Malformed, OverLimit
+from deepexhaustive.formats.common.input_file import Findings, InputFile, Malformed, OverLimit
 
 # Each mention holds a copy of its text, so a small file could otherwise fill any memory.
 MAX_MEAN_LENGTH = 1_000
 MAX_IN_DOCUMENT = 1_000_000  # where each has a line, so that no limit on a record bounds them
 _MISQUOTED = "mentions quote other text than their offsets hold ({count}); the offsets were kept"
+_CUT = "most mentions start or end inside a word ({count}); do their offsets fit the text?"
+_FEWEST_TO_JUDGE = 3
+# Two letters or digits of a script that has spaces between its words.
+_WITHIN_WORD = re.compile(r"[^\W_\u0e00-\u109f\u1780-\u17ff\u2e80-\ud7ff\U00020000-\U0003ffff]{2}")
 _ELLIPSIS = re.compile(r"\[?(?:\.\.\.|…)\]?")
 
 
@@ -58,12 +63,14 @@ def to_mentions(
     mentions: list[Mention] = []
     reached = file.line
     for annotation in annotations:
-        if annotation.line:
-            file.line = annotation.line
-            with file.record():
-                mentions += _mention(file, text, annotation)
-        else:
+        file.line = annotation.line or reached
+        file.findings.expects_mentions = True
+        try:
             mentions += _mention(file, text, annotation)
+        except Malformed as problem:
+            if not annotation.line or isinstance(problem, OverLimit):
+                raise
+            file.reject(problem, counted=True)
     file.line = reached
     return tuple(mentions)
 
@@ -80,12 +87,39 @@ def _mention(file: InputFile, text: str, annotation: Annotation) -> Iterator[Men
     if not (pieces := trimmed(text, annotation.fragments)):
         file.left_out["empty mentions"] += 1
         return
-    if annotation.quoted and not quotes(annotation.quoted, text, pieces):
-        file.warnings.doubts[_MISQUOTED] += 1
+    _note_fit(file.findings, text, pieces, annotation.quoted)
     covered = " ".join(text[start:end] for start, end in pieces)
     fragments = tuple(pieces) if len(pieces) > 1 else ()
     start, end = pieces[0][0], pieces[-1][1]
     yield Mention(start, end, str(type_).strip(), covered, annotation.score, fragments)
+
+
+def _note_fit(findings: Findings, text: str, pieces: list[Offsets], quoted: str | None) -> None:
+    if not quoted:
+        findings.offsets["whole words" if are_whole_words(text, pieces) else "cut words"] += 1
+    elif quotes(quoted, text, pieces):
+        findings.offsets["at their quote"] += 1
+    else:
+        findings.doubts[_MISQUOTED] += 1
+        # A quote that is nowhere near may be a concept's name, and says nothing of the offsets.
+        near = text[max(0, pieces[0][0] - MAX_MEAN_LENGTH) : pieces[0][0] + MAX_MEAN_LENGTH]
+        findings.offsets["beside their quote"] += quoted in near
+
+
+def judge_offsets(findings: Findings, name: str) -> None:
+    """A few odd mentions are an annotator's slips. If most are, the offsets count otherwise."""
+    beside, cut = findings.offsets["beside their quote"], findings.offsets["cut words"]
+    if beside >= _FEWEST_TO_JUDGE and beside > findings.offsets["at their quote"]:
+        raise Error(
+            f"{name}: most mentions ({beside:,}) quote words that are not at their offsets; "
+            "was the text changed after it was annotated?"
+        )
+    if cut >= _FEWEST_TO_JUDGE and cut > findings.offsets["whole words"]:
+        findings.doubts[_CUT] = cut
+
+
+def are_whole_words(text: str, pieces: Iterable[Offsets]) -> bool:
+    return not any(_WITHIN_WORD.match(text, at - 1) for piece in pieces for at in piece if at)
 
 
 def trimmed(text: str, fragments: Iterable[Offsets]) -> list[Offsets]:

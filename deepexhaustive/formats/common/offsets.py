@@ -5,6 +5,7 @@ agree with the text or, where there are none, the mentions begin and end with wo
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from deepexhaustive.formats.common.input_file import InputFile
 from deepexhaustive.formats.common.mentions import (
     MAX_MEAN_LENGTH,
     Annotation,
+    are_whole_words,
     quotes,
     to_mentions,
     trimmed,
@@ -21,8 +23,6 @@ from deepexhaustive.formats.common.mentions import (
 CHARACTERS, UTF16, BYTES = "characters", "UTF-16 units", "bytes"
 # An encoding in which each unit has a fixed number of bytes, and that number.
 _ENCODINGS = {CHARACTERS: ("utf-32-le", 4), UTF16: ("utf-16-le", 2), BYTES: ("utf-8", 1)}
-# Two letters or digits of a script that has spaces between its words.
-_WITHIN_WORD = re.compile(r"[^\W_\u0e00-\u109f\u1780-\u17ff\u2e80-\ud7ff\U00020000-\U0003ffff]{2}")
 
 
 class Interpretation(NamedTuple):
@@ -70,6 +70,32 @@ def interpret(
             yield Interpretation(unit, text, moved, unlikely=unit == BYTES)
 
 
+def interpret_line_breaks(text: str, annotations: Sequence[Annotation]) -> Iterator[Interpretation]:
+    """`interpret`, if the offsets were counted with the other kind of line break.
+
+    Browsers show CRLF as one character. The reverse is rare, so it needs quotes to show it.
+    """
+    if "\r\n" in text:
+        actual, counted, step = "\r\n", "\n", 1
+    elif "\n" in text and any(one.quoted for one in annotations):
+        actual, counted, step = "\n", "\r\n", -1
+    else:
+        return
+    breaks = [found.start() - step * k for k, found in enumerate(re.finditer(actual, text))]
+
+    def move(offset: int) -> int:
+        return offset + step * bisect_left(breaks, offset)
+
+    for way in interpret(text.replace(actual, counted), annotations):
+        moved = [
+            one._replace(fragments=[(move(a), move(b)) for a, b in one.fragments])
+            for one in way.annotations
+        ]
+        if moved != list(way.annotations):
+            counting = f"{way.counting} with a line break as {'one' if step == 1 else 'two'}"
+            yield Interpretation(counting, text, moved, way.unlikely or step == -1)
+
+
 def _character_places(text: str, annotations: Sequence[Annotation], unit: str) -> dict[int, int]:
     """Where each offset lies in characters; nothing if one is outside the text or a character."""
     content, width = encoded(text, unit)
@@ -101,7 +127,7 @@ def choose(file: InputFile, candidates: Iterable[Interpretation]) -> Interpretat
         rivals = [one for one in best if not one.unlikely and one.counting != chosen.counting]
         if rival := next((one for one in rivals if _covered(one) != _covered(chosen)), None):
             doubt = f"it is unclear whether offsets count {chosen.counting} or {rival.counting}"
-            file.warnings.doubts[f"{doubt} ({{count}} records); {chosen.counting} were taken"] += 1
+            file.findings.doubts[f"{doubt} ({{count}} records); {chosen.counting} were taken"] += 1
     return chosen
 
 
@@ -117,24 +143,22 @@ def place(
     return chosen.text, to_mentions(file, chosen.text, chosen.annotations)
 
 
-def _evidence(candidate: Interpretation) -> tuple[int, int]:
-    """How many annotations agree with their quotes, and how many that have none are whole words.
-
-    One that lies outside the text counts against the second.
-    """
-    text, quoted, whole = candidate.text, 0, 0
+def _evidence(candidate: Interpretation) -> tuple[int, int, int]:
+    """How many annotations agree with their quotes; how many that have none are whole words, less
+    those outside the text; and, negated, how many have white space at an edge."""
+    text, quoted, whole, padded = candidate.text, 0, 0, 0
     for annotation in candidate.annotations:
         if not all(0 <= start <= end <= len(text) for start, end in annotation.fragments):
             whole -= 1
         elif pieces := _pieces(text, annotation):
+            padded += pieces != list(annotation.fragments)
             if annotation.quoted:
                 quoted += quotes(annotation.quoted, text, pieces)
             else:
-                edges = (at for piece in pieces for at in piece if at)
-                whole += not any(_WITHIN_WORD.match(text, at - 1) for at in edges)
-    if candidate.unlikely and not quoted and whole < len(candidate.annotations):
-        return -1, 0
-    return quoted, whole
+                whole += are_whole_words(text, pieces)
+    if candidate.unlikely and not quoted and (padded or whole < len(candidate.annotations)):
+        return -1, 0, 0
+    return quoted, whole, -padded
 
 
 def _pieces(text: str, annotation: Annotation) -> list[Offsets]:

@@ -1,13 +1,21 @@
 """Token tags in any of the usual schemes: IOB1, IOB2, BIOES, BILOU and BMES."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
+
+Span = tuple[int, int, str]  # the first token, the token after the last, and the type
 
 UNTYPED = "entity"
 MAX_LAYERS = 50
+FILLERS = ("", "_", "-", "0")  # what files put in place of a tag where there is none
+# A sign before what looks like another tag. Before O only some count, since I/O is a type.
+BETWEEN_STACKED_TAGS = re.compile(
+    r" ?(?:\|\|? ?(?=[BIESLU]-|O\b)|[,;+/&#~^] ?(?=[BIESLU]-\S)|[,;] ?(?=O(?:$|[,;])))"
+)
 _TAG = re.compile(r"[OoBIES]|[BIESLUMbieslum][-_]\S.*")
-_BETWEEN_STACKED_TAGS = re.compile(r"\|(?=[BIESLU]-|O\b)")
+_ROLE_LAST = re.compile(r"(.+)[-_]([BIESLUbi])")
 _MAX_STACKED = 100
 _OPENS, _CLOSES = "BSU", "ELSU"
 
@@ -21,38 +29,86 @@ def is_typed(field: str) -> bool:
     return len(field) > 2 and is_tag(field)
 
 
-def stacked_tags(field: str) -> list[str]:
+@lru_cache(1 << 12)
+def stacked_tags(field: str) -> tuple[str, ...]:
     """Some files stack their layers in one field: B-DNA|B-protein."""
-    return _BETWEEN_STACKED_TAGS.split(field, _MAX_STACKED) if "|" in field else [field]
+    return tuple(BETWEEN_STACKED_TAGS.split(field, _MAX_STACKED))
 
 
 def holds_tags(field: str) -> bool:
-    return all(map(is_tag, stacked_tags(field)))
+    # Most fields are words, which the first test tells quickly.
+    return field[1:2] in "-_|,;+/&#~^ " and all(map(is_tag, stacked_tags(field)))
 
 
-def to_spans(fields: Iterable[str]) -> Iterator[tuple[int, int, str]]:
-    """(first token, token after the last, type), for each layer of tags in turn."""
-    for layer in zip_longest(*map(stacked_tags, fields), fillvalue="O"):
-        yield from _spans_of_layer(layer)
+def has_role_last(field: str) -> bool:
+    """Whether a field is a tag that is written the other way round: DNA-B."""
+    return _ROLE_LAST.fullmatch(field) is not None
 
 
-def _spans_of_layer(tags: Iterable[str]) -> Iterator[tuple[int, int, str]]:
+def as_tag(field: str) -> str:
+    """A tag in the usual spelling. A bare type continues a mention of its type, or opens one."""
+    if field in FILLERS:
+        return "O"
+    if holds_tags(field):
+        return field
+    parts = _ROLE_LAST.fullmatch(field)
+    return f"{parts[2]}-{parts[1]}" if parts else f"I-{field}"
+
+
+def to_spans(fields: Iterable[str]) -> Iterator[Span]:
     """As in conlleval, a stray I opens a mention."""
-    start, current = 0, None
-    for position, tag in enumerate([*tags, "O"]):
-        role = tag[0].upper()
-        type_ = None if role == "O" else tag[2:] or UNTYPED
-        if current and (type_ != current or role in _OPENS):
-            yield start, position, current
-            current = None
-        if type_ and not current:
-            start, current = position, type_
-        if current and role in _CLOSES:
-            yield start, position + 1, current
-            current = None
+    earlier: dict[int, tuple[int, str]] = {}  # each open mention's start and type, by its layer
+    for position, field in enumerate([*fields, "O"]):
+        if field == "O" and not earlier:
+            continue
+        tags, current = stacked_tags(field), {}
+        for layer, tag in enumerate(tags):
+            if (role := tag[0].upper()) == "O":
+                continue
+            start, type_ = position, tag[2:] or UNTYPED
+            if role not in _OPENS and (continued := _continued(layer, type_, tags, earlier)) >= 0:
+                start = earlier.pop(continued)[0]
+            if role in _CLOSES:
+                yield start, position + 1, type_
+            else:
+                current[layer] = start, type_
+        yield from ((start, position, type_) for start, type_ in earlier.values())
+        earlier = current
 
 
-def to_layers(length: int, spans: Iterable[tuple[int, int, str]]) -> tuple[list[list[str]], int]:
+def _continued(
+    layer: int, type_: str, tags: tuple[str, ...], earlier: dict[int, tuple[int, str]]
+) -> int:
+    """The layer of the mention that a tag continues, or -1. A stack may close up as others end."""
+    for other in (layer, *earlier):
+        if other in earlier and earlier[other][1] == type_:
+            own = tags[other] if other < len(tags) else ""
+            if other == layer or own not in ("O", f"I-{type_}", f"E-{type_}", f"L-{type_}"):
+                return other
+    return -1
+
+
+def o_is_a_type(types: Collection[str]) -> bool:
+    """I-O and B-O mean O, unless all types are single letters, as PICO's are."""
+    return max(map(len, types), default=0) == 1 and any(type_ != "O" for type_ in types)
+
+
+def without_type_o(
+    spans: Iterable[Span], types: Collection[str], left_out: Counter[str]
+) -> Iterator[Span]:
+    """`types` are those of the whole file, as far as it is known."""
+    for span in spans:
+        if span[2] != "O" or o_is_a_type(types):
+            yield span
+        else:
+            left_out["runs of B-O and I-O, which mean O"] += 1
+
+
+def types_of(fields: Iterable[str]) -> set[str]:
+    return {tag[2:] for field in fields for tag in stacked_tags(field) if is_typed(tag)}
+
+
+def to_layers(length: int, spans: Iterable[Span]) -> tuple[list[list[str]], int]:
     """Each token's IOB2 tags, innermost first, and the number of spans that found no layer."""
     tags: list[list[str]] = [[] for _ in range(length)]
     layers: list[bytearray] = []

@@ -4,34 +4,50 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from deepexhaustive.documents import Document, Mention, Sentence
+from deepexhaustive.documents import Document, Mention, Offsets, Sentence
 from deepexhaustive.formats.common.losses import count_scores
+from deepexhaustive.formats.common.tags import Span
 
 if TYPE_CHECKING:
     from deepexhaustive.text.examples import Example
 
 
 class TokenSentence(NamedTuple):
-    """Spans: (first token, token after the last, type). No space follows an `unspaced` token."""
+    """No space follows an `unspaced` word. An empty word is a space in the text, but no token."""
 
     words: Sequence[str]
-    spans: Iterable[tuple[int, int, str]]
+    spans: Iterable[Span]
     unspaced: Collection[int] = ()
+
+
+def spells_out_spaces(words: Counter[str]) -> bool:
+    """Whether tokens are single characters with the spaces among them, as in Korean corpora."""
+    short = sum(count for word, count in words.items() if len(word) <= 1)
+    return bool(words[""] or words[" "]) and short >= 0.9 * words.total()
 
 
 def to_document(id_: str, sentences: Iterable[TokenSentence]) -> Document:
     """`documents.from_tokens`, for files that may say where the text had no space."""
     lines, placed, mentions, origin = [], [], [], 0
     for words, spans, unspaced in sentences:
-        parts, tokens, position = [], [], origin
+        gap, position = "", origin
+        parts: list[str] = []
+        tokens: list[Offsets] = []
+        before = [0]  # for each word, the number of tokens before it
         for number, word in enumerate(words):
-            tokens.append((position, position + len(word)))
-            parts.append(word if number in unspaced or number == len(words) - 1 else f"{word} ")
-            position += len(parts[-1])
-        lines.append("".join(parts))
+            if word:
+                parts += gap, word
+                position += len(gap) + len(word)
+                tokens.append((position - len(word), position))
+            gap = " " if tokens and not (word and number in unspaced) else ""
+            before.append(len(tokens))
+        if not tokens:
+            continue
+        lines.append(line := "".join(parts))
         for first, after, type_ in spans:
-            start, end = tokens[first][0], tokens[after - 1][1]
-            mentions.append(Mention(start, end, type_, lines[-1][start - origin : end - origin]))
+            if before[first] < before[after]:
+                start, end = tokens[before[first]][0], tokens[before[after] - 1][1]
+                mentions.append(Mention(start, end, type_, line[start - origin : end - origin]))
         placed.append(Sentence(origin, position, tuple(tokens)))
         origin = position + 1
     return Document(id_, "\n".join(lines), tuple(mentions), tuple(placed))

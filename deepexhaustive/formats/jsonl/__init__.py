@@ -10,6 +10,7 @@ from deepexhaustive.formats.common.fields import (
     TEXT_FIELDS,
     choose_fields,
     find_field,
+    given_text_fields,
     row_document,
 )
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
@@ -20,8 +21,6 @@ from deepexhaustive.formats.jsonl.record import (
     ID_KEYS,
     OTHER_SPANS,
     UNANNOUNCED_KEYS,
-    TagNames,
-    id_key,
     may_hold_annotation,
     to_document,
 )
@@ -29,18 +28,18 @@ from deepexhaustive.formats.jsonl.writing import OWN_KEYS
 
 # The keys under which a file that is one object may hold its records.
 _WRAPPERS = ("annotations", "data", "documents", "examples", "records")
-NOT_ACCEPTED = ("reject", "ignore")  # Prodigy's answers
+_NOT_ACCEPTED = ("reject", "ignore")  # Prodigy's answers
 
 
 def read(file: InputFile) -> Iterator[Document]:
     values = (inner for outer in records(file) for inner in _unwrapped(outer, file))
-    return to_documents(values, file, {})
+    return to_documents(values, file)
 
 
-def to_documents(values: Iterable[Any], file: InputFile, names: TagNames) -> Iterator[Document]:
+def to_documents(values: Iterable[Any], file: InputFile) -> Iterator[Document]:
     """One document per record, except that consecutive sentences with one `doc_id` are joined."""
     waiting: list[Document] = []
-    for document, is_sentence in _each_record(values, file, names):
+    for document, is_sentence in _each_record(values, file):
         if waiting and not (is_sentence and waiting[0].id == document.id):
             yield _joined(waiting)
             waiting = []
@@ -52,27 +51,23 @@ def to_documents(values: Iterable[Any], file: InputFile, names: TagNames) -> Ite
         yield _joined(waiting)
 
 
-def _each_record(
-    values: Iterable[Any], file: InputFile, names: TagNames
-) -> Iterator[tuple[Document, bool]]:
+def _each_record(values: Iterable[Any], file: InputFile) -> Iterator[tuple[Document, bool]]:
     """Each record's document, and whether that is a sentence of a larger one."""
     annotated, other_keys, columns = False, set[str](), set[str]()
     for number, value in enumerate(values, 1):
         with file.record(f"record {number}"), expected_shape():
-            value = with_missing_fields(value, columns, file)
-            if is_row_of_texts(value, file):
+            value = _with_missing_fields(value, columns, file)
+            if _is_row_of_texts(value, file):
                 columns = set(value)
-                text_field, id_field = choose_fields(value, file)
-                refuse_mentions(value, text_field, file)
-                yield row_document(value, text_field, id_field, number, file), False
+                text_fields, id_field = choose_fields(value, file)
+                refuse_mentions(value, text_fields[-1], file)
+                yield row_document(value, text_fields, id_field, number, file), False
                 continue
-            value, own_fields = apart_from_own_fields(value)
-            if (record := _accepted(value, file)) is None:
+            value, own_fields = _apart_from_own_fields(value)
+            if (record := accepted(value, file)) is None:
                 continue
-            id_ = record[key] if (key := id_key(record)) else number
-            document, has_mention_key = to_document(str(id_), record, file, names)
-            fields = fields_to_keep(document, value, own_fields, file)
-            document = replace(document, fields=fields)
+            document, has_mention_key = to_document(record, number, file)
+            document = replace(document, fields=fields_to_keep(document, value, own_fields, file))
             if not (annotated := annotated or has_mention_key):
                 other_keys |= record.keys() - {*ID_KEYS, text_key(record)}
             yield document, "doc_id" in record and "tokens" in record and bool(document.sentences)
@@ -83,7 +78,7 @@ def _each_record(
 
 def _unwrapped(value: Any, file: InputFile) -> list[Any]:
     if isinstance(value, dict) and not text_key({k.lower(): v for k, v in value.items()}):
-        if isinstance(value.get(find_field(value, file.options.text_field, TEXT_FIELDS)), str):
+        if isinstance(value.get(find_field(value, given_text_fields(file)[-1], TEXT_FIELDS)), str):
             return [value]
         for key in _WRAPPERS:
             if isinstance(value.get(key), list) and not isinstance(value.get("data"), dict):
@@ -91,7 +86,7 @@ def _unwrapped(value: Any, file: InputFile) -> list[Any]:
     return [value]
 
 
-def _accepted(value: Any, file: InputFile) -> Record | None:
+def accepted(value: Any, file: InputFile) -> Record | None:
     """The record with its keys in lower case, or None if its annotators did not accept it."""
     if isinstance(value, list):  # spaCy's pairs
         if all(isinstance(item, str) for item in value):
@@ -101,7 +96,7 @@ def _accepted(value: Any, file: InputFile) -> Record | None:
             annotations if isinstance(annotations, dict) else {"spans": annotations}
         )
     record = {key.lower(): item for key, item in value.items()}
-    if record.get("answer") in NOT_ACCEPTED:
+    if record.get("answer") in _NOT_ACCEPTED:
         file.left_out["records that were not accepted"] += 1
         return None
     return label_studio.flatten(record, file) if label_studio.is_task(record) else record
@@ -128,14 +123,14 @@ def _moved(offsets: tuple[Offsets, ...], by: int) -> tuple[Offsets, ...]:
     return tuple((start + by, end + by) for start, end in offsets)
 
 
-def is_row_of_texts(value: Any, file: InputFile) -> bool:
+def _is_row_of_texts(value: Any, file: InputFile) -> bool:
     """Whether a record is no more than a text and its fields, or the caller takes it for that."""
     if file.options.names_fields:
         return True
     if file.options.needs == "mentions" or not isinstance(value, dict):
         return False
     record = _lowered(value)
-    if label_studio.is_task(record) or record.get("answer") in NOT_ACCEPTED:
+    if label_studio.is_task(record) or record.get("answer") in _NOT_ACCEPTED:
         return False
     if key := text_key(record):
         return (
@@ -147,12 +142,13 @@ def is_row_of_texts(value: Any, file: InputFile) -> bool:
     return find_field(value, None, TEXT_FIELDS) is not None or file.options.needs == "text"
 
 
-def with_missing_fields(value: Any, columns: set[str], file: InputFile) -> Any:
+def _with_missing_fields(value: Any, columns: set[str], file: InputFile) -> Any:
     """JSON may leave out a table's empty cells. `columns` are those of an earlier row."""
     if not isinstance(value, dict) or columns.isdisjoint(value):
         return value
     missing: Record = {}
-    for given, obvious in ((file.options.text_field, TEXT_FIELDS), (file.options.id_field, ())):
+    texts = [(given, TEXT_FIELDS) for given in given_text_fields(file)]
+    for given, obvious in (*texts, (file.options.id_field, ())):
         if find_field(value, given, obvious) is None and (
             key := find_field(columns, given, obvious)
         ):
@@ -174,7 +170,7 @@ def _lowered(value: Record) -> Record:
     return {key.lower(): item for key, item in value.items()}
 
 
-def apart_from_own_fields(value: Any) -> tuple[Any, Record]:
+def _apart_from_own_fields(value: Any) -> tuple[Any, Record]:
     """In a record that we wrote, every further key is a table's field, whatever it is called."""
     if not (isinstance(value, dict) and tuple(value)[:3] == OWN_KEYS[:3]):
         return value, {}

@@ -1,24 +1,25 @@
 """Turn the mentions under one key of a record into annotations that count characters."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
 from deepexhaustive.documents import Document, Offsets
-from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.input_file import Malformed
+from deepexhaustive.formats.common.input_file import InputFile, Malformed
 from deepexhaustive.formats.common.mentions import Annotation, in_characters, whole_number
-from deepexhaustive.formats.common.tags import holds_tags, to_spans
+from deepexhaustive.formats.common.tags import as_tag, to_spans, types_of, without_type_o
 from deepexhaustive.formats.jsonl.dialects import Counts, Dialect, fields_of, items_of, quote_of
-
-_ROLE_LAST = re.compile(r".*[-_][BIES]")
 
 
 def annotations_of(
-    value: Any, dialect: Dialect, lengths: Sequence[int], bare: Document, left_out: Counter[str]
+    value: Any,
+    dialect: Dialect,
+    lengths: Sequence[int],
+    bare: Document,
+    file: InputFile,
+    left_out: Counter[str],
 ) -> Iterator[Annotation]:
     """`bare` is the document without mentions, and `lengths` counts each sentence's tokens."""
     tokens = [token for sentence in bare.sentences for token in sentence.tokens]
@@ -26,7 +27,10 @@ def annotations_of(
     if dialect.counts is Counts.TAGS:
         if items and len(items) != len(tokens):
             raise Malformed(f"{len(tokens)} tokens have {len(items)} tags")
-        for first, after, type_ in to_spans(map(_tag, items)):
+        tags = [as_tag(tag.strip()) for tag in items]
+        file.tag_types |= types_of(tags)
+        spans = dict.fromkeys(to_spans(tags))
+        for first, after, type_ in without_type_o(spans, file.tag_types, left_out):
             yield Annotation(in_characters([(first, after)], tokens), type_)
     elif dialect.counts in (Counts.SENTENCE_TOKENS, Counts.DOCUMENT_TOKENS):
         if items and len(items) != len(lengths):
@@ -55,21 +59,11 @@ def named(tags: Sequence[Any], names: Sequence[str]) -> list[str]:
     return [names[number] for number in numbers]
 
 
-def _tag(value: Any) -> str:
-    """A bare type, as in Few-NERD, continues a mention of that type or else opens one."""
-    tag = value.strip()
-    if tag in ("", "_", "-"):
-        return "O"
-    if not holds_tags(tag) and _ROLE_LAST.fullmatch(tag):
-        raise Malformed(f"expected a tag such as O or B-DNA, not {quote(tag)}")
-    return tag if holds_tags(tag) else f"I-{tag}"
-
-
 def _annotations(
     item: Any, dialect: Dialect, tokens: Sequence[Offsets], left_out: Counter[str]
 ) -> Iterator[Annotation]:
     """One for each of a mention's types."""
-    *place, types = fields_of(item, dialect)[:3]
+    *place, types = fields_of(item, dialect)
     extra = item if isinstance(item, dict) else {}
     if extra.get("answer") == "reject" or types == []:
         left_out["spans that were rejected or have no label"] += 1
@@ -92,5 +86,8 @@ def _runs(place: list[Any], counts: Counts) -> list[Offsets]:
         numbers = enumerate(sorted(set(map(whole_number, place[0]))))
         runs = [list(run) for _, run in groupby(numbers, lambda pair: pair[1] - pair[0])]
         return [(run[0][1], run[-1][1] + 1) for run in runs]
-    start, end = map(whole_number, place[0] if len(place) == 1 else place)
-    return [(start, end if counts in (Counts.CHARACTERS, Counts.TOKENS) else end + 1)]
+    pairs = place if len(place) == 1 else [place]
+    if isinstance(pairs[0][0], list):
+        pairs = pairs[0]
+    beyond = counts not in (Counts.CHARACTERS, Counts.TOKENS)
+    return [(whole_number(start), whole_number(end) + beyond) for start, end in pairs]

@@ -29,7 +29,8 @@ class Dialect(NamedTuple):
     """Where a record has its text and its mentions, and where a mention has its offsets and type.
 
     `text` and `mentions` are regular expressions for keys. `fields` lists a mention's keys, or
-    its positions if it is a list; `a|b` is the first of these that it has.
+    its positions if it is a list; `a|b` is the first of these that it has. They are its start and
+    end, or one key for both; its type; and perhaps a quote, which only some mentions need to have.
     """
 
     name: str
@@ -44,9 +45,13 @@ _TOKENS = "tokens|words|sentence|tokenized_text|text"
 _SPANS = "entities|ents|spans|mentions|entity_mentions|annotations|labels?|ner"
 _TAGS = r"(\w+_)?(ner|ne|entity|bio|iob2?)(_\w+)?|tags?|labels?"
 _TYPE = "label|labels|type|entity_type|entity_group|tag|category|entity"
-_QUOTE = "text|entity|word|mention|surface"
+_QUOTE = "text|entity|word|mention|surface|span|name"
+_PAIR = "span|offsets|offset|position|pos"
+_START = "start|start_offset|start_char|char_start|char_start_index|start_pos|startoffset|begin"
+_END = "end|end_offset|end_char|char_end|char_end_index|end_pos|endoffset"
+_FIRST_TOKEN, _AFTER_TOKENS = "start|word_start_index", "end|word_end_index"
 _BY_INDEX, _WITH_QUOTE = f"start_idx end_idx {_TYPE}", f"start end {_TYPE} {_QUOTE}"
-_START, _END = "start|start_offset|start_char|begin", "end|end_offset|end_char"
+_MENTIONS_TO_TRY = 20
 
 # Where several lines fit a mention, the first for each way of counting is tried, and the
 # mentions' quotes or the text's words decide.
@@ -60,11 +65,12 @@ DIALECTS = (
     Dialect("DyGIE", "sentences", "ner", "0 1 2", Counts.DOCUMENT_TOKENS),
     Dialect("CMeEE", _TEXT, _SPANS, _BY_INDEX, Counts.CHARACTERS_INCLUSIVE),
     Dialect("CMeEE 2", _TEXT, _SPANS, _BY_INDEX, Counts.CHARACTERS),
-    Dialect("spaCy, Prodigy", _TEXT, _SPANS, f"{_START} {_END} {_TYPE}", Counts.CHARACTERS),
-    Dialect("home-made", _TEXT, _SPANS, _WITH_QUOTE, Counts.CHARACTERS_INCLUSIVE),
+    Dialect("spaCy, SpanMarker", _TEXT, _SPANS, f"{_START} {_END} {_TYPE}", Counts.CHARACTERS),
+    Dialect("CLUENER", _TEXT, _SPANS, _WITH_QUOTE, Counts.CHARACTERS_INCLUSIVE),
+    Dialect("Stockmark, BigBio", _TEXT, _SPANS, f"{_PAIR} {_TYPE}", Counts.CHARACTERS),
     Dialect("doccano", _TEXT, _SPANS, "0 1 2", Counts.CHARACTERS),
     Dialect("Label Studio", "text", ".*", "start end labels", Counts.CHARACTERS),
-    Dialect("CNN-NER", _TOKENS, _SPANS, f"start end {_TYPE}", Counts.TOKENS),
+    Dialect("CNN-NER", _TOKENS, _SPANS, f"{_FIRST_TOKEN} {_AFTER_TOKENS} {_TYPE}", Counts.TOKENS),
     Dialect("Hugging Face", _TOKENS, _TAGS, "", Counts.TAGS),
 )
 _OF_CHARACTERS = (Counts.CHARACTERS, Counts.CHARACTERS_INCLUSIVE)
@@ -101,6 +107,8 @@ def text_key(record: Record) -> str | None:
 
 def items_of(value: Any) -> list[Any]:
     """A key's mentions as a list. spaCy groups them by name; Parquet has a list for each field."""
+    if isinstance(value, dict) and (keyed := _keyed_by_type(value)):
+        return keyed
     if isinstance(value, dict) and all(isinstance(part, list) for part in value.values()):
         grouped = [item for part in value.values() for item in part]
         if all(isinstance(item, dict | list) for item in grouped):
@@ -110,11 +118,26 @@ def items_of(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
+def _keyed_by_type(value: Record) -> list[Record]:
+    """The mentions of {type: [[start, end]]}, or of CLUENER's {type: {quote: [[start, end]]}}."""
+    mentions = []
+    for type_, group in value.items():
+        for quoted, pairs in group.items() if isinstance(group, dict) else [(None, group)]:
+            if not (isinstance(pairs, list) and all(map(_is_pair, pairs))):
+                return []
+            mentions += [{"start": a, "end": b, "type": type_, "text": quoted} for a, b in pairs]
+    return mentions
+
+
+def _is_pair(value: Any) -> bool:
+    return isinstance(value, list) and [type(part) for part in value] == [int, int]
+
+
 def fields_of(item: Any, dialect: Dialect) -> list[Any]:
-    """The values of a mention's fields. Raises `KeyError` if it lacks one."""
+    """The values of a mention's offsets and type. Raises `KeyError` if it lacks one."""
     held = _by_name(item)
     keys = _field_keys(dialect.fields, tuple(held))
-    return [held[key] for key in keys]
+    return [held[key] for key in keys[:3]]
 
 
 def quote_of(item: Any, dialect: Dialect) -> str | None:
@@ -160,12 +183,19 @@ def _is_text(value: Any, counts: Counts) -> bool:
 
 
 def _fits(value: Any, dialect: Dialect) -> bool:
-    """Whether the first mention has the dialect's fields. No mentions fit any named key."""
+    """Whether one of the first mentions has the dialect's fields. No mentions fit any named key."""
     if value is None or not (items := items_of(value)):
         return dialect.mentions != ".*"
     if dialect.counts is Counts.TAGS:
         return isinstance(value, list) and isinstance(value[0], str | int)
     if dialect.counts in _OF_SENTENCES or not isinstance(items[0], dict | list):
         return isinstance(items[0], list)
-    held = _by_name(items[0])
-    return all(key in held for key in _field_keys(dialect.fields, tuple(held)))
+    tried = (item for item in items[:_MENTIONS_TO_TRY] if isinstance(item, dict | list))
+    return any(_has_fields(_by_name(item), dialect) for item in tried)
+
+
+def _has_fields(held: Record, dialect: Dialect) -> bool:
+    keys = _field_keys(dialect.fields, tuple(held))
+    if not all(held.get(key) is not None for key in keys[3:]) or not held.keys() >= {*keys}:
+        return False
+    return len(keys) > 2 or isinstance(held[keys[0]], list)

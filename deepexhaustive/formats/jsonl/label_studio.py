@@ -1,7 +1,9 @@
 """Label Studio's two exports, whose users choose the key of the text."""
 
+import re
 from typing import Any
 
+from deepexhaustive.errors import Error
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.fields import TEXT_FIELDS, find_field
 from deepexhaustive.formats.common.input_file import InputFile
@@ -11,6 +13,8 @@ from deepexhaustive.formats.jsonl.dialects import Record
 # What the short export (JSON-MIN) adds to each task's own fields.
 _BOOKKEEPING = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
 _QUOTES_TO_TRY = 20
+_STORED_FILE = re.compile(r"/data/(?:upload|local-files)/.*|(?:s3|gs|azure-blob)://.*")
+_ADDRESS = re.compile(r"https?://\S+|(?:[A-Za-z]:)?[\w.~/\\-]+\.txt")
 
 
 def is_task(record: Record) -> bool:
@@ -37,7 +41,19 @@ def flatten(task: Record, file: InputFile) -> Record | None:
     if (key := _text_key(record)) and key != "text":
         file.left_out["the key 'text'"] += bool(record.get("text"))
         record["text"] = record.pop(key)
+    if _is_path(text := str(record.get("text")), _spans(record)):
+        raise Error(
+            f"{file.place()}: the task holds a path, {quote(text, 80)}, and not the text; "
+            "put each file's text in its place"
+        )
     return {"label": []} | record
+
+
+def _is_path(text: str, spans: list[dict[str, Any]]) -> bool:
+    """With valueType="url", the spans index a file that the export does not hold."""
+    if not (_STORED_FILE.fullmatch(text) or (spans and _ADDRESS.fullmatch(text))):
+        return False
+    return not any(span.get("text") == text[span["start"] : span.get("end")] for span in spans)
 
 
 def _from_full_export(task: Record, file: InputFile) -> tuple[Record, bool]:

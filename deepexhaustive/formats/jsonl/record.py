@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from deepexhaustive.documents import Document, Sentence, from_tokens
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
+from deepexhaustive.formats.common.json_records import expected_shape
 from deepexhaustive.formats.common.mentions import checked, to_mentions
 from deepexhaustive.formats.common.offsets import (
     CHARACTERS,
@@ -16,12 +17,11 @@ from deepexhaustive.formats.common.offsets import (
     Interpretation,
     choose,
     interpret,
+    interpret_line_breaks,
 )
 from deepexhaustive.formats.common.tags import is_typed
 from deepexhaustive.formats.jsonl.annotations import annotations_of, are_numbered, named
 from deepexhaustive.formats.jsonl.dialects import IN_UTF16, Counts, Match, Record, matches, text_key
-
-TagNames = Mapping[str, Sequence[str]]  # by the key of the tags
 
 ID_KEYS = ("doc_id", "doc_key", "id", "orig_id", "org_id")
 _SYNTAX_KEYS = {"pos", "pos_tags", "chunk_tags"}
@@ -34,14 +34,14 @@ _UNNAMED = (
 )
 
 
-def to_document(
-    id_: str, record: Record, file: InputFile, names: TagNames
-) -> tuple[Document, bool]:
+def to_document(record: Record, number: int, file: InputFile) -> tuple[Document, bool]:
     """The document, and whether the record has a key for mentions, even an empty one.
 
     The keys that were not read are the document's `fields`.
     """
-    record, found = _with_tag_names(record, list(matches(record)), file, names)
+    id_key = next((key for key in ID_KEYS if record.get(key) is not None), None)
+    id_ = str(record[id_key] if id_key else number)
+    record, found = _with_tag_names(record, list(matches(record)), file)
     filled = [match for match in found if record[match.mentions_key]]
     if filled:
         document, used = _annotated(id_, record, filled, file)
@@ -49,13 +49,15 @@ def to_document(
         document, used = _bare(id_, record[key]), {key}
     else:
         raise Malformed(f"no known JSON dialect has the keys {quote(', '.join(record), 80)}")
+    if len(document.sentences) == 1 and len(document.sentences[0].tokens) == len(document.text):
+        document = _without_space_tokens(document)
     if record.get("sentences") and any(match.dialect.name == "ours" for match in found):
         document = replace(document, sentences=_sentences(record["sentences"], len(document.text)))
         used.add("sentences")
     used |= {match.mentions_key for match in found if record[match.mentions_key] == []}
     fields = {}
     for key, value in record.items():
-        if key in used or key == id_key(record) or (key, value) == IN_UTF16:
+        if key in used or key == id_key or (key, value) == IN_UTF16:
             continue
         may_annotate = value and not filled and key not in UNANNOUNCED_KEYS
         if may_annotate and _holds_annotation(key, value, document, has_own_key=bool(found)):
@@ -67,10 +69,6 @@ def to_document(
     return replace(document, fields=fields), bool(found)
 
 
-def id_key(record: Record) -> str | None:
-    return next((key for key in ID_KEYS if record.get(key) is not None), None)
-
-
 def may_hold_annotation(record: Record) -> bool:
     """Whether a record of a text has a key that looks like mentions, though no dialect fits it."""
     bare = Document("", "")
@@ -80,17 +78,14 @@ def may_hold_annotation(record: Record) -> bool:
 
 
 def _with_tag_names(
-    record: Record, found: list[Match], file: InputFile, names: TagNames
+    record: Record, found: list[Match], file: InputFile
 ) -> tuple[Record, list[Match]]:
     """Name the numbered tags. Names that the caller gives are for the first key that has such."""
     keys = [m.mentions_key for m in found if m.dialect.counts is Counts.TAGS]
     numbered = sorted((k for k in keys if are_numbered(record[k])), key=lambda k: k != "ner_tags")
-    if numbered and file.options.tag_names:
-        names = {**names, numbered[0]: file.options.tag_names}
-    unnamed = [key for key in numbered if not names.get(key)]
-    record = record | {
-        key: named(record[key], names[key]) for key in numbered if key not in unnamed
-    }
+    unnamed = numbered
+    if numbered and (names := file.options.tag_names):
+        record, unnamed = record | {numbered[0]: named(record[numbered[0]], names)}, numbered[1:]
     found = [match for match in found if match.mentions_key not in unnamed]
     if unnamed and not any(record[match.mentions_key] for match in found):
         file.not_understood(f"the key {quote(unnamed[0])}", _UNNAMED)
@@ -102,6 +97,7 @@ def _annotated(
     id_: str, record: Record, found: list[Match], file: InputFile
 ) -> tuple[Document, set[str]]:
     """The document under the best way of counting, and the keys that it was read from."""
+    file.findings.expects_mentions = True
     ways: dict[tuple[Counts, str], dict[str, Match]] = {}
     for match in found:
         way = ways.setdefault((match.dialect.counts, match.text_key), {})
@@ -112,8 +108,9 @@ def _annotated(
             continue
         bare, left_out = _bare(id_, record[key]), Counter[str]()
         try:
-            for one in _interpretations(record, list(way.values()), bare, left_out):
-                candidates.append((one, bare, {key, *way}, left_out))
+            with expected_shape():
+                for one in _interpretations(record, list(way.values()), bare, file, left_out):
+                    candidates.append((one, bare, {key, *way}, left_out))
         except Malformed as problem:
             problems.append(problem)
         if found[0].dialect.name == "ours" and counts is Counts.CHARACTERS:
@@ -130,7 +127,7 @@ def _annotated(
 
 
 def _interpretations(
-    record: Record, way: list[Match], bare: Document, left_out: Counter[str]
+    record: Record, way: list[Match], bare: Document, file: InputFile, left_out: Counter[str]
 ) -> Iterator[Interpretation]:
     dialect, text = way[0].dialect, record[way[0].text_key]
     lengths = [len(words) for words in text if isinstance(words, list)] if bare.sentences else []
@@ -138,9 +135,14 @@ def _interpretations(
         annotation
         for one in way
         for annotation in annotations_of(
-            record[one.mentions_key], one.dialect, lengths, bare, left_out
+            record[one.mentions_key], one.dialect, lengths, bare, file, left_out
         )
     ]
+    if names := file.options.tag_names:
+        annotations = [
+            one._replace(type=named([one.type], names)[0]) if isinstance(one.type, int) else one
+            for one in annotations
+        ]
     if dialect.counts is Counts.CHARACTERS and IN_UTF16 in record.items():
         # Offsets that cannot be UTF-16 are tried as characters, and refused if they fit neither.
         yield next(interpret(bare.text, annotations, [UTF16, CHARACTERS]))
@@ -148,6 +150,11 @@ def _interpretations(
         # We count characters. Others with our keys, such as a web page's script, also quote.
         exact = dialect.name == "ours" and not any(one.quoted for one in annotations)
         yield from interpret(bare.text, annotations, [CHARACTERS] if exact else None)
+        yield from () if exact else interpret_line_breaks(bare.text, annotations)
+    elif dialect.counts is Counts.CHARACTERS_INCLUSIVE:
+        units = interpret(bare.text, annotations)
+        for one in (*units, *interpret_line_breaks(bare.text, annotations)):
+            yield one._replace(counting=f"{one.counting} with the last included")
     else:
         yield Interpretation(dialect.counts.value, bare.text, annotations)
 
@@ -156,8 +163,18 @@ def _bare(id_: str, text: Any) -> Document:
     """The document of a text, of a list of tokens, or of a list of such lists."""
     if isinstance(text, str):
         return Document(id_, text)
+    if " " in text and {*map(type, text)} == {str} and {*map(len, text)} == {1}:
+        # Each character is a token, the spaces too, as in KLUE.
+        tokens = tuple((at, at + 1) for at in range(len(text)))
+        return Document(id_, "".join(text), (), (Sentence(0, len(text), tokens),))
     sentences = text if text and isinstance(text[0], list) else [text]
     return from_tokens(id_, [([str(word) for word in words], ()) for words in sentences])
+
+
+def _without_space_tokens(document: Document) -> Document:
+    (sentence,) = document.sentences
+    tokens = tuple(token for token in sentence.tokens if document.text[slice(*token)] != " ")
+    return replace(document, sentences=(replace(sentence, tokens=tokens),))
 
 
 def _sentences(items: Iterable[dict[str, Any]], length: int) -> tuple[Sentence, ...]:

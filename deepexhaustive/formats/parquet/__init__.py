@@ -23,6 +23,15 @@ from deepexhaustive.formats.common.losses import to_utf8
 from deepexhaustive.formats.common.paths import compression
 from deepexhaustive.formats.jsonl import to_documents
 
+_OF_DAMAGE = (
+    OSError,
+    ValueError,
+    OverflowError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RecursionError,
+)
 _ROWS_AT_ONCE, _BYTES_AT_ONCE = 256, 10_000_000
 Rows = list[dict[str, Any]]
 _ROWS_PER_GROUP = 20_000
@@ -46,9 +55,12 @@ def read(file: InputFile) -> Iterator[Document]:
             else:
                 refuse_table_of_mentions(table.schema_arrow.names)
             size = unpacked_size(content, table.metadata, content.seek(0, io.SEEK_END))
-            names = _tag_names(table.schema_arrow.metadata or {})
-            yield from to_documents(_rows(table, size), file, names)
-        except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+            features = _features(table.schema_arrow.metadata or {}, file)
+            rows = _rows(table, size)
+            yield from to_documents(
+                (_named(row, features) for row in rows) if features else rows, file
+            )
+        except (pyarrow.ArrowException, *_OF_DAMAGE) as error:
             raise Malformed("the Parquet data is cut short or damaged") from error
 
 
@@ -63,19 +75,36 @@ def _rows(table: Any, size: int) -> Iterator[dict[str, Any]]:
         yield from batch.to_pylist()
 
 
-def _tag_names(metadata: dict[bytes, bytes]) -> dict[str, list[str]]:
-    """The names of each column's numbered tags, as the `datasets` library records them."""
+def _features(metadata: dict[bytes, bytes], file: InputFile) -> dict[str, Any]:
+    """How the `datasets` library describes the columns that have numbered labels in their lists."""
+    if file.options.tag_names:
+        return {}
     try:
         features = json.loads(metadata[b"huggingface"])["info"]["features"]
-        return {key.lower(): _names(feature) for key, feature in features.items()}
+        return {
+            key: feature
+            for key, feature in features.items()
+            if '"names":' in json.dumps(feature) and "names" not in feature
+        }
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
         return {}
 
 
-def _names(feature: Any) -> list[str]:
-    """A column of lists is described as [item] or as {"feature": item}."""
-    item = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
-    return [str(name) for name in item.get("names") or ()] if isinstance(item, dict) else []
+def _named(value: Any, feature: Any) -> Any:
+    """A value with names for its numbered labels, and None for a number that has no name."""
+    if isinstance(feature, list) and feature:  # a list is described as [item] or {"feature": item}
+        return _named(value, feature[0])
+    if not isinstance(feature, dict):
+        return value
+    if "feature" in feature and "_type" in feature:
+        return _named(value, feature["feature"])
+    if isinstance(value, list):
+        return [_named(item, feature) for item in value]
+    if isinstance(value, dict):
+        return {key: _named(item, feature.get(key)) for key, item in value.items()}
+    if isinstance(value, int) and isinstance(names := feature.get("names"), list):
+        return str(names[value]) if 0 <= value < len(names) else None
+    return value
 
 
 def render(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[bytes]:

@@ -1,6 +1,9 @@
 """Refuse a Parquet file that unpacks to far more than any real table does, before it is read."""
 
-from typing import IO, Any
+import io
+from collections.abc import Iterator
+from itertools import islice
+from typing import IO, Any, NamedTuple
 
 import pyarrow
 import pyarrow.compute
@@ -12,15 +15,20 @@ ALWAYS_ALLOWED_BYTES = 100_000_000
 MAX_RATIO = 200  # a table of abstracts unpacks to a few times its size
 ROW_TOO_LARGE = f"a row is larger than the limit of {MAX_RECORD:,} bytes"
 _BYTES_PER_VALUE = 16
-# Measuring a column of a row group holds it in memory, so one that has more than this besides
-# its dictionary is taken at its word.
-_MAX_MEASURED_BYTES = 4_000_000
+_DICTIONARY_PAGE, _BY_DICTIONARY, _BY_PREFIX = 2, (2, 8), 7  # Parquet's numbers for them
+
+
+class _Page(NamedTuple):
+    size: int  # unpacked
+    values: int
+    encoding: int | None  # None for a dictionary
 
 
 def unpacked_size(content: IO[bytes], metadata: Any, file_size: int) -> int:
     """Raises `OverLimit` as soon as the size is known to be too large.
 
-    The footer states most sizes, but counts a string only once however often it is repeated.
+    The footer may state any size, but PyArrow holds each page to the size in its own header. A
+    page counts a string only once however often it is repeated, so those are measured.
     """
     limit, total = max(ALWAYS_ALLOWED_BYTES, MAX_RATIO * file_size), 0
 
@@ -34,30 +42,79 @@ def unpacked_size(content: IO[bytes], metadata: Any, file_size: int) -> int:
         for group in range(metadata.num_row_groups)
         for k in range(metadata.num_columns)
     ]
+    if sum(max(0, chunk.total_compressed_size) for _, chunk, _ in chunks) > file_size:
+        raise ValueError("the columns overlap")
+    shared = []
     for group, chunk, fixed_length in chunks:
-        count(chunk.total_uncompressed_size + chunk.num_values * (_BYTES_PER_VALUE + fixed_length))
-        if chunk.total_uncompressed_size > MAX_RECORD * max(1, metadata.row_group(group).num_rows):
-            raise OverLimit(ROW_TOO_LARGE)
-    for group, chunk, _ in chunks:
-        if not _needs_measuring(chunk):
-            continue
-        columns, by_prefix = [chunk.path_in_schema], "DELTA_BYTE_ARRAY" in chunk.encodings
+        values = by_dictionary = by_prefix = 0
+        for page in _pages(content, chunk):
+            count(page.size + page.values * (_BYTES_PER_VALUE + max(0, fixed_length)))
+            if page.size > MAX_RECORD * max(1, page.values):
+                raise OverLimit(ROW_TOO_LARGE)
+            values += 0 if page.encoding is None else page.values
+            by_dictionary = values if page.encoding in _BY_DICTIONARY else by_dictionary
+            by_prefix |= page.encoding == _BY_PREFIX
+        if chunk.physical_type == "BYTE_ARRAY" and (by_dictionary or by_prefix):
+            shared.append((group, [chunk.path_in_schema], 0 if by_prefix else by_dictionary))
+    for group, columns, by_dictionary in shared:
         table = pyarrow.parquet.ParquetFile(
-            content, metadata=metadata, read_dictionary=None if by_prefix else columns
+            content, metadata=metadata, read_dictionary=columns if by_dictionary else None
         )
-        count(-chunk.total_uncompressed_size)
-        rows_at_once = 1 if by_prefix else max(1, metadata.row_group(group).num_rows)
-        for batch in table.iter_batches(rows_at_once, [group], columns, use_threads=False):
+        batches = table.iter_batches(by_dictionary or 1, [group], columns, use_threads=False)
+        # Writers give up the dictionary when it is full, so it serves only the first values.
+        for batch in islice(batches, 1 if by_dictionary else None):
             count(sum(map(_unpacked_bytes, batch.columns)))
     return total
 
 
-def _needs_measuring(chunk: Any) -> bool:
-    rest = chunk.total_compressed_size
-    if chunk.has_dictionary_page:
-        rest -= chunk.data_page_offset - chunk.dictionary_page_offset
-    shares_bytes = chunk.has_dictionary_page or "DELTA_BYTE_ARRAY" in chunk.encodings
-    return chunk.physical_type == "BYTE_ARRAY" and shares_bytes and rest <= _MAX_MEASURED_BYTES
+def _pages(content: IO[bytes], chunk: Any) -> Iterator[_Page]:
+    """The pages of one column in one row group. PyArrow does not show their headers."""
+    position = chunk.data_page_offset
+    if chunk.has_dictionary_page and 0 < chunk.dictionary_page_offset < position:
+        position = chunk.dictionary_page_offset
+    end = position + chunk.total_compressed_size
+    while position < end and chunk.num_values:
+        content.seek(position)
+        header = _thrift_struct(content)
+        # By Parquet's field numbers: the type, both sizes, and the details of each type of page.
+        kind, size, packed = (header.get(number, 0) for number in (1, 2, 3))
+        details = header.get({0: 5, _DICTIONARY_PAGE: 7, 3: 8}.get(kind, 0), {})
+        if min(size, packed, details.get(1, 0)) < 0:
+            raise ValueError("a negative size")
+        position = content.tell() + packed
+        encoding = None if kind == _DICTIONARY_PAGE else details.get(4 if kind == 3 else 2)
+        yield _Page(max(size, packed), details.get(1, 0), encoding)
+
+
+def _thrift_struct(content: IO[bytes]) -> dict[int, Any]:
+    """The numbers and inner structs of a struct in Thrift's compact protocol, by field number."""
+    fields: dict[int, Any] = {}
+    number = 0
+    while byte := content.read(1)[0]:
+        number, kind = number + (byte >> 4) if byte >> 4 else _signed(content), byte & 15
+        if kind in (4, 5, 6):
+            fields[number] = _signed(content)
+        elif kind == 8:
+            content.seek(_unsigned(content), io.SEEK_CUR)
+        elif kind == 12:
+            fields[number] = _thrift_struct(content)
+        elif kind not in (1, 2):  # true and false have no further bytes
+            raise ValueError("no page header has such a field")
+    return fields
+
+
+def _unsigned(content: IO[bytes]) -> int:
+    value = 0
+    for shift in range(0, 70, 7):
+        value |= ((byte := content.read(1)[0]) & 127) << shift
+        if byte < 128:
+            break
+    return value
+
+
+def _signed(content: IO[bytes]) -> int:
+    value = _unsigned(content)
+    return value >> 1 ^ -(value & 1)
 
 
 def _unpacked_bytes(array: Any) -> int:
