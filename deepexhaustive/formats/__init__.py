@@ -6,10 +6,9 @@ cannot hold. `names` lists them all, and `common` holds their helpers.
 """
 
 from deepexhaustive.formats.common.checks import checked_documents
-from deepexhaustive.formats.folders import Paths, corpus_files
+from deepexhaustive.formats.folders import Paths, corpus_files, files_of
 from deepexhaustive.formats.names import READABLE, WRITABLE
 from deepexhaustive.formats.reading import (
-    files_of,
     read,
     read_annotated,
     read_gold_and_predicted,

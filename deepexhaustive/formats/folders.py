@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.brat.files import ANNOTATION_SUFFIXES, files_in, in_order
+from deepexhaustive.formats.brat import ANNOTATION_SUFFIXES, pairs_among
 from deepexhaustive.formats.common.input_file import Findings, Options, opened
-from deepexhaustive.formats.common.paths import as_path, label, suffix
+from deepexhaustive.formats.common.paths import as_path, files_in, in_order, label, suffix
 from deepexhaustive.formats.detection import detect_format
 from deepexhaustive.formats.names import ANNOTATED, BY_SUFFIX
 
@@ -48,6 +48,16 @@ def named_files(paths: Paths, format: str | None, for_text: bool) -> dict[Path, 
                 raise Error(f"{label(file)}: is given twice")
     root = os.path.commonpath([p.absolute() if p.is_dir() else p.absolute().parent for p in given])
     return {file: file.absolute().relative_to(root) for file in files.values()}
+
+
+def files_of(path: Path) -> list[Path]:
+    """An input and each file that may be read with it: a folder's, or brat's text."""
+    files = [path]
+    for each in matching(path):
+        held = files_in(each) if each.is_dir() else [each]
+        pairs = pairs_among(held)
+        files += [each, *([f for pair in pairs for f in (*pair.annotations, pair.text)] or held)]
+    return list(dict.fromkeys(files))
 
 
 def matching(path: Path) -> list[Path]:

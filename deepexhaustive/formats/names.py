@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from types import ModuleType
 from typing import Any, NamedTuple
 
 from deepexhaustive.errors import Error
@@ -20,19 +19,19 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "jsonl": Format("jsonl", "jsonl.writing", ".jsonl .json .jsonlines .ndjson"),
+    "jsonl": Format("jsonl", "jsonl.writers", ".jsonl .json .jsonlines .ndjson"),
     "columns": Format("columns", "columns", ".conll .columns .iob .iob2 .bio .bioes"),
     "conllu": Format("conllu", None, ".conllu"),
     "webanno": Format("webanno", None),
-    "brat": Format("brat.reading", "brat.writing", ".brat .ann .a1 .a2"),
+    "brat": Format("brat", "brat:write_pairs", ".brat .ann .a1 .a2"),
     "pubtator": Format("pubtator", "pubtator", ".pubtator"),
     "bioc": Format("bioc", None),
     "genia": Format("genia", None),
-    "spert": Format("jsonl", "spert", ".json .spert"),
-    "w2ner": Format("jsonl", "w2ner", ".json .w2ner"),
+    "spert": Format("jsonl", "jsonl.writers:spert", ".json .spert"),
+    "w2ner": Format("jsonl", "jsonl.writers:w2ner", ".json .w2ner"),
     "lu-roth": Format("lu_roth", "lu_roth", ".data .lu-roth"),
-    "label-studio": Format("jsonl", "label_studio", ".json"),
-    "doccano": Format("jsonl", "doccano", ".jsonl"),
+    "label-studio": Format("jsonl", "jsonl.writers:label_studio", ".json"),
+    "doccano": Format("jsonl", "jsonl.writers:doccano", ".jsonl"),
     "parquet": Format("parquet", "parquet", ".parquet"),
     "spacy": Format("spacy", None, ".spacy"),
     "pubmed": Format("pubmed", None, ".nbib .ris"),
@@ -78,10 +77,10 @@ def reader(format: str) -> Callable[..., Any]:
     return _function(FORMATS[format].reader, "read")
 
 
-def writer(format: str) -> ModuleType:
-    """The module that writes a format."""
+def writer(format: str) -> Callable[..., Any]:
+    """The function that writes a format."""
     _require(format, WRITABLE)
-    return import_module(f"deepexhaustive.formats.{FORMATS[format].writer}")
+    return _function(FORMATS[format].writer, "render")
 
 
 def _require(format: str, choices: tuple[str, ...]) -> None:

@@ -9,8 +9,7 @@ from pathlib import Path
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import columns
-from deepexhaustive.formats.brat import files as brat_files
-from deepexhaustive.formats.brat.reading import read_folder
+from deepexhaustive.formats.brat import read_folder
 from deepexhaustive.formats.common.input_file import (
     RECORDS_TO_TRY,
     Findings,
@@ -22,7 +21,7 @@ from deepexhaustive.formats.common.input_file import (
 from deepexhaustive.formats.common.mentions import judge_offsets
 from deepexhaustive.formats.common.paths import label
 from deepexhaustive.formats.detection import detect_format
-from deepexhaustive.formats.folders import Paths, matching, named_files
+from deepexhaustive.formats.folders import Paths, named_files
 from deepexhaustive.formats.names import NO_MENTIONS, UNANNOTATED, reader
 
 log = logging.getLogger(__name__)
@@ -110,16 +109,6 @@ def read_gold_and_predicted(
     options = Options("mentions", skip_bad)
     documents = list(_documents(path, "columns", options, as_corpus=True, read=read_both))
     return documents[::2], documents[1::2]
-
-
-def files_of(path: Path) -> list[Path]:
-    """An input and each file that may be read with it: a folder's, or brat's text."""
-    files = [path]
-    for each in matching(path):
-        held = brat_files.files_in(each) if each.is_dir() else [each]
-        pairs = brat_files.pairs_among(held)
-        files += [each, *([f for pair in pairs for f in (*pair.annotations, pair.text)] or held)]
-    return list(dict.fromkeys(files))
 
 
 def _documents(

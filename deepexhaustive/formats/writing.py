@@ -64,19 +64,19 @@ def format_of(name: str | os.PathLike[str]) -> str:
 def _write_as(
     format: str, documents: Iterator[Document], target: Path, left_out: Counter[str]
 ) -> None:
-    module = writer(format)
+    render = writer(format)
     if format == "brat":
-        module.write_pairs(documents, target, left_out)
+        render(documents, target, left_out)
     elif str(target) != "-":
-        _save((_encoded(piece, left_out) for piece in module.render(documents, left_out)), target)
+        _save((_encoded(piece, left_out) for piece in render(documents, left_out)), target)
     elif format == "parquet" and (sys.stdout.isatty() or not hasattr(sys.stdout, "buffer")):
         raise Error("Parquet is not text, so it is written only to a file or a pipe")
     elif not sys.stdout.isatty():
-        _print(module.render(documents, left_out), left_out)
+        _print(render(documents, left_out), left_out)
     elif format == "brackets":
-        _print(module.render(documents, left_out, not os.environ.get("NO_COLOR")), left_out)
+        _print(render(documents, left_out, not os.environ.get("NO_COLOR")), left_out)
     else:
-        _print(map(harmless, module.render(documents, left_out)), left_out)
+        _print(map(harmless, render(documents, left_out)), left_out)
 
 
 def _counting_fields(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[Document]:

@@ -26,7 +26,7 @@ class TaggingTask:
 
     model: Path
     source_format: str | None
-    text_field: str | None
+    text_field: str | tuple[str, ...] | None
     id_field: str | None
     skip_bad: bool
     format: str

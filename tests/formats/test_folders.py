@@ -86,3 +86,13 @@ def test_conlleval_s_layout_in_several_files(save, tmp_path):
     save("a B-x B-x\nb O O\n", "1.txt")
     save("c B-x O\nd O O\n", "2.txt")
     assert score(*read_gold_and_predicted(tmp_path)).overall.r == 50
+
+
+def test_convert_joins_files_but_does_not_take_one_of_them_for_its_output(cli, gold, save):
+    files = sorted(gold.iterdir())
+    for _ in range(2):
+        assert cli("convert", *files, gold.parent / "all.jsonl").exit_code == 0
+    assert len(read(gold.parent / "all.jsonl")) == 3
+    for last in (save(A, "3.conll"), save(A, "gold/3.bio")):
+        assert "looks like one more input" in cli("convert", *files, last).stderr
+        assert last.read_text() == A

@@ -5,8 +5,7 @@ import pytest
 
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.engines import use_device
-from deepexhaustive.model.engines import choose_engine
+from deepexhaustive.model.engines import choose_engine, use_device
 from deepexhaustive.model.weights import get_weights, set_weights, to_host
 from deepexhaustive.settings import load_recipe
 from deepexhaustive.text.examples import Example

@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 
 import pytest
+from deepexhaustive.training.checkpoint import checkpoint_writer, restore_checkpoint
 
 import deepexhaustive
 from deepexhaustive.corpora.genia import load_genia
@@ -11,7 +12,6 @@ from deepexhaustive.devices import self_test_problem
 from deepexhaustive.model.engines import choose_engine
 from deepexhaustive.model.weights import get_weights, to_host
 from deepexhaustive.settings import load_recipe
-from deepexhaustive.training.checkpoint import checkpoint_writer, restore_checkpoint
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.run import run
 from deepexhaustive.training.trainer import AVERAGE_EVERY, Trainer

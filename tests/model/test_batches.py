@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from deepexhaustive.model.vocabulary import UNTRAINED, Vocabulary
 
 from deepexhaustive.model.batches import MAX_SPELLING, make_batch
-from deepexhaustive.model.vocabulary import UNTRAINED, Vocabulary
 from deepexhaustive.text.examples import Example
 from tests import toy
 

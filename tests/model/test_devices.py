@@ -10,8 +10,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from deepexhaustive.errors import Error
 from deepexhaustive.devices import choose_device
+from deepexhaustive.errors import Error
 from deepexhaustive.runtime import devices
 from deepexhaustive.runtime.workers import available_cores, gpu_problem
 

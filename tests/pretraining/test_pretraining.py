@@ -4,16 +4,16 @@ import math
 
 import numpy as np
 import pytest
+from deepexhaustive.pretraining import pretrainer, text
+from deepexhaustive.pretraining.pretrainer import Pretrainer, Pretraining
+from deepexhaustive.pretraining.run import pretrain
+from deepexhaustive.pretraining.text import UnlabelledText
 
 from deepexhaustive import Document, Error, Tagger, train, write
 from deepexhaustive.documents import from_tokens
 from deepexhaustive.model.engines import choose_engine
 from deepexhaustive.model.file import BUNDLED_ENCODER, CHECKPOINT_NAME, MODEL_NAME, SavedModel
 from deepexhaustive.model.weights import get_weights, parameters
-from deepexhaustive.pretraining import pretrainer, text
-from deepexhaustive.pretraining.pretrainer import Pretrainer, Pretraining
-from deepexhaustive.pretraining.run import pretrain
-from deepexhaustive.pretraining.text import UnlabelledText
 from deepexhaustive.runtime.files import file_digest
 from deepexhaustive.runtime.locks import sole_writer
 from deepexhaustive.training.job import Job

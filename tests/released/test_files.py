@@ -10,10 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from deepexhaustive.tensors import FORMAT_VERSIONS
 
 from deepexhaustive import Tagger, train
 from deepexhaustive.scoring.counts import count
-from deepexhaustive.tensors import FORMAT_VERSIONS
 from deepexhaustive.training import record
 from deepexhaustive.training.record import Record
 from deepexhaustive.vectors.loading import open_vectors

@@ -6,6 +6,7 @@ import shutil
 from copy import deepcopy
 
 import pytest
+from deepexhaustive.training.checkpoint import restore_checkpoint
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
@@ -13,7 +14,6 @@ from deepexhaustive import Error
 from deepexhaustive.model.engines import choose_engine
 from deepexhaustive.model.file import CHECKPOINT_NAME, MODEL_NAME
 from deepexhaustive.scoring.counts import count
-from deepexhaustive.training.checkpoint import restore_checkpoint
 from deepexhaustive.training.job import RECORD_NAME, warn_if_stale
 from deepexhaustive.training.record import Record
 from deepexhaustive.training.trainer import Trainer

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
-
-from deepexhaustive.model.engines import use_device
-from deepexhaustive.model.engines import choose_engine
-from deepexhaustive.text.examples import Example
 from deepexhaustive.training.feeding import Feeder, make_targets
+
+from deepexhaustive.model.engines import choose_engine, use_device
+from deepexhaustive.text.examples import Example
 from deepexhaustive.training.trainer import Trainer
 from tests import toy
 

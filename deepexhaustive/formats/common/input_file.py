@@ -21,6 +21,7 @@ from deepexhaustive.formats.common.paths import (
     label,
     through_compression,
 )
+from deepexhaustive.runtime.protection import add_input
 
 log = logging.getLogger(__name__)
 
@@ -207,6 +208,7 @@ def opened(path: Path, options: Options, findings: Findings) -> Iterator[InputFi
 
 def _open(path: Path) -> io.BufferedReader:
     try:
+        add_input(path)
         return path.open("rb")
     except OSError as error:
         raise Error(f"{label(path)}: {error.strerror}") from error

@@ -1,6 +1,8 @@
 """What a path says about its file: how messages call it, its suffix and its compression."""
 
 import os
+import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, Any
 
@@ -54,3 +56,17 @@ def through_compression(file: IO[bytes], mode: str, kind: str) -> Any:
         return compression_wrapper(file, mode, kind)
     except ImportError as error:
         raise Error(f"{kind} needs a library: pip install 'smart_open[{kind[1:]}]'") from error
+
+
+def files_in(folder: Path) -> list[Path]:
+    """The files in and below a folder that are not hidden, in order of name, with 2 before 10."""
+    paths = (path for path in folder.rglob("[!.]*") if path.is_file())
+    return in_order(p for p in paths if "/." not in f"/{p.relative_to(folder).as_posix()}")
+
+
+def in_order(paths: Iterable[Path]) -> list[Path]:
+    return sorted(paths, key=_by_number)
+
+
+def _by_number(path: Path) -> tuple[str, Path]:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)), path

@@ -24,7 +24,7 @@ from deepexhaustive.formats.jsonl.record import (
     may_hold_annotation,
     to_document,
 )
-from deepexhaustive.formats.jsonl.writing import OWN_KEYS
+from deepexhaustive.formats.jsonl.writers import OWN_KEYS
 
 # The keys under which a file that is one object may hold its records.
 _WRAPPERS = ("annotations", "data", "documents", "examples", "records")
