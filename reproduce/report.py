@@ -5,20 +5,19 @@ from typing import Any
 
 import click
 
+from deepexhaustive.cli.command import Command
 from deepexhaustive.errors import printable
+from deepexhaustive.runtime.files import replacing
 from reproduce.analysis.audit import Audit
-from reproduce.cli.diagnostic import load_diagnostic
 from reproduce.cli.source import HELP, RunOptions, run_options
 from reproduce.pages import docs
-from reproduce.pages.report import Report
+from reproduce.pages.report import report_page
 from reproduce.render import html
 from reproduce.tables import EXPERIMENTS, PAPER
 
-TITLE = "Reproducing the deep exhaustive model"
-
 
 @click.command(
-    "report", short_help="Everything, with plots, as one HTML page.", context_settings=HELP
+    "report", Command, short_help="Everything, with plots, as one HTML page.", context_settings=HELP
 )
 @click.argument("page", type=click.Path(dir_okay=False, path_type=Path), default="report.html")
 @run_options()
@@ -33,16 +32,17 @@ def main(page: Path, refresh_docs: bool, **options: Any) -> None:
     options["recorded"] |= refresh_docs
     source = RunOptions(**options)
     with source.results(EXPERIMENTS) as results:
-        report = Report(Audit(PAPER, results, load_diagnostic(source, EXPERIMENTS, results)))
-        if refresh_docs:
-            files = docs.generate(report, Path())
-        else:
-            files = {page: html.render(report.page(TITLE, with_audit=True))}
+        audit = Audit(PAPER, results, source.diagnostic(EXPERIMENTS, results))
+        files = (
+            docs.generate(audit, Path())
+            if refresh_docs
+            else {page: html.render(report_page(audit))}
+        )
         for path, text in files.items():
             if refresh_docs and path.exists() and path.read_bytes() == text.encode():
                 continue
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(text.encode())
+            with replacing(path) as draft:
+                draft.write_bytes(text.encode())
             click.echo(printable(str(path)))
 
 

@@ -5,9 +5,9 @@ from typing import Any
 from deepexhaustive.errors import Error
 from deepexhaustive.scoring.signature import Signature
 from deepexhaustive.scoring.statistics import describe_splits
-from reproduce.analysis.comparison import Comparison, Row
-from reproduce.analysis.diagnostic import Diagnostic
-from reproduce.analysis.table import Table
+from reproduce.analysis.filled import FilledRow, FilledTable
+from reproduce.analysis.hypotheses import Diagnostic
+from reproduce.analysis.specs import TableSpec
 from reproduce.cli.command import table_command
 from reproduce.published import TABLE1, TABLE4
 from reproduce.runs.catalogue import load_corpus
@@ -43,18 +43,18 @@ def _genia(results: Results) -> tuple[dict[str, dict[str, Any]], str]:
     return describe_splits(corpus.splits), str(signature)
 
 
-class Statistics(Table):
+class CorpusStatistics(TableSpec):
     def fill(
         self,
         results: Results,
         diagnostic: Diagnostic | None = None,
         recorded: Results | None = None,
-    ) -> Comparison:
+    ) -> FilledTable:
         statistics, signature = _genia(results)
         sentences = sum(split["sentences"] for split in statistics.values())
         columns = {name: _column(split, sentences) for name, split in statistics.items()}
         rows = [
-            Row(
+            FilledRow(
                 name,
                 row,
                 {k: columns[k][name] for k in row},
@@ -63,10 +63,10 @@ class Statistics(Table):
             )
             for name, row in TABLE1.items()
         ]
-        return Comparison(self.number, self.title, self.subject, rows, [*self.notes], signature)
+        return FilledTable(self.number, self.title, self.subject, rows, [*self.notes], signature)
 
 
-TABLE = Statistics(
+TABLE = CorpusStatistics(
     1,
     "Statistics of GENIA",
     "Item",

@@ -2,21 +2,21 @@
 
 from reproduce.analysis.claims import MARGIN, Claim
 from reproduce.analysis.measures import HEADLINE_ROW
-from reproduce.analysis.table import Line, Table, lines_beyond_the_paper
+from reproduce.analysis.specs import RowSpec, TableSpec, rows_beyond_the_paper
 from reproduce.cli.command import table_command
 from reproduce.published import TABLE2
 
 PAPER, *OTHERS = TABLE2
 BEST_OTHER = max(OTHERS, key=lambda name: TABLE2[name]["f"])
 
-TABLE = Table(
+TABLE = TableSpec(
     2,
     "Nested NER on the GENIA test set",
     "Model",
-    lines=[
-        Line(PAPER, TABLE2[PAPER], HEADLINE_ROW),
-        *(Line(name, TABLE2[name]) for name in OTHERS),
-        *lines_beyond_the_paper(HEADLINE_ROW),
+    rows=[
+        RowSpec(PAPER, TABLE2[PAPER], HEADLINE_ROW),
+        *(RowSpec(name, TABLE2[name]) for name in OTHERS),
+        *rows_beyond_the_paper(HEADLINE_ROW),
     ],
     claims=[
         Claim(f"Reaches F {TABLE2[PAPER]['f']} on GENIA", HEADLINE_ROW, TABLE2[PAPER]["f"], MARGIN),

@@ -2,7 +2,7 @@
 
 from reproduce.analysis.claims import Claim
 from reproduce.analysis.measures import Measure
-from reproduce.analysis.table import Line, Table
+from reproduce.analysis.specs import RowSpec, TableSpec
 from reproduce.cli.command import table_command
 from reproduce.published import TABLE3
 
@@ -14,11 +14,11 @@ ROWS = {
     "All entities": Measure("genia", "test"),
 }
 
-TABLE = Table(
+TABLE = TableSpec(
     3,
     "Entity levels on the GENIA test set",
     "Entity level",
-    lines=[Line(name, TABLE3[name], measure) for name, measure in ROWS.items()],
+    rows=[RowSpec(name, TABLE3[name], measure) for name, measure in ROWS.items()],
     claims=[
         Claim("Multi-token scores above single-token", ROWS["Multi-token"], ROWS["Single-token"]),
         Claim("Top-level scores above nested", ROWS["Top Level"], ROWS["Nested"]),

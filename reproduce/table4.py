@@ -2,17 +2,17 @@
 
 from reproduce.analysis.claims import Claim
 from reproduce.analysis.measures import Measure
-from reproduce.analysis.table import Line, Table
+from reproduce.analysis.specs import RowSpec, TableSpec
 from reproduce.cli.command import table_command
 from reproduce.published import TABLE4
 
 ROWS = {name: Measure("genia", "test", type=name.replace(" ", "_")) for name in TABLE4}
 
-TABLE = Table(
+TABLE = TableSpec(
     4,
     "Entity types on the GENIA test set",
     "Label",
-    lines=[Line(name, TABLE4[name], measure) for name, measure in ROWS.items()],
+    rows=[RowSpec(name, TABLE4[name], measure) for name, measure in ROWS.items()],
     claims=[
         Claim(f"Beats Finkel and Manning on {name}", ROWS[name], row["finkel_manning_f"])
         for name, row in TABLE4.items()

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from deepexhaustive.training.record import Record
-from reproduce.analysis.claims import MARGIN, Claim, Finding, verdict
+from reproduce.analysis.claims import MARGIN, Claim, TestedClaim, verdict
 from reproduce.analysis.measures import REGION_SIZES, coverage
-from reproduce.analysis.table import Line, Table
+from reproduce.analysis.specs import RowSpec, TableSpec
 from reproduce.cli.command import table_command
 from reproduce.published import TABLE5, Figures
 from reproduce.runs.results import Results
@@ -21,21 +21,22 @@ class Covers:
 
     size: int
 
-    def test(self, results: Results) -> Finding:
+    def test(self, results: Results) -> TestedClaim:
         printed = TABLE5[self.size]["coverage"]
         text = f"Size {self.size} reaches a coverage of {printed}%"
         if not (runs := REGION_SIZES[self.size].runs(results)):
-            return Finding(text, "cannot tell")
+            return TestedClaim(text, "cannot tell")
         gap = _coverage(runs[0])["coverage"] - printed
-        return Finding(text, verdict(gap, gap, MARGIN), gap)
+        return TestedClaim(text, verdict(gap, gap, MARGIN), gap)
 
 
-TABLE = Table(
+TABLE = TableSpec(
     5,
     "Maximum region sizes on the GENIA dev set",
     "Region",
-    lines=[
-        Line(f"size = {size}", TABLE5[size], row, _coverage) for size, row in REGION_SIZES.items()
+    rows=[
+        RowSpec(f"size = {size}", TABLE5[size], row, _coverage)
+        for size, row in REGION_SIZES.items()
     ],
     claims=[
         Covers(6),

@@ -2,7 +2,7 @@
 
 from reproduce.analysis.claims import Claim
 from reproduce.analysis.measures import FULL_MODEL, Measure
-from reproduce.analysis.table import Line, Table
+from reproduce.analysis.specs import RowSpec, TableSpec
 from reproduce.cli.command import table_command
 from reproduce.published import TABLE6
 
@@ -14,11 +14,11 @@ ROWS = {
     "Boundary+Inside": FULL_MODEL,
 }
 
-TABLE = Table(
+TABLE = TableSpec(
     6,
     "Model architectures on the GENIA dev set",
     "Setting",
-    lines=[Line(name, TABLE6[name], measure) for name, measure in ROWS.items()],
+    rows=[RowSpec(name, TABLE6[name], measure) for name, measure in ROWS.items()],
     claims=[
         Claim("Characters help", FULL_MODEL, ROWS["Bi-LSTM"]),
         Claim("The inside term helps", FULL_MODEL, ROWS["Boundary"]),

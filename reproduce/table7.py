@@ -4,22 +4,25 @@ from dataclasses import replace
 
 from reproduce.analysis.claims import MARGIN, Claim
 from reproduce.analysis.measures import Measure
-from reproduce.analysis.table import Line, Table, lines_beyond_the_paper
+from reproduce.analysis.specs import RowSpec, TableSpec, rows_beyond_the_paper
 from reproduce.cli.command import table_command
 from reproduce.published import GRIDACH_F, TABLE7
 
 OURS = Measure("jnlpba", "test")
 *TYPES, OVERALL = TABLE7
 
-TABLE = Table(
+TABLE = TableSpec(
     7,
     "Flat NER on the JNLPBA test set",
     "Label",
-    lines=[
-        *(Line(name, TABLE7[name], replace(OURS, type=name.replace(" ", "_"))) for name in TYPES),
-        Line(OVERALL, TABLE7[OVERALL], OURS),
-        Line("overall, overlaps kept", None, replace(OURS, overlaps="any")),
-        *lines_beyond_the_paper(OURS),
+    rows=[
+        *(
+            RowSpec(name, TABLE7[name], replace(OURS, type=name.replace(" ", "_")))
+            for name in TYPES
+        ),
+        RowSpec(OVERALL, TABLE7[OVERALL], OURS),
+        RowSpec("overall, overlaps kept", None, replace(OURS, overlaps="any")),
+        *rows_beyond_the_paper(OURS),
     ],
     claims=[
         Claim(f"Reaches F {TABLE7[OVERALL]['f']} on JNLPBA", OURS, TABLE7[OVERALL]["f"], MARGIN),

@@ -48,7 +48,7 @@ def tab(browser, path):
 
     yield show
     page.close()
-    assert set(events) == {path.as_uri()}
+    assert {event for event in events if not str(event).startswith("data:")} <= {path.as_uri()}
 
 
 def hidden_cells(page):

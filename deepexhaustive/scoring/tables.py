@@ -93,6 +93,7 @@ class Table:
 
         def cell(tag: str, column: int, value: object, span: str = "") -> str:
             text = value.__html__() if hasattr(value, "__html__") else html_text(formatted(value))
+            text = text.replace("± ", "±\xa0")  # a narrow cell breaks before a deviation's sign
             kind = "name" if column == 0 else "group-start" * (column in starts)
             left = ' style="text-align:left"' * self.is_text(column)  # also in a notebook
             attributes = f' class="{kind}"' * bool(kind) + left + span

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from statistics import fmean
 
-from reproduce.analysis.measures import SCORES
-from reproduce.published import TABLE1, TABLE3, TABLE4, TABLE5, Figures
+from reproduce.analysis.measures import SCORES, Measure
+from reproduce.published import HEADLINE, TABLE1, TABLE3, TABLE4, TABLE5, Figures
 
 HALF_A_DIGIT = 0.05
 
@@ -17,6 +17,19 @@ def f_follows(row: Figures) -> bool:
     """Whether any P and R that round to the printed ones give the printed F."""
     low, high = (harmonic_mean(row["p"] + d, row["r"] + d) for d in (-HALF_A_DIGIT, HALF_A_DIGIT))
     return low - HALF_A_DIGIT <= row["f"] <= high + HALF_A_DIGIT
+
+
+def unexplained_f(published: Mapping[Measure, Figures]) -> dict[Measure, float]:
+    """The rows whose F does not follow, each with its F less the harmonic mean."""
+    return {
+        measure: row["f"] - harmonic_mean(row["p"], row["r"])
+        for measure, row in published.items()
+        if not f_follows(row)
+    }
+
+
+def gaps_from_headline(scores: Figures) -> Figures:
+    return {name: abs(scores[name] - HEADLINE[name]) for name in SCORES}
 
 
 def weighted_by_type() -> Figures:

@@ -2,15 +2,33 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
+from typing import NamedTuple
 
 from deepexhaustive.errors import Error
-from reproduce.analysis.diagnostic import Diagnostic
-from reproduce.analysis.measures import HEADLINE_ROW
-from reproduce.analysis.paper import Paper
-from reproduce.analysis.protocols import STANDARD, Protocol
+from reproduce.analysis.hypotheses import (
+    DevCounts,
+    Diagnostic,
+    Hypothesis,
+    load_counts,
+    rank_hypotheses,
+)
+from reproduce.analysis.measures import FULL_MODEL, HEADLINE_ROW, Measure, coverage
+from reproduce.analysis.protocols import RAISED_THRESHOLD, STANDARD, Protocol
 from reproduce.analysis.ranking import Fit, fit_runs, rank
-from reproduce.analysis.reading import DevCounts, Reading, load_counts, rank_readings
+from reproduce.analysis.specs import Paper
 from reproduce.runs.results import Results, signature
+
+FAR = 10  # points between one of our figures and the paper's
+
+
+class Ablation(NamedTuple):
+    """A variant's dev F less that of the full model. The last two are of fully trained runs."""
+
+    paper: float
+    diagnostic: float
+    gold_regions: float
+    standard: float
 
 
 @dataclass
@@ -48,9 +66,44 @@ class Audit:
         return self._fit(STANDARD, self.diagnostic.results)
 
     @cached_property
-    def reading(self) -> Fit:
+    def diagnosed(self) -> Fit:
         """The diagnostic's runs under its protocol."""
         return self._fit(self.diagnostic.protocol, self.diagnostic.results)
+
+    @property
+    def raised_threshold(self) -> Fit:
+        return next(fit for fit in self.fits if fit.protocol is RAISED_THRESHOLD)
+
+    @property
+    def explains_most(self) -> bool:
+        """Whether the diagnostic closes more than half the distance from the paper."""
+        return self.diagnosed.distance < self.standard.distance / 2
+
+    @property
+    def far_figures(self) -> dict[Measure, list[str]]:
+        """The rows, furthest first, with the scores of the diagnostic that stay `FAR` away."""
+        gaps = sorted(self.diagnosed.gaps.items(), key=lambda item: -max(item[1].values()))
+        far = {row: [name for name in gap if gap[name] >= FAR] for row, gap in gaps}
+        return {row: names for row, names in far.items() if names}
+
+    @cached_property
+    def ablations(self) -> dict[Measure, Ablation]:
+        fits = (self.diagnosed, self.scoring_only, self.standard)
+        sources = [self.paper.published, *(fit.scores for fit in fits)]
+        return {
+            row: Ablation(*(scores[row]["f"] - scores[FULL_MODEL]["f"] for scores in sources))
+            for row in self.paper.published
+            if row.split == "dev" and row != FULL_MODEL and all(row in s for s in sources)
+        }
+
+    def worst_ablation(self, *experiments: str) -> Ablation | None:
+        """In each column, the lowest of those of these experiments that have been run."""
+        found = [gaps for row, gaps in self.ablations.items() if row.experiment in experiments]
+        return Ablation(*map(min, zip(*found, strict=True))) if found else None
+
+    def coverage(self, size: int) -> float:
+        """The percentage of GENIA's dev mentions that fit in a region of this size."""
+        return coverage(FULL_MODEL.runs(self.results)[0].statistics["dev"], size)
 
     @cached_property
     def candidate_runs(self) -> list[DevCounts]:
@@ -58,8 +111,23 @@ class Audit:
         return load_counts()
 
     @cached_property
-    def candidates(self) -> dict[Reading, Fit]:
-        return rank_readings(self.paper.published, self.candidate_runs)
+    def candidates(self) -> dict[Hypothesis, Fit]:
+        return rank_hypotheses(self.paper.published, self.candidate_runs)
+
+    @property
+    def other_stops(self) -> dict[Measure, int]:
+        """The dev rows that are nearest after another epoch than the best hypothesis's."""
+        best = next(iter(self.candidates))
+        caps = {
+            other.epochs: fit
+            for other, fit in self.candidates.items()
+            if (other.frozen, other.protocol) == (best.frozen, best.protocol)
+        }
+        nearest = {
+            row: min(caps, key=lambda epochs: fmean(caps[epochs].gaps[row].values()))
+            for row in caps[best.epochs].gaps
+        }
+        return {row: epochs for row, epochs in nearest.items() if epochs != best.epochs}
 
     def signature(self, results: Results) -> str:
         runs = (record for name in self.paper.experiments for record in results.runs(name))

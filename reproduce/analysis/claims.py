@@ -12,7 +12,7 @@ MARGIN = 1.0
 
 
 @dataclass(frozen=True)
-class Finding:
+class TestedClaim:
     """A difference in points, which is None without the runs. Paired tests have a p-value."""
 
     claim: str
@@ -23,7 +23,7 @@ class Finding:
 
 
 class Testable(Protocol):
-    def test(self, results: Results) -> Finding: ...
+    def test(self, results: Results) -> TestedClaim: ...
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,10 @@ class Claim:
     rival: Measure | float
     margin: float = 0.0
 
-    def test(self, results: Results) -> Finding:
+    def test(self, results: Results) -> TestedClaim:
         ours = [side for side in (self.subject, self.rival) if isinstance(side, Measure)]
         if not all(side.runs(results) for side in ours):
-            return Finding(self.text, "cannot tell")
+            return TestedClaim(self.text, "cannot tell")
         tallies = self.subject.tallies(results)
         if isinstance(self.rival, Measure):
             paired = paired_test(tallies, self.rival.tallies(results))
@@ -47,8 +47,8 @@ class Claim:
         difference = self.subject.mean(results)["f"] - self.rival
         return self._finding(difference, low - self.rival, high - self.rival, None)
 
-    def _finding(self, value: float, low: float, high: float, p_value: float | None) -> Finding:
-        return Finding(self.text, verdict(low, high, self.margin), value, (low, high), p_value)
+    def _finding(self, value: float, low: float, high: float, p_value: float | None) -> TestedClaim:
+        return TestedClaim(self.text, verdict(low, high, self.margin), value, (low, high), p_value)
 
 
 def verdict(low: float, high: float, margin: float) -> str:

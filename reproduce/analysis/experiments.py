@@ -17,6 +17,7 @@ from deepexhaustive.scoring.bootstrap import (
     tally,
 )
 from deepexhaustive.scoring.counts import count
+from deepexhaustive.scoring.fingerprints import Overlap
 from deepexhaustive.training.record import Record
 from reproduce.analysis.measures import SCORES, averaged
 from reproduce.published import Figures
@@ -55,13 +56,25 @@ class Scores:
 
 
 @dataclass(frozen=True)
-class Row:
-    """`scores` and `differences` are by split. Both are empty if no run has finished."""
+class ScoredExperiment:
+    """A row of a table. Its dictionaries are by split; there are no scores until a run finishes."""
 
     experiment: Experiment
     records: list[Record]
     scores: dict[str, Scores]
     differences: dict[str, Difference | None]
+    overlaps: Mapping[str, Overlap]
+
+    def overlap(self, split: str) -> Overlap:
+        """How much of a split was trained on. Committed records do not say."""
+        return self.overlaps.get(split, Overlap(split))
+
+    def warning(self, split: str) -> str | None:
+        return self.overlap(split).warning if self.scores else None
+
+    def mark(self, split: str) -> str:
+        """What follows the row's name, wherever its scores on a split are shown."""
+        return " (on training data)" if self.warning(split) else ""
 
     @property
     def changes(self) -> dict[str, object]:
@@ -76,19 +89,23 @@ class Row:
 
 
 def score_rows(
-    runs: Mapping[Experiment, list[Record]], splits: Sequence[str], stepwise: bool = False
-) -> list[Row]:
+    runs: Mapping[Experiment, list[Record]],
+    splits: Sequence[str],
+    stepwise: bool = False,
+    overlaps: Mapping[Experiment, Mapping[str, Overlap]] | None = None,
+) -> list[ScoredExperiment]:
     """Each experiment is tested against the first or, if `stepwise`, against the one before it."""
-    rows: list[Row] = []
+    rows: list[ScoredExperiment] = []
     for experiment, records in runs.items():
         scores = {split: _score(experiment, records, split) for split in splits if records}
         rival = rows[-1 if stepwise else 0].scores if rows else {}
         differences = {split: scores[split].less(rival[split]) for split in scores if rival}
-        rows.append(Row(experiment, records, scores, differences))
+        seen = (overlaps or {}).get(experiment, {})
+        rows.append(ScoredExperiment(experiment, records, scores, differences, seen))
     return rows
 
 
-def table_signature(rows: Sequence[Row]) -> str:
+def table_signature(rows: Sequence[ScoredExperiment]) -> str:
     """The rows' signatures in one, which lists each value that a changed setting takes."""
     rows = [row for row in rows if row.records]
     changes = [row.changes for row in rows]

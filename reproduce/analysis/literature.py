@@ -1,4 +1,4 @@
-"""Results of later papers, by the version of GENIA on which they were measured."""
+"""Results of later papers, by the corpus on which they were measured."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from deepexhaustive.model.file import BUNDLED_ENCODER
-from deepexhaustive.settings import RECIPES, Recipe
+from deepexhaustive.settings import Recipe
 from deepexhaustive.vectors.loading import BUNDLED
 from reproduce.runs.catalogue import experiment_file
 from reproduce.runs.experiment import Experiment, read_experiments
@@ -21,35 +21,59 @@ class Published:
     uses_transformer: bool
 
 
-LATER_PAPERS = {
-    "genia-lu-roth": [
-        Published("Second-best path (Shibuya and Hovy, 2020)", 77.36, uses_transformer=False),
-        Published("Pyramid (Wang et al., 2020)", 77.78, uses_transformer=False),
-        Published("Pyramid with BERT (Wang et al., 2020)", 79.19, uses_transformer=True),
-    ],
-    "genia-shen": [
-        Published("W2NER (Li et al., 2022)", 81.39, uses_transformer=True),
-    ],
+@dataclass(frozen=True)
+class Benchmark:
+    """A corpus's published results, what a reader must know of it, and our recipes for it."""
+
+    published: Sequence[Published]
+    notes: Sequence[str]
+    recipes: Sequence[str] = ("paper", "tuned", "pretrained")
+
+
+# By the name of the corpus, which is also that of its file in experiments/.
+BENCHMARKS = {
+    "genia-lu-roth": Benchmark(
+        [
+            Published("Second-best path (Shibuya and Hovy, 2020)", 77.36, uses_transformer=False),
+            Published("Pyramid (Wang et al., 2020)", 77.78, uses_transformer=False),
+            Published("Pyramid with BERT (Wang et al., 2020)", 79.19, uses_transformer=True),
+        ],
+        [
+            "The mentions are those of Lu and Roth (2015), in our tokens, which differ from "
+            "theirs in 155 of the 1,855 test sentences."
+        ],
+    ),
+    "genia-shen": Benchmark(
+        [Published("W2NER (Li et al., 2022)", 81.39, uses_transformer=True)],
+        [
+            "The sentences, tokens and mentions are those of Shen et al. (2021). Tokens end at the "
+            "corpus's tags, which tells every system where a mention may end.",
+            "Its dev sentences, but not its test sentences, are in the unlabelled text of our "
+            "bundled word vectors.",
+        ],
+    ),
 }
 
 
 def literature_experiments(
-    corpora: Iterable[str] = LATER_PAPERS,
-    recipes: Sequence[str] = RECIPES,
+    corpora: Iterable[str] = BENCHMARKS,
+    recipe: str | None = None,
     overrides: Mapping[str, Any] | None = None,
 ) -> list[Experiment]:
-    """Each recipe on each version."""
+    """Each corpus with each of its recipes, or with the one named."""
     return [
         replace(experiment, name=f"{corpus}, {experiment.recipe_name}")
         for corpus in corpora
-        for recipe in recipes
-        for experiment in read_experiments([experiment_file(corpus)], recipe, overrides)
+        for name in ([recipe] if recipe else BENCHMARKS[corpus].recipes)
+        for experiment in read_experiments([experiment_file(corpus)], name, overrides)
     ]
 
 
-def extra_data(recipe: Recipe) -> dict[str, str]:
-    """The text and the labels that a recipe learns from, beyond the training split."""
-    text, labels = [], "none"
+def resources(recipe: Recipe) -> dict[str, Any]:
+    """Whether a recipe has a transformer, and what it learns from beyond the training split."""
+    transformer = recipe.settings.transformer != "none"
+    text = [f"that of {recipe.settings.transformer}"] if transformer else []
+    labels = "none"
     if recipe.vectors in BUNDLED:
         text.append("10.8 million tokens for the word vectors")
     elif recipe.vectors != "none":
@@ -59,4 +83,8 @@ def extra_data(recipe: Recipe) -> dict[str, str]:
     elif recipe.init:
         text.append(f"that of {recipe.init.name}")
         labels = f"any that {recipe.init.name} learned"
-    return {"extra_text": " and ".join(text) or "none", "extra_labels": labels}
+    return {
+        "transformer": transformer,
+        "extra_text": " and ".join(text) or "none",
+        "extra_labels": labels,
+    }

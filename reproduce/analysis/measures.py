@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from deepexhaustive.inference.decoding import Overlaps
+from deepexhaustive.inference.predictions import KEPT_ABOVE
 from deepexhaustive.scoring.bootstrap import tally
 from deepexhaustive.scoring.counts import Counts
 from deepexhaustive.scoring.levels import compared_by_level
@@ -19,6 +20,8 @@ from reproduce.runs.results import Results
 
 SCORE_NAMES = {"p": "precision", "r": "recall", "f": "F"}
 SCORES = tuple(SCORE_NAMES)
+# Those of a curve of precision against recall. Records keep no less probable regions.
+THRESHOLDS = (*np.arange(KEPT_ABOVE, 0.96, 0.05).tolist(), 0.98)
 
 
 @dataclass(frozen=True)

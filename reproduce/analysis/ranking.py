@@ -1,6 +1,6 @@
 """How near our predictions come to the published cells, under each way of scoring them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -51,7 +51,3 @@ def rank(published: Mapping[Measure, Figures], results: Results) -> list[Fit]:
     """Every protocol, nearest first; nothing if no published row has been run."""
     fits = (fit_runs(protocol, published, results) for protocol in PROTOCOLS)
     return sorted((found for found in fits if found.scores), key=lambda found: found.distance)
-
-
-def fit_of(protocol: Protocol, fits: Iterable[Fit]) -> Fit:
-    return next(found for found in fits if found.protocol is protocol)

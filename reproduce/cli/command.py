@@ -5,19 +5,18 @@ from typing import Any
 
 import click
 
+from deepexhaustive.cli.command import Command
 from deepexhaustive.cli.options import RecipeChoice
 from deepexhaustive.errors import Error
 from deepexhaustive.settings import BEYOND_THE_PAPER, RECIPES
-from reproduce.analysis.comparison import Comparison
-from reproduce.analysis.table import Table
-from reproduce.cli.diagnostic import load_diagnostic
+from reproduce.analysis.filled import FilledTable
+from reproduce.analysis.specs import TableSpec
 from reproduce.cli.source import HELP, RunOptions, run_options
 from reproduce.pages import data
-from reproduce.pages.experiments import only_floats
 from reproduce.pages.tables import tables_page
 from reproduce.render import latex, markdown, terminal
 from reproduce.render.blocks import Block
-from reproduce.render.data import to_json
+from reproduce.render.data import rounded, to_json
 from reproduce.runs.results import Recorded
 
 RENDERERS: dict[str, Callable[[list[Block]], str]] = {
@@ -41,11 +40,12 @@ def format_options(*formats: str) -> Callable[[Any], Any]:
     return lambda function: choice(short(function))
 
 
-def table_command(*tables: Table) -> click.Command:
+def table_command(*tables: TableSpec) -> click.Command:
     alone = tables[0] if len(tables) == 1 else None
 
     @click.command(
         f"table{alone.number}" if alone else "tables",
+        Command,
         help=f"{alone.title}." if alone else "All seven tables, which share their runs.",
         context_settings=HELP,
     )
@@ -60,7 +60,7 @@ def table_command(*tables: Table) -> click.Command:
     @click.option(
         "--diagnostic",
         is_flag=True,
-        help="Add the scores under the audit's reading of the paper, from short runs of their own. "
+        help="Add the scores under the audit's hypothesis, from short runs of their own. "
         "They are not comparable with other papers.",
     )
     @format_options(*RENDERERS, "csv", "json")
@@ -79,7 +79,7 @@ def table_command(*tables: Table) -> click.Command:
                 if results.failures:
                     return
                 raise Error(f"no run of the {source.recipe} recipe is recorded for this table")
-            short = load_diagnostic(source, experiments, results) if diagnostic else None
+            short = source.diagnostic(experiments, results) if diagnostic else None
             comparable = source.recipe in RECIPES and not source.recorded
             recorded = Recorded(source.recipe) if comparable else None
             filled = [table.fill(results, short, recorded) for table in wanted]
@@ -88,11 +88,15 @@ def table_command(*tables: Table) -> click.Command:
     return command
 
 
-def _write(tables: Sequence[Comparison], format_: str) -> str:
+def _write(tables: Sequence[FilledTable], format_: str) -> str:
     if format_ == "json":
         found = [data.as_dict(table) for table in tables]
-        return to_json(found[0] if len(found) == 1 else {"tables": found})
+        return to_json(rounded(found[0] if len(found) == 1 else {"tables": found}))
     if format_ == "csv":
-        return data.to_csv(tables)
-    blocks = tables_page(tables)
-    return RENDERERS[format_](only_floats(blocks) if format_ == "latex" else blocks)
+        return data.as_csv(tables)
+    return render_tables(tables_page(tables), format_)
+
+
+def render_tables(blocks: list[Block], format_: str) -> str:
+    """A page of tables. In LaTeX it is only floats, to paste into a paper."""
+    return RENDERERS[format_](latex.only_floats(blocks) if format_ == "latex" else blocks)

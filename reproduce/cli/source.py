@@ -4,13 +4,13 @@ import gc
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from deepexhaustive.cli.errors import plain_messages
 from deepexhaustive.cli.options import (
     device_option,
     engine_option,
@@ -20,8 +20,10 @@ from deepexhaustive.cli.options import (
 )
 from deepexhaustive.errors import Error
 from deepexhaustive.settings import RECIPES, load_recipe
-from deepexhaustive.training.record import Record
+from reproduce.analysis.experiments import ScoredExperiment, score_rows
+from reproduce.analysis.hypotheses import CHOSEN, Diagnostic
 from reproduce.runs.experiment import Experiment, as_overrides, read_experiments
+from reproduce.runs.overlap import training_overlaps
 from reproduce.runs.results import Recorded, Results, changed_settings, recorded_runs
 
 if TYPE_CHECKING:
@@ -91,14 +93,13 @@ class RunOptions:
     @contextmanager
     def results(self, experiments: Iterable[str]) -> Iterator[Results]:
         """Yield what there is, so that it can be shown, and only then fail if a run has failed."""
-        with plain_messages():
-            results = self.load(experiments)
-            gc.disable()  # a third of an analysis would go into searching spans for cycles
-            try:
-                yield results
-            finally:
-                gc.enable()
-            refuse_failures(results.failures)
+        results = self.load(experiments)
+        gc.disable()  # a third of an analysis would go into searching spans for cycles
+        try:
+            yield results
+        finally:
+            gc.enable()
+        refuse_failures(results.failures)
 
     def load(self, experiments: Iterable[str]) -> Results:
         """The runs of some of the project's experiments: the committed ones, or trained ones."""
@@ -124,7 +125,33 @@ class RunOptions:
         results.changes = changed_settings(self.recipe, recipe)
         if (vectors or recipe.vectors) == "none":
             results.changes["vectors"] = "none"
+        if recipe.init:  # a model to start from may have been trained on what is scored
+            for splits in training_overlaps(run.experiment for run in runs).values():
+                results.changes |= {
+                    f"{split}_in_training_data": f"{overlap.percent:.0f}%"
+                    for split, overlap in splits.items()
+                    if overlap.warning
+                }
         return results
+
+    def diagnostic(self, experiments: Iterable[str], results: Results) -> Diagnostic:
+        """The diagnostic that goes with `results`, to whose failures any failed run is added.
+
+        The audit's hypothesis is about the paper's recipe, so another's runs are only rescored.
+        """
+        if self.recipe != "paper":
+            return Diagnostic(results, None)
+        if self.recorded:
+            return Diagnostic.recorded(experiments, self.seeds)
+        users_cap = self.epochs or self.settings.get("epochs") or CHOSEN.epochs
+        hypothesis = replace(CHOSEN, epochs=min(CHOSEN.epochs, users_cap))
+        settings = self.settings | hypothesis.changes
+        changed = replace(self, epochs=hypothesis.epochs, settings=settings)
+        # With the same cap, these can be the very runs that were just trained again.
+        same = settings == self.settings | {"epochs": self.epochs}
+        short = replace(changed, retrain=self.retrain and not same).load(experiments)
+        results.failures += [f"{label} of the diagnostic" for label in short.failures]
+        return Diagnostic(short, hypothesis)
 
     @property
     def overrides(self) -> dict[str, Any]:
@@ -135,19 +162,26 @@ class RunOptions:
         self.check()
         return read_experiments(files, self.recipe, self.overrides, self.seeds or 1)
 
-    def runs_of(
-        self, experiments: Sequence[Experiment]
-    ) -> tuple[dict[Experiment, list[Record]], list[str]]:
-        """Each experiment's finished runs, and the labels of the runs that failed."""
+    def score(
+        self, experiments: Sequence[Experiment], splits: Sequence[str], stepwise: bool = False
+    ) -> tuple[list[ScoredExperiment], list[str]]:
+        """Each experiment's scores, trained if need be, and the labels of the runs that failed."""
         if self.recorded:
-            return {each: recorded_runs(each, self.seeds) for each in experiments}, []
+            records = {each: recorded_runs(each, self.seeds) for each in experiments}
+            return score_rows(records, splits, stepwise), []
         from reproduce.runs.plan import plan_runs
 
         rows, seeds = len(experiments), self.seeds or 1
         parts = _counted(rows * seeds, "run"), _counted(rows, "row"), _counted(seeds, "seed")
         log.info("this needs %s (%s × %s)", *parts)
-        results = self._complete(plan_runs(experiments, seeds, self.out, self.engine, self.retrain))
-        return {each: results.runs(each.name) for each in experiments}, results.failures
+        runs = plan_runs(experiments, seeds, self.out, self.engine, self.retrain)
+        overlaps = training_overlaps(experiments)
+        for each, split in product(experiments, splits):
+            if warning := overlaps[each][split].warning:
+                log.warning("%s: %s", each.name, warning)
+        results = self._complete(runs)
+        records = {each: results.runs(each.name) for each in experiments}
+        return score_rows(records, splits, stepwise, overlaps), results.failures
 
     def check(self) -> None:
         """Refuse a bad recipe, and what cannot go with `--recorded`."""

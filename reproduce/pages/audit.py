@@ -1,42 +1,95 @@
-"""The audit: why the published scores differ from ours, as far as measurements can say."""
+"""The audit's tables. Its prose is in templates/audit.html."""
 
-from reproduce.analysis.audit import Audit
-from reproduce.analysis.measures import HEADLINE_ROW
-from reproduce.analysis.protocols import PROTOCOLS, RAISED_THRESHOLD
-from reproduce.analysis.ranking import fit_of
-from reproduce.pages import reading
-from reproduce.pages.arithmetic import arithmetic_blocks
-from reproduce.pages.conclusion import conclusion
-from reproduce.pages.grids import triple
-from reproduce.published import HEADLINE
-from reproduce.render.blocks import Block, Bullets, Code, Grid, Heading, Paragraph, under
+import sys
+from functools import partial
 
-TITLE = "Why the published scores differ from ours"
+from deepexhaustive.scoring.tables import Column, Table, columns
+from reproduce.analysis import arithmetic
+from reproduce.analysis.audit import FAR, Audit
+from reproduce.analysis.hypotheses import EPOCH_CAPS, FREEZING
+from reproduce.analysis.measures import HEADLINE_ROW, SCORE_NAMES
+from reproduce.analysis.protocols import PROTOCOLS
+from reproduce.pages.tables import signed, triple
+from reproduce.pages.template import fill
+from reproduce.published import HEADLINE, TABLE5
+from reproduce.render.blocks import Block
 
 
-def audit_page(audit: Audit, level: int = 1, with_plot: bool = True) -> list[Block]:
-    below = level + 1
-    return [
-        Heading(TITLE if level == 1 else "Audit", level),
-        conclusion(audit),
-        _summary_grid(audit),
-        Paragraph(
-            "The distance is the mean absolute difference from the published P, R and F, in "
-            f"points, over {len(audit.reading.scores)} "
-            'distinct rows of Tables 2 to 7. The last row is the "diagnostic" of the tables. '
-            "Only the standard scores can be compared with other papers."
-        ),
-        *reading.choice(audit, below),
-        *reading.row_by_row(audit, below),
-        *reading.ablations(audit, below, with_plot),
-        *reading.objections(audit, below),
-        *_protocols(audit, below),
-        *arithmetic_blocks(audit.paper, audit.results, below),
-        Code("\n".join(map(audit.signature, (audit.results, audit.diagnostic.results)))),
+def audit_page(audit: Audit, level: int = 1, brief: bool = False) -> list[Block]:
+    return fill(
+        "audit.html",
+        level,
+        layout=sys.modules[__name__],
+        audit=audit,
+        brief=brief,
+        title="Why the published scores differ from ours" if level == 1 else "Audit",
+        arithmetic=arithmetic,
+        signed=signed,
+        triple=triple,
+        EPOCH_CAPS=EPOCH_CAPS,
+        FAR=FAR,
+        FREEZING=FREEZING,
+        PROTOCOLS=PROTOCOLS,
+        SCORE_NAMES=SCORE_NAMES,
+    )
+
+
+def plot(name: str, audit: Audit) -> partial[str]:
+    """A function of pages/plots.py, put off until a format shows it: matplotlib loads slowly."""
+    return partial(_draw, name, audit)
+
+
+def _draw(name: str, audit: Audit, narrow: bool) -> str:
+    from reproduce.pages import plots
+
+    return plots.draw(getattr(plots, name), audit, narrow)
+
+
+def summary_table(audit: Audit) -> Table:
+    short = audit.diagnostic.training
+    fits = [
+        ("as in our tables", "standard", audit.standard),
+        ("as in our tables", "gold regions", audit.scoring_only),
+        (short, "standard", audit.stopping_only),
+        (short, "gold regions", audit.diagnosed),
     ]
+    rows = [
+        [training, scoring, *triple(fit.scores[HEADLINE_ROW]), f"{fit.distance:.1f}"]
+        for training, scoring, fit in fits
+    ]
+    names = columns("Training", "Scoring", text=True)
+    return Table(
+        [*names, *columns(*"PRF", group="GENIA test"), Column("Distance")],
+        [["(the paper)", "", *triple(HEADLINE), ""], *rows],
+    )
 
 
-def ranking_grid(audit: Audit) -> Grid:
+def candidates_table(audit: Audit) -> Table:
+    distances = {(h.frozen, h.epochs, h.protocol): f.distance for h, f in audit.candidates.items()}
+    trainings = sorted({key[:2] for key in distances})
+    headings = [Column(str(n), "Frozen" if frozen else "Trained") for frozen, n in trainings]
+    rows = [[p.name, *(f"{distances[*t, p]:.1f}" for t in trainings)] for p in PROTOCOLS]
+    return Table([Column("Protocol"), *headings], rows)
+
+
+def rows_table(audit: Audit) -> Table:
+    paper = audit.paper
+    rows = [
+        [paper.names[row], *triple(paper.published[row]), *triple(ours), *triple(standard)]
+        for row, ours in audit.diagnosed.scores.items()
+        if (standard := audit.standard.scores.get(row))
+    ]
+    headings = [Column(x, group) for group in ("Paper", "Diagnostic", "Standard") for x in "PRF"]
+    return Table([Column("Row"), *headings], rows)
+
+
+def ablations_table(audit: Audit) -> Table:
+    trained = columns("gold regions", "standard", group="Fully trained,")
+    rows = [[audit.paper.names[row], *map(signed, gaps)] for row, gaps in audit.ablations.items()]
+    return Table(columns("Variant", "Paper", "Diagnostic") + trained, rows)
+
+
+def protocols_table(audit: Audit) -> Table:
     rows = [
         [
             f.protocol.name,
@@ -46,48 +99,37 @@ def ranking_grid(audit: Audit) -> Grid:
         ]
         for f in audit.fits
     ]
-    headers = [("", "Protocol"), *under("GENIA test", *"PRF"), *under("Distance", *"PRF", "all")]
-    caption = "The runs of our tables under each protocol."
-    return Grid(headers, rows, caption=caption, label="tab:audit-protocols")
+    scores, distances = (
+        columns(*"PRF", group="GENIA test"),
+        columns(*"PRF", "all", group="Distance"),
+    )
+    return Table([Column("Protocol"), *scores, *distances], rows)
 
 
-def _summary_grid(audit: Audit) -> Grid:
-    short = audit.diagnostic.training
-    fits = [
-        ("as in our tables", "standard", audit.standard),
-        ("as in our tables", "gold regions", audit.scoring_only),
-        (short, "standard", audit.stopping_only),
-        (short, "gold regions", audit.reading),
-    ]
+def harmonic_table(audit: Audit) -> Table:
+    names, printed = audit.paper.names, audit.paper.published
     rows = [
-        [training, scoring, *triple(fit.scores[HEADLINE_ROW]), f"{fit.distance:.1f}"]
-        for training, scoring, fit in fits
+        [names[row], *triple(printed[row]), f"{printed[row]['f'] - excess:.2f}", signed(excess, 2)]
+        for row, excess in arithmetic.unexplained_f(printed).items()
     ]
-    return Grid(
-        [*under("", "Training", "Scoring"), *under("GENIA test", *"PRF"), ("", "Distance")],
-        [["(the paper)", "", *triple(HEADLINE), ""], *rows],
-        left_aligned=(0, 1),
-        caption="Mean distance from the published cells. Only standard scoring can be compared "
-        "with other papers.",
-        label="tab:audit",
-    )
+    headings = columns("Row") + columns(*"PRF", group="Paper") + columns("2PR/(P+R)", "Diff.")
+    return Table(headings, rows)
 
 
-def _protocols(audit: Audit, level: int) -> list[Block]:
-    best = audit.fits[0]
-    text = (
-        "A protocol is a way to score the same predictions. On the runs of our tables, the nearest "
-        f'of {len(audit.fits)} is "{best.protocol.name}", at a distance of {best.distance:.1f}.'
-    )
-    if audit.standard.scores[HEADLINE_ROW]["r"] > HEADLINE["r"]:
-        raised = fit_of(RAISED_THRESHOLD, audit.fits).scores[HEADLINE_ROW]
-        text += (
-            f" A threshold that brings our recall down to the paper's {HEADLINE['r']} gives a "
-            f"precision of {raised['p']:.1f}, against its {HEADLINE['p']}."
-        )
-    return [
-        Heading("Scoring alone", level),
-        Paragraph(text),
-        ranking_grid(audit),
-        Bullets([f"{p.name.capitalize()}. {p.description}" for p in PROTOCOLS]),
+def weighted_table() -> Table:
+    by_type, by_length = arithmetic.weighted_by_type(), arithmetic.weighted_by_length()
+    rows = [
+        ["Table 2, as printed", *triple(HEADLINE)],
+        ["Table 4's types, weighted", *triple(by_type, 2)],
+        ["Table 3's single- and multi-token, weighted", *triple(by_length, 2)],
     ]
+    return Table(columns("GENIA test", *"PRF"), rows)
+
+
+def coverage_table(audit: Audit) -> Table:
+    rows = [
+        [f"size = {size}", *(f"{x:.1f}" for x in (row["coverage"], row["r"], audit.coverage(size)))]
+        for size, row in TABLE5.items()
+    ]
+    headings = [Column("Region"), *columns("Ratio", "R", group="Paper"), Column("Ratio", "Ours")]
+    return Table(headings, rows)

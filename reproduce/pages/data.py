@@ -1,21 +1,19 @@
 """Filled tables and the audit for programs: JSON, and CSV with one line for each cell."""
 
-import csv
-import io
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from reproduce.analysis.audit import Audit
-from reproduce.analysis.comparison import Comparison, Row
+from reproduce.analysis.filled import FilledRow, FilledTable
 from reproduce.analysis.ranking import Fit
-from reproduce.render.data import DECIMALS
+from reproduce.render.data import to_csv
 
 _KINDS = ("published", "reproduced", "difference", "sd", "diagnostic")
 _COLUMNS = ("table", "row", "figure", *_KINDS, "low", "high", "seeds", "signature")
 
 
-def as_dict(table: Comparison) -> dict[str, Any]:
+def as_dict(table: FilledTable) -> dict[str, Any]:
     rows = [
         {
             "name": row.name,
@@ -62,35 +60,29 @@ def audit_as_dict(audit: Audit) -> dict[str, Any]:
         "diagnostic": {
             "training": audit.diagnostic.training,
             "signature": audit.signature(audit.diagnostic.results),
-            **described(audit.reading),
+            **described(audit.diagnosed),
         },
         "candidates": [
             {
-                "epochs": reading.epochs,
-                "frozen": reading.frozen,
-                "protocol": reading.protocol.name,
+                "epochs": hypothesis.epochs,
+                "frozen": hypothesis.frozen,
+                "protocol": hypothesis.protocol.name,
                 "distance": fit.distance,
             }
-            for reading, fit in audit.candidates.items()
+            for hypothesis, fit in audit.candidates.items()
         ],
     }
 
 
-def to_csv(tables: Sequence[Comparison]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(_COLUMNS)
-    for table in tables:
-        for line in _cells(table):
-            writer.writerow(round(v, DECIMALS) if isinstance(v, float) else v for v in line)
-    return text.getvalue()
+def as_csv(tables: Sequence[FilledTable]) -> str:
+    return to_csv([_COLUMNS, *(line for table in tables for line in _cells(table))])
 
 
-def _within(row: Row) -> bool | None:
+def _within(row: FilledRow) -> bool | None:
     return None if row.recorded_range is None else not row.beyond_recorded_range
 
 
-def _cells(table: Comparison) -> Iterator[list[object]]:
+def _cells(table: FilledTable) -> Iterator[list[object]]:
     for row in table.rows:
         for name in row.published or row.reproduced or ():
             values = [(getattr(row, kind) or {}).get(name) for kind in _KINDS]

@@ -1,40 +1,45 @@
-"""The report's plots."""
+"""The report's plots, each for a wide page or a phone, and experiments' learning curves."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import cycle, product
+from pathlib import Path
 from statistics import fmean
 
-import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.colors import TABLEAU_COLORS
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from deepexhaustive.inference.predictions import KEPT_ABOVE
+from deepexhaustive.formats.common.display import visible
+from deepexhaustive.runtime.files import replacing
 from deepexhaustive.scoring.counts import count
 from deepexhaustive.training.record import Record
 from reproduce.analysis.audit import Audit
+from reproduce.analysis.experiments import ScoredExperiment
+from reproduce.analysis.hypotheses import EPOCH_CAPS, Hypothesis
 from reproduce.analysis.measures import (
     HEADLINE_ROW,
     REGION_SIZES,
     SCORE_NAMES,
     SCORES,
+    THRESHOLDS,
     Measure,
     coverage,
 )
 from reproduce.analysis.protocols import GOLD_REGIONS
-from reproduce.analysis.reading import EPOCH_CAPS, Reading
 from reproduce.published import HEADLINE, TABLE5, Figures
-from reproduce.render.blocks import Plot
 from reproduce.render.drawing import (
     DIAGNOSTIC_STYLE,
     OUR_STYLE,
     PAPER_STYLE,
     Style,
-    as_plot,
+    as_svg,
     house_style,
 )
 
-PANELS_IN_A_ROW = 4
+WIDE, NARROW = 9.5, 3.6  # inches. On a phone, the narrow one's labels are 12 pixels high.
 EPOCHS_SHOWN = 8
 FROZEN_STYLE: Style = {
     "color": "#009e73",
@@ -44,40 +49,31 @@ FROZEN_STYLE: Style = {
 }
 
 
-def plots(audit: Audit) -> list[Plot]:
+def draw(plot: Callable[[Audit, bool], Figure], audit: Audit, narrow: bool) -> str:
     with house_style():
-        return [
-            _published_against_reproduced(audit),
-            _precision_against_recall(audit),
-            _region_size(audit),
-            _learning_curves(audit),
-        ]
+        return as_svg(plot(audit, narrow), narrow)
 
 
-def recall_by_epoch(audit: Audit) -> Plot:
+def recall_by_epoch(audit: Audit, narrow: bool) -> Figure:
     """Each dev row's recall as training goes on, with the published value."""
     rows = [row for row in _rows(audit) if row.split == "dev"]
-    with house_style():
-        figure, panels = _panels(len(rows))
-        for axes, row in zip(panels, rows, strict=True):
-            published = audit.paper.published[row]["r"]
-            axes.axhline(published, color=PAPER_STYLE["color"], linestyle="--", label="paper")
-            trained = _recall_curve(row.runs(audit.results))
-            style: Style = OUR_STYLE | {"markersize": 3, "label": "ours"}
-            axes.plot(range(1, len(trained) + 1), trained, **style)
-            if frozen := _frozen_recall(audit, row):
-                axes.plot(list(frozen), list(frozen.values()), linewidth=1, **FROZEN_STYLE)
-            stop = len(row.runs(audit.diagnostic.results)[0].history)
-            style = DIAGNOSTIC_STYLE | {"markersize": 8, "label": "diagnostic"}
-            axes.plot(stop, audit.reading.scores[row]["r"], linestyle="", **style)
-            axes.set(title=audit.paper.names[row], xlim=(0.5, EPOCHS_SHOWN + 0.5))
-        figure.supxlabel("Epoch", size=9)
-        figure.supylabel("Dev recall", size=9)
-        caption = (
-            "Dev recall among the mentions that fit in a region, as a mean over seeds. A curve "
-            "ends where its first seed stopped. Size 10 is the full model."
-        )
-        return as_plot(figure, "recall-by-epoch", caption)
+    figure, panels = _panels(len(rows), narrow)
+    for axes, row in zip(panels, rows, strict=True):
+        published = audit.paper.published[row]["r"]
+        axes.axhline(published, color=PAPER_STYLE["color"], linestyle="--", label="paper")
+        trained = _recall_curve(row.runs(audit.results))
+        style: Style = OUR_STYLE | {"markersize": 3, "label": "ours"}
+        axes.plot(range(1, len(trained) + 1), trained, **style)
+        if frozen := _frozen_recall(audit, row):
+            axes.plot(list(frozen), list(frozen.values()), linewidth=1, **FROZEN_STYLE)
+        stop = len(row.runs(audit.diagnostic.results)[0].history)
+        style = DIAGNOSTIC_STYLE | {"markersize": 8, "label": "diagnostic"}
+        axes.plot(stop, audit.diagnosed.scores[row]["r"], linestyle="", **style)
+        axes.set(title=audit.paper.names[row], xlim=(0.5, EPOCHS_SHOWN + 0.5))
+        axes.set_xticks(range(2, EPOCHS_SHOWN + 1, 2))
+    figure.supxlabel("Epoch", size=9)
+    figure.supylabel("Dev recall", size=9)
+    return figure
 
 
 def _recall_curve(runs: Sequence[Record]) -> list[float]:
@@ -87,68 +83,57 @@ def _recall_curve(runs: Sequence[Record]) -> list[float]:
 
 
 def _frozen_recall(audit: Audit, row: Measure) -> dict[int, float]:
-    fits = {cap: audit.candidates.get(Reading(cap, True, GOLD_REGIONS)) for cap in EPOCH_CAPS}
+    fits = {cap: audit.candidates.get(Hypothesis(cap, True, GOLD_REGIONS)) for cap in EPOCH_CAPS}
     return {cap: fit.scores[row]["r"] for cap, fit in fits.items() if fit and row in fit.scores}
 
 
-def _published_against_reproduced(audit: Audit) -> Plot:
+def published_against_reproduced(audit: Audit, narrow: bool) -> Figure:
     rows = _rows(audit)
-    figure = Figure((9.5, 1.2 + 0.21 * len(rows)))
+    figure, panels = _panel_for_each_score(1.2 + 0.21 * len(rows), narrow)
     names = [audit.paper.names[row] for row in rows]
     series = _series(audit)
-    for axes, name in zip(figure.subplots(1, 3, sharey=True), SCORES, strict=True):
+    for name, axes in panels.items():
         for scores, style in series:
             axes.plot([scores[row][name] for row in rows], names, linestyle="", **style)
         axes.set(xlabel=SCORE_NAMES[name].capitalize(), ylim=(len(rows) - 0.4, -0.6))
-    caption = "Each distinct row of Tables 2 to 7. The diagnostic compares with no other paper."
-    return as_plot(figure, "published-against-reproduced", caption)
+    return figure
 
 
-def _precision_against_recall(audit: Audit) -> Plot:
-    thresholds = [*np.arange(KEPT_ABOVE, 0.96, 0.05).tolist(), 0.98]
-    figure = Figure((9.5, 4.2))
+def precision_against_recall(audit: Audit, narrow: bool) -> Figure:
+    figure = Figure((NARROW if narrow else WIDE, 4.2))
     axes = figure.subplots()
     for record in HEADLINE_ROW.runs(audit.results):
         found = record.predictions[HEADLINE_ROW.split]
-        curve = [count(found.gold, found.mentions(threshold)) for threshold in thresholds]
+        curve = [count(found.gold, found.mentions(threshold)) for threshold in THRESHOLDS]
         points = [(c.r, c.p) for c in curve if c.predicted]
         axes.plot(*zip(*points, strict=True), color=OUR_STYLE["color"], linewidth=1, alpha=0.6)
     for point, style in [
         (HEADLINE, PAPER_STYLE),
         (audit.standard.scores[HEADLINE_ROW], OUR_STYLE),
-        (audit.reading.scores[HEADLINE_ROW], _diagnostic(audit)),
+        (audit.diagnosed.scores[HEADLINE_ROW], _diagnostic(audit)),
     ]:
         (marker,) = axes.plot(point["r"], point["p"], linestyle="", **style)
         marker.set_markersize(8)
     axes.set(xlabel="Recall", ylabel="Precision")
-    caption = (
-        f"GENIA's test set as the threshold goes from {thresholds[0]} to {thresholds[-1]}, one "
-        "line for each seed. The dots are means over seeds, with no threshold."
-    )
-    return as_plot(figure, "precision-against-recall", caption)
+    return figure
 
 
-def _region_size(audit: Audit) -> Plot:
+def region_size(audit: Audit, narrow: bool) -> Figure:
     rows = {size: row for size, row in REGION_SIZES.items() if row in _rows(audit)}
-    figure = Figure((9.5, 3.3))
-    panels = dict(zip(SCORES, figure.subplots(1, 3, sharey=True), strict=True))
+    figure, panels = _panel_for_each_score(3.3, narrow)
     for name, axes in panels.items():
         for scores, style in _series(audit):
             axes.plot(list(rows), [scores[row][name] for row in rows.values()], **style)
         axes.set(
             title=SCORE_NAMES[name].capitalize(), xlabel="Maximum region size", xticks=list(TABLE5)
         )
-    sizes, dev = (
-        range(min(TABLE5), max(TABLE5) + 1),
-        HEADLINE_ROW.runs(audit.results)[0].statistics["dev"],
-    )
-    panels["r"].plot(sizes, [coverage(dev, size) for size in sizes], ":", color="#57606a")
-    caption = "GENIA's dev set. The dotted line is the coverage, which bounds a standard recall."
-    return as_plot(figure, "region-size", caption)
+    sizes = range(min(TABLE5), max(TABLE5) + 1)
+    panels["r"].plot(sizes, list(map(audit.coverage, sizes)), ":", color="#57606a")
+    return figure
 
 
-def _learning_curves(audit: Audit) -> Plot:
-    figure, panels = _panels(len(audit.paper.experiments))
+def learning_curves(audit: Audit, narrow: bool) -> Figure:
+    figure, panels = _panels(len(audit.paper.experiments), narrow)
     for axes, name in zip(panels, audit.paper.experiments, strict=True):
         for record in audit.results.runs(name):
             scores = [epoch.f for epoch in record.history]
@@ -158,15 +143,45 @@ def _learning_curves(audit: Audit) -> Plot:
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     figure.supxlabel("Epoch", size=9)
     figure.supylabel("Dev F", size=9)
-    caption = "Dev F after each epoch, one line for each seed. A dot marks the epoch that was kept."
-    return as_plot(figure, "learning-curves", caption)
+    return figure
 
 
-def _panels(count: int) -> tuple[Figure, list[Axes]]:
+def save_curves(rows: Sequence[ScoredExperiment], path: Path) -> None:
+    """Dev F and the training loss by epoch: a colour for each row, and a line for each seed."""
+    rows = [row for row in rows if row.records]
+    with house_style(), rc_context({"text.parse_math": False}):  # a name may hold dollar signs
+        figure = Figure((9, 3.4 + 0.1 * len(rows)))
+        dev, training = figure.subplots(1, 2, sharex=True)
+        styles, handles = cycle(product(("-", "--", ":"), TABLEAU_COLORS)), []
+        for row, (dashes, colour) in zip(rows, styles, strict=False):
+            style = {"color": colour, "linestyle": dashes, "linewidth": 1, "marker": "."}
+            for record in row.records:
+                epochs, scores = range(1, len(record.history) + 1), [e.f for e in record.history]
+                (line,) = dev.plot(epochs, scores, markersize=3, **style)
+                dev.plot(record.best_epoch, scores[record.best_epoch - 1], "o", color=colour)
+                training.plot(epochs, [e.loss for e in record.history], markersize=3, **style)
+            handles.append(line)
+        dev.set(xlabel="Epoch (a large dot marks the one that was kept)", ylabel="Dev F")
+        training.set(xlabel="Epoch", ylabel="Training loss for each sentence", ylim=(0, None))
+        dev.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        names = [visible(row.experiment.name) + row.mark("dev") for row in rows]
+        figure.legend(handles, names, loc="outside upper center", ncols=min(2, len(rows)))
+        with replacing(path) as draft:
+            figure.savefig(draft, format=path.suffix[1:].lower(), dpi=150)
+
+
+def _panel_for_each_score(height: float, narrow: bool) -> tuple[Figure, dict[str, Axes]]:
+    figure = Figure((NARROW, 2.2 * height) if narrow else (WIDE, height))
+    panels = figure.subplots(*((3, 1) if narrow else (1, 3)), sharey=True)
+    return figure, dict(zip(SCORES, panels, strict=True))
+
+
+def _panels(count: int, narrow: bool) -> tuple[Figure, list[Axes]]:
     """Small plots in rows, which share their vertical scale."""
-    rows = math.ceil(count / PANELS_IN_A_ROW)
-    figure = Figure((9.5, 0.2 + 2.1 * rows))
-    panels = list(figure.subplots(rows, PANELS_IN_A_ROW, sharey=True).flat)
+    width, in_a_row = (NARROW, 2) if narrow else (WIDE, 4)
+    rows = math.ceil(count / in_a_row)
+    figure = Figure((width, 0.2 + 2.1 * rows))
+    panels = list(figure.subplots(rows, in_a_row, sharey=True).flat)
     for unused in panels[count:]:
         unused.remove()
     return figure, panels[:count]
@@ -174,14 +189,14 @@ def _panels(count: int) -> tuple[Figure, list[Axes]]:
 
 def _rows(audit: Audit) -> list[Measure]:
     """The published rows that have both our usual runs and the diagnostic's."""
-    return [row for row in audit.standard.scores if row in audit.reading.scores]
+    return [row for row in audit.standard.scores if row in audit.diagnosed.scores]
 
 
 def _series(audit: Audit) -> list[tuple[dict[Measure, Figures], Style]]:
     return [
         (audit.paper.published, PAPER_STYLE),
         (audit.standard.scores, OUR_STYLE),
-        (audit.reading.scores, _diagnostic(audit)),
+        (audit.diagnosed.scores, _diagnostic(audit)),
     ]
 
 

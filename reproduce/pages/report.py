@@ -1,80 +1,104 @@
-"""The report: a short answer, verdicts, tables, plots, the audit and our set-up."""
+"""The report's own tables. Its prose is in templates/report.html."""
 
-from collections import Counter
-from dataclasses import dataclass
-from functools import cached_property
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from deepexhaustive.scoring.bootstrap import RESAMPLES
+from deepexhaustive.scoring.tables import Table, columns
+from deepexhaustive.settings import RECIPES
+from deepexhaustive.training.record import Record
 from reproduce.analysis.audit import Audit
-from reproduce.analysis.comparison import Comparison
-from reproduce.analysis.measures import HEADLINE_ROW
-from reproduce.analysis.table import departures
-from reproduce.pages import setup
-from reproduce.pages.audit import audit_page
-from reproduce.pages.conclusion import headline_grid
-from reproduce.pages.grids import findings_grid
-from reproduce.pages.tables import INTERVALS, VERDICTS, table_blocks
+from reproduce.analysis.filled import Range
+from reproduce.analysis.measures import HEADLINE_ROW, THRESHOLDS, Measure, averaged
+from reproduce.analysis.protocols import STANDARD, Protocol
+from reproduce.analysis.specs import rows_beyond_the_paper
+from reproduce.pages.audit import audit_page, plot
+from reproduce.pages.tables import claims_table, from_to, tables_page, triple
+from reproduce.pages.template import fill
 from reproduce.published import HEADLINE
-from reproduce.render.blocks import Block, Grid, Heading, Paragraph
-
-CITATION = '"Deep Exhaustive Model for Nested Named Entity Recognition" (Sohrab and Miwa, 2018)'
-STATISTICS = (
-    f"{VERDICTS} {INTERVALS} It has {RESAMPLES:,} draws. Two results of ours are compared on the "
-    "same draws of abstracts; p is two-sided, and not corrected for the number of tests. A "
-    "published F is taken as exact, though its data may differ from ours."
-)
+from reproduce.render.blocks import Block
+from reproduce.runs.results import Results
 
 
-@dataclass
-class Report:
-    audit: Audit
+class ListedRun(NamedTuple):
+    recipe: str
+    experiment: str
+    record: Record
 
-    @cached_property
-    def tables(self) -> list[Comparison]:
-        return [table.fill(self.audit.results) for table in self.audit.paper.tables]
+    @property
+    def minutes(self) -> float:
+        return sum(epoch.seconds for epoch in self.record.history) / 60
 
-    @cached_property
-    def claims(self) -> Grid:
-        return findings_grid([finding for table in self.tables for finding in table.findings])
 
-    def page(self, title: str, with_audit: bool) -> list[Block]:
-        from reproduce.pages.plots import plots  # matplotlib takes long to import
+def report_page(audit: Audit, brief: bool = False) -> list[Block]:
+    """A short answer, verdicts, tables, plots, our set-up and, unless `brief`, the audit."""
+    tables = [table.fill(audit.results) for table in audit.paper.tables]
+    runs = [
+        ListedRun(recipe, name, record)
+        for recipe in RECIPES
+        for name in audit.paper.experiments
+        for record in audit.results.runs(name, recipe)
+    ]
+    return fill(
+        "report.html",
+        level=1,
+        layout=sys.modules[__name__],
+        audit=audit,
+        brief=brief,
+        verdicts=Counter(finding.verdict for table in tables for finding in table.findings),
+        claims=claims_table(tables, linked=True),
+        tables=tables_page(tables, level=3, alone=False, brief=brief),
+        audit_page=[] if brief else audit_page(audit, level=2),
+        runs=runs,
+        plot=plot,
+        THRESHOLDS=THRESHOLDS,
+    )
 
-        audit = self.audit
-        claims: list[Block] = [Heading("The paper's claims"), self.claims, Paragraph(STATISTICS)]
+
+def headline_table(audit: Audit) -> Table:
+    """GENIA's test set: the paper, ours, the diagnostic and our own recipes that have runs."""
+
+    def cells(row: Measure, results: Results, protocol: Protocol = STANDARD) -> list[str]:
+        seeds = [row.score(record, protocol) for record in row.runs(results)]
+        return [*triple(averaged(seeds)), from_to(Range.of(seeds)), str(len(seeds))]
+
+    diagnostic = cells(HEADLINE_ROW, audit.diagnostic.results, audit.diagnostic.protocol)
+    rows = [
+        ["The paper, as printed", *triple(HEADLINE), "", ""],
+        ["Ours, standard scoring", *cells(HEADLINE_ROW, audit.results)],
+        ["Diagnostic (not comparable with other papers)", *diagnostic],
+    ]
+    for spec in rows_beyond_the_paper(HEADLINE_ROW):
+        if spec.measure and spec.measure.runs(audit.results):
+            rows.append([spec.name, *cells(spec.measure, audit.results)])
+    return Table(columns("GENIA test set", *"PRF", "Range of F", "Seeds"), rows)
+
+
+def runs_table(runs: Sequence[ListedRun]) -> Table:
+    def row(run: ListedRun) -> list[str]:
+        recipe, name, record = run
         return [
-            Heading(title, 1),
-            Paragraph(self._short_answer()),
-            headline_grid(audit),
-            Paragraph(
-                "Standard scoring needs the exact span and type, counts every prediction and every "
-                "gold mention, and is micro-averaged. The diagnostic is the audit's attempt to "
-                f"reach the printed figures: {audit.diagnostic.description}."
-            ),
-            *(claims if self.claims.rows else []),
-            Heading("Tables"),
-            *(block for table in self.tables for block in table_blocks(table, 3, findings=False)),
-            Heading("Plots"),
-            *plots(audit),
-            *(audit_page(audit, 2) if with_audit else []),
-            Heading("How our set-up differs"),
-            setup.deviations(HEADLINE_ROW.runs(audit.results)[0]),
-            Heading("Runs"),
-            *setup.runs_blocks(audit.paper, audit.results),
+            name if recipe == "paper" else f"{name}, {recipe}",
+            str(record.seed),
+            f"{record.best_epoch} of {len(record.history)}",
+            f"{run.minutes:.1f}",
+            *(f"{Measure(name, split).score(record)['f']:.1f}" for split in ("dev", "test")),
         ]
 
-    def _short_answer(self) -> str:
-        changes = departures(self.audit.results)
-        text = (
-            f"We ran the experiments of {CITATION} again{f' with {changes}' if changes else ''}. "
-            f"On GENIA the model has an F of {self.audit.standard.scores[HEADLINE_ROW]['f']:.1f}, "
-            f"where the paper prints {HEADLINE['f']}."
-        )
-        verdicts = Counter(f.verdict for table in self.tables for f in table.findings)
-        if not verdicts:
-            return f"{text} Runs that are capped or changed give no verdict on the paper's claims."
-        return (
-            f"{text} Of {verdicts.total()} claims of the paper that we test, {verdicts['holds']} "
-            f"hold, {verdicts['does not hold']} do not, and on {verdicts['cannot tell']} we cannot "
-            "tell."
-        )
+    headings = columns("Experiment", "Seed", "Epoch kept", "Minutes", "Dev F", "Test F")
+    return Table(headings, list(map(row, runs)))
+
+
+def minutes_by_recipe(runs: Sequence[ListedRun]) -> dict[str, list[float]]:
+    minutes = defaultdict(list)
+    for run in runs:
+        minutes[run.recipe].append(run.minutes)
+    return minutes
+
+
+def machines(runs: Sequence[ListedRun]) -> list[str]:
+    """Each distinct set of versions and devices."""
+    environments = (run.record.environment.items() for run in runs)
+    described = (", ".join(f"{k} {v}" for k, v in e if k != "model_code") for e in environments)
+    return list(dict.fromkeys(described))

@@ -1,94 +1,183 @@
-"""A filled table with its notes, the verdicts on its claims and its signatures."""
+"""The paper's tables once they are filled in, each laid out as a few that fit a terminal."""
 
+import sys
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
 from deepexhaustive.scoring.bootstrap import CONFIDENCE
-from reproduce.analysis.claims import MARGIN
-from reproduce.analysis.comparison import Comparison
-from reproduce.pages.grids import comparison_grid, details_grid, diagnostic_grid, findings_grid
-from reproduce.render.blocks import Block, Bullets, Code, Grid, Heading, Paragraph
+from deepexhaustive.scoring.tables import Column, Link, Table, columns
+from reproduce.analysis.claims import TestedClaim
+from reproduce.analysis.filled import FilledRow, FilledTable, Range
+from reproduce.analysis.measures import SCORES
+from reproduce.pages.template import fill
+from reproduce.published import Figures
+from reproduce.render.blocks import Block, Heading
 
-SCORING = "Our scores are standard: exact span and type, micro-averaged, in percent."
-INTERVALS = f"Intervals ({CONFIDENCE}% CI) are from a bootstrap over abstracts and seeds."
-VERDICTS = (
-    "A claim holds if its whole interval is above zero, and does not if it is all below. "
-    f'"Reaches" and "no worse" may fall short by {MARGIN:g} point.'
-)
+Cells = dict[str, str]  # a figure's name and its text
+
+INTERVAL = f"{CONFIDENCE}% CI"
+_LABELS = {
+    "train": "Train",
+    "dev": "Dev",
+    "test": "Test",
+    "coverage": "Ratio",
+    "p": "P",
+    "r": "R",
+    "f": "F",
+    "finkel_manning_f": "F&M",
+    "interval": INTERVAL,
+    "range": "Range",
+    "seeds": "Seeds",
+    "place": "Ours is",
+}
 
 
-def tables_page(tables: Sequence[Comparison]) -> list[Block]:
-    blocks = [block for table in tables for block in table_blocks(table)]
-    footer = [SCORING, INTERVALS] if any(r.seeds for table in tables for r in table.rows) else []
-    if any(table.findings for table in tables):
-        footer.append(VERDICTS)
-    return [*blocks, Paragraph(" ".join(footer))] if footer else blocks
+class Verdict(str):
+    """A cell that the report colours."""
+
+    def __html__(self) -> str:
+        colour = {"holds": "holds", "does not hold": "fails"}.get(self, "open")
+        return f'<span class="{colour}">{self}</span>'
 
 
-def table_blocks(table: Comparison, level: int = 2, findings: bool = True) -> list[Block]:
-    def captioned(grid: Grid, part: str, *sentences: str) -> Grid:
-        label = f"tab:table{table.number}-{part}".rstrip("-")
-        return replace(grid, caption=" ".join(sentences), label=label)
+def tables_page(
+    tables: Sequence[FilledTable], level: int = 2, alone: bool = True, brief: bool = False
+) -> list[Block]:
+    """Unless `alone`, the claims are left to the report. If `brief`, differences are left out."""
+    layout = sys.modules[__name__]
+    return fill("tables.html", level, layout=layout, tables=tables, alone=alone, brief=brief)
 
-    title, scored = table.title, any(row.seeds for row in table.rows)
-    seeds, ranges = seed_notes(table), _range_notes(table)
-    source = f"The paper is Sohrab and Miwa (2018), Table {table.number}."
-    about = [source] if any(row.published for row in table.rows) else []
-    about += [SCORING] if scored else []
-    blocks: list[Block] = [
-        Heading(f"Table {table.number}: {title}", level),
-        captioned(comparison_grid(table), "", f"{title}.", *about, *seeds, *table.notes),
-    ]
-    if table.diagnostic:
-        text = (
-            f"Diagnostic, not comparable with other papers: {table.diagnostic.description} "
-            f"({_counted(table.diagnostic.seeds)})."
+
+def scores_table(table: FilledTable, with_intervals: bool = False) -> Table:
+    """The paper's figures and ours."""
+
+    def ours(row: FilledRow) -> Cells:
+        return _ours(row) | (_interval(row) if with_intervals else {})
+
+    rows = [(row, {"Paper": _cells(row, row.published), "Ours": ours(row)}) for row in table.rows]
+    return _table(table, rows)
+
+
+def differences_table(table: FilledTable) -> Table:
+    """The differences, and how far our F moves with the abstracts and the seed."""
+    with_range = any(row.range and not row.recorded_range for row in table.rows)
+    rows = [
+        (
+            row,
+            {
+                "Difference": _differences(row, row.difference),
+                "Our F": _interval(row) | (_range(row) if with_range else {}),
+                "Recorded F": _against_recorded(row),
+            },
         )
-        grid = captioned(diagnostic_grid(table), "diagnostic", f"{title}.", text)
-        blocks += [Paragraph(text), grid]
-    if (details := details_grid(table)).rows:
-        notes = [INTERVALS, *ranges] if scored else []
-        blocks.append(captioned(details, "details", f"{title}: differences.", *notes))
-    if findings and table.findings:
-        grid = findings_grid(table.findings)
-        blocks.append(captioned(grid, "claims", f"{title}: the paper's claims.", VERDICTS))
-    if notes := [*seeds, *ranges, *table.notes]:
-        blocks.append(Bullets(notes))
-    return [*blocks, Code("\n".join(_signatures(table)))]
-
-
-def _signatures(table: Comparison) -> list[str]:
-    """The table's, then those of the rows that another recipe adds, then the diagnostic's."""
-    added = [row.signature for row in table.rows if row.signature and not row.published]
-    diagnostic = [table.diagnostic.signature] if table.diagnostic else []
-    return list(dict.fromkeys([table.signature, *added, *diagnostic]))
-
-
-def seed_notes(table: Comparison) -> list[str]:
-    seeds = {row.name: row.seeds for row in table.rows if row.seeds}
-    if set(seeds.values()) == {1}:
-        return ["Ours is from one seed, so intervals leave out the variation between seeds."]
-    return [f"Ours is the mean ± standard deviation over {_by_row(seeds)}."] if seeds else []
-
-
-def _range_notes(table: Comparison) -> list[str]:
-    seeds = {row.name: row.recorded_range.seeds for row in table.rows if row.recorded_range}
-    if not seeds:
-        return []
-    fewest = min(seeds.values())
-    return [
-        f"The recorded range is over {_by_row(seeds)}. By chance alone, 2 in {fewest + 1} new "
-        f"seeds fall outside the range of {fewest}."
+        for row in table.rows
+        if row.reproduced
     ]
+    return _table(table, rows)
 
 
-def _by_row(seeds: dict[str, int]) -> str:
+def diagnostic_table(table: FilledTable) -> Table:
+    rows = [
+        (
+            row,
+            {
+                "Paper": _cells(row, {name: row.published[name] for name in SCORES}),
+                "Diagnostic": _cells(row, row.diagnostic),
+                "Difference": _differences(row, row.less_published(row.diagnostic)),
+            },
+        )
+        for row in table.rows
+        if row.published and row.diagnostic
+    ]
+    return _table(table, rows)
+
+
+def claims_table(tables: Sequence[FilledTable], linked: bool = False) -> Table:
+    """If `linked`, each claim leads to its table."""
+    rows = [
+        [
+            Link(found.claim, f"#{Heading(table.heading).anchor}") if linked else found.claim,
+            *_evidence(found),
+            Verdict(found.verdict),
+        ]
+        for table in tables
+        for found in table.findings
+    ]
+    headings = columns("The paper's claim", "Diff.", f"{CONFIDENCE}% interval", "p")
+    claims = Table([*headings, Column("Verdict", text=True)], rows)
+    return claims if any(row[3] for row in rows) else claims.only(0, 1, 2, 4)
+
+
+def seeds_by_row(seeds: Mapping[str, int]) -> str:
     """Such as "3 seeds (size = 10: 10 seeds)", which names the rows that differ from most."""
     ((usual, _),) = Counter(seeds.values()).most_common(1)
-    others = "; ".join(f"{name}: {_counted(n)}" for name, n in seeds.items() if n != usual)
-    return f"{_counted(usual)} ({others})" if others else _counted(usual)
+    others = "; ".join(f"{name}: {counted(n)}" for name, n in seeds.items() if n != usual)
+    return f"{counted(usual)} ({others})" if others else counted(usual)
 
 
-def _counted(seeds: int) -> str:
+def counted(seeds: int) -> str:
     return "1 seed" if seeds == 1 else f"{seeds} seeds"
+
+
+def p_value(p: float | None) -> str:
+    return "" if p is None else "< 0.002" if p < 0.002 else f"{p:.3f}"
+
+
+def signed(value: float, decimals: int = 1) -> str:
+    return f"{value:+,.{decimals}f}" if round(value, decimals) else f"{0:.{decimals}f}"
+
+
+def triple(scores: Figures, decimals: int = 1) -> list[str]:
+    """P, R and F as text."""
+    return [f"{scores[name]:.{decimals}f}" for name in SCORES]
+
+
+def from_to(found: Range | None) -> str:
+    return f"{found.low:.1f}–{found.high:.1f}" if found else ""
+
+
+def _table(table: FilledTable, rows: Sequence[tuple[FilledRow, dict[str, Cells]]]) -> Table:
+    """Each row's cells are by group. A column appears if any row has its figure."""
+    used = dict.fromkeys((g, name) for _, groups in rows for g in groups for name in groups[g])
+    names = dict.fromkeys([*_LABELS, *(name for _, name in used)])
+    groups = rows[0][1] if rows else ()
+    shown = [(group, name) for group in groups for name in names if (group, name) in used]
+    return Table(
+        [Column(table.subject), *(Column(_LABELS.get(name, name), group) for group, name in shown)],
+        [[row.name, *(cells[g].get(name, "") for g, name in shown)] for row, cells in rows],
+    )
+
+
+def _cells(row: FilledRow, figures: Figures | None) -> Cells:
+    return {name: f"{value:,.{row.decimals}f}" for name, value in (figures or {}).items()}
+
+
+def _differences(row: FilledRow, figures: Figures | None) -> Cells:
+    return {name: signed(value, row.decimals) for name, value in (figures or {}).items()}
+
+
+def _ours(row: FilledRow) -> Cells:
+    cells = _cells(row, row.reproduced)
+    return cells | {name: f"{cells[name]} ± {sd:.1f}" for name, sd in (row.sd or {}).items()}
+
+
+def _interval(row: FilledRow) -> Cells:
+    return {"interval": "{:.1f}–{:.1f}".format(*row.interval)} if row.interval else {}
+
+
+def _range(row: FilledRow) -> Cells:
+    return {"range": from_to(row.range) or "–", "seeds": str(row.seeds)}
+
+
+def _against_recorded(row: FilledRow) -> Cells:
+    if (excess := row.beyond_recorded_range) is None:
+        return {}
+    place = f"{abs(excess):.1f} {'above' if excess > 0 else 'below'}" if excess else "within"
+    return {"range": from_to(row.recorded_range), "place": place}
+
+
+def _evidence(finding: TestedClaim) -> list[str]:
+    if finding.difference is None:
+        return ["not run", "", ""]
+    interval = " to ".join(map(signed, finding.interval or ()))
+    return [signed(finding.difference), interval, p_value(finding.p_value)]

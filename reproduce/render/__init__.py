@@ -1,1 +1,1 @@
-"""Headings, text and grids, and the formats in which they are written."""
+"""Headings, text and tables, and the formats in which they are written."""

@@ -1,8 +1,12 @@
 """The parts of a page. All text is plain; each format escapes it in its own way."""
 
-from collections.abc import Container, Sequence
-from dataclasses import dataclass, replace
-from itertools import accumulate, groupby
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from deepexhaustive.scoring.tables import Link, Table
+
+Prose = Sequence[str | Link]
 
 
 @dataclass(frozen=True)
@@ -10,15 +14,20 @@ class Heading:
     text: str
     level: int = 2
 
+    @property
+    def anchor(self) -> str:
+        """As GitHub makes it, so that one link serves the manual and the report."""
+        return re.sub(r"[^\w -]", "", self.text.lower()).replace(" ", "-")
+
 
 @dataclass(frozen=True)
 class Paragraph:
-    text: str
+    text: Prose
 
 
 @dataclass(frozen=True)
 class Bullets:
-    items: Sequence[str]
+    items: Sequence[Prose]
 
 
 @dataclass(frozen=True)
@@ -28,53 +37,29 @@ class Code:
 
 @dataclass(frozen=True)
 class Plot:
+    """`draw` returns SVG, laid out for a phone if its argument is true."""
+
+    draw: Callable[[bool], str]
     name: str
     caption: str
-    svg: str
 
 
 @dataclass(frozen=True)
-class Grid:
-    """Rows of cells under (group, label) headers.
+class CaptionedTable:
+    """Only LaTeX, whose tables float away from their notes, prints the caption."""
 
-    `narrow` says the same in less width. `caption` and `label` are for a LaTeX float.
-    """
-
-    headers: Sequence[tuple[str, str]]
-    rows: Sequence[Sequence[str]]
-    left_aligned: Container[int] = (0,)
-    narrow: "Grid | None" = None
+    table: Table
+    name: str = ""
     caption: str = ""
-    label: str = ""
 
     @property
-    def groups(self) -> list[tuple[str, int]]:
-        """Each run of columns that share a group, with its length; nothing if none has a group."""
-        names = [group for group, _ in self.headers]
-        return [(name, len(list(run))) for name, run in groupby(names)] if any(names) else []
-
-    @property
-    def group_columns(self) -> list[tuple[str, int, int]]:
-        """Each group with its first column and the column after its last."""
-        ends = accumulate(size for _, size in self.groups)
-        return [
-            (name, end - size, end) for (name, size), end in zip(self.groups, ends, strict=True)
-        ]
-
-    def only(self, *columns: int) -> "Grid":
-        """The grid with just these columns."""
-        return replace(
-            self,
-            headers=[self.headers[i] for i in columns],
-            rows=[[row[i] for i in columns] for row in self.rows],
-            left_aligned=[place for place, i in enumerate(columns) if i in self.left_aligned],
-            narrow=None,
-        )
+    def label(self) -> str:
+        """For LaTeX's references, and for links into the report."""
+        return self.name and "tab:" + re.sub("[^A-Za-z0-9]+", "-", self.name)
 
 
-Block = Heading | Paragraph | Bullets | Code | Plot | Grid
+Block = Heading | Paragraph | Bullets | Code | Plot | CaptionedTable
 
 
-def under(group: str, *labels: str) -> list[tuple[str, str]]:
-    """The headers of some columns of one group, which may be "" for none."""
-    return [(group, label) for label in labels]
+def plain(text: Prose) -> str:
+    return "".join(map(str, text))

@@ -8,8 +8,6 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from reproduce.render.blocks import Plot
-
 Style = dict[str, Any]
 
 PAPER_STYLE: Style = {"color": "#1c2128", "marker": "D", "markersize": 5, "label": "paper"}
@@ -47,10 +45,12 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def as_plot(figure: Figure, name: str, caption: str) -> Plot:
+def as_svg(figure: Figure, narrow: bool) -> str:
+    """The figure, with the legend of its first panel above it."""
     handles, labels = figure.axes[0].get_legend_handles_labels()
     if handles:
-        figure.legend(handles, labels, loc="outside upper center", ncols=len(handles))
+        columns = 1 if narrow else len(handles)
+        figure.legend(handles, labels, loc="outside upper center", ncols=columns)
     svg = io.StringIO()
     figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    return Plot(name, caption, svg.getvalue())
+    return svg.getvalue()

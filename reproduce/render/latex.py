@@ -1,10 +1,12 @@
-"""Blocks as LaTeX to paste into a paper. A grid is a float that fits an ACL column or page."""
+"""Blocks as LaTeX to paste into a paper. A table is a float that fits an ACL column or page."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from reproduce.render.blocks import Block, Bullets, Code, Grid, Heading, Paragraph
+from deepexhaustive.formats.common.display import visible
+from deepexhaustive.scoring.tables import Table
+from reproduce.render.blocks import Block, Bullets, CaptionedTable, Code, Heading, Paragraph, plain
 
 PREAMBLE = "% The preamble needs:\n% \\usepackage{booktabs}\n% \\usepackage{graphicx}"
 ROWS_ON_A_PAGE = 45
@@ -25,7 +27,7 @@ _ESCAPES = str.maketrans(
         "*": "{*}",
         "±": r"$\pm$",
         "–": "--",
-        "\n": " ",
+        "\ufffd": "?",  # in place of a control character; pdfLaTeX has no such letter
     }
 )
 
@@ -34,62 +36,68 @@ def render(blocks: Iterable[Block]) -> str:
     return "\n\n".join([PREAMBLE, *filter(None, map(_block, blocks))]) + "\n"
 
 
+def only_floats(blocks: Iterable[Block]) -> list[Block]:
+    """The tables, whose captions hold the notes, and the signatures."""
+    return [block for block in blocks if isinstance(block, CaptionedTable | Code)]
+
+
 def _block(block: Block) -> str:
     match block:
         case Heading(text):
             return rf"\subsection*{{{_escape(text)}}}"
         case Paragraph(text):
-            return _escape(text)
-        case Bullets(items) if items:
-            return _environment("itemize", [rf"\item {_escape(item)}" for item in items])
+            return _escape(plain(text))
+        case Bullets(items):
+            return _environment("itemize", [rf"\item {_escape(plain(item))}" for item in items])
         case Code(text):
             return "\n".join(f"% {line}" for line in text.splitlines())
-        case Grid():
+        case CaptionedTable():
             return "\n\n".join(map(_float, _pages(block)))
     return ""
 
 
-def _pages(grid: Grid) -> list[Grid]:
-    """A float cannot break across pages, so a long grid becomes several."""
-    starts = range(ROWS_ON_A_PAGE, len(grid.rows), ROWS_ON_A_PAGE)
-    rest = replace(grid, caption=f"{grid.caption} (Continued.)".strip(), label="")
-    return [
-        replace(grid, rows=grid.rows[:ROWS_ON_A_PAGE]),
-        *(replace(rest, rows=grid.rows[i : i + ROWS_ON_A_PAGE]) for i in starts),
-    ]
+def _pages(block: CaptionedTable) -> list[CaptionedTable]:
+    """A float cannot break across pages, so a long table becomes several."""
+    rows = [*block.table.rows, *block.table.totals]
+    first, *others = (
+        Table(block.table.columns, rows[start : start + ROWS_ON_A_PAGE])
+        for start in range(0, len(rows), ROWS_ON_A_PAGE)
+    )
+    continued = f"{block.caption} (Continued.)".strip()
+    return [replace(block, table=first), *(CaptionedTable(t, caption=continued) for t in others)]
 
 
-def _float(grid: Grid) -> str:
+def _float(block: CaptionedTable) -> str:
     lines = [
         rf"\centering\small\setlength{{\tabcolsep}}{{{PADDING}pt}}",
         SHRINK_IF_TOO_WIDE,
-        _tabular(grid) + "}",
+        _tabular(block.table) + "}",
     ]
-    if grid.caption:
-        lines.append(rf"\caption{{{_escape(grid.caption)}}}")
-    if grid.label:
-        lines.append(rf"\label{{{re.sub('[^A-Za-z0-9:]+', '-', grid.label)}}}")
-    return _environment("table" if _fits_a_column(grid) else "table*", lines, "[tp]")
+    if block.caption:
+        lines.append(rf"\caption{{{_escape(block.caption)}}}")
+    if block.label:
+        lines.append(rf"\label{{{block.label}}}")
+    return _environment("table" if _fits_a_column(block.table) else "table*", lines, "[tp]")
 
 
-def _fits_a_column(grid: Grid) -> bool:
-    columns = zip((label for _, label in grid.headers), *grid.rows, strict=True)
-    widths = (CHARACTER_WIDTH * max(map(len, column)) + 2 * PADDING for column in columns)
-    return sum(widths) <= COLUMN_WIDTH
+def _fits_a_column(table: Table) -> bool:
+    columns = zip((column.label for column in table.columns), *table.rows, strict=True)
+    lengths = (max(len(str(cell)) for cell in column) for column in columns)
+    return sum(CHARACTER_WIDTH * length + 2 * PADDING for length in lengths) <= COLUMN_WIDTH
 
 
-def _tabular(grid: Grid) -> str:
-    columns = "".join("l" if i in grid.left_aligned else "r" for i in range(len(grid.headers)))
+def _tabular(table: Table) -> str:
+    sides = "".join("l" if table.is_text(i) else "r" for i in range(len(table.columns)))
     lines = [r"\toprule"]
-    if grid.groups:
-        names = (rf"\multicolumn{{{size}}}{{c}}{{{_escape(name)}}}" for name, size in grid.groups)
-        rules = (rf"\cmidrule(lr){{{i + 1}-{end}}}" for name, i, end in grid.group_columns if name)
+    if table.is_grouped:
+        names = (rf"\multicolumn{{{len(n)}}}{{c}}{{{_escape(name)}}}" for name, n in table.groups)
+        rules = (rf"\cmidrule(lr){{{n.start + 1}-{n.stop}}}" for name, n in table.groups if name)
         lines += [" & ".join(names) + r" \\", "".join(rules)]
-    lines += [_row(label for _, label in grid.headers), r"\midrule", *map(_row, grid.rows)]
-    return _environment("tabular", [*lines, r"\bottomrule"], f"{{{columns}}}")
+    lines += [_row(column.label for column in table.columns), r"\midrule", *map(_row, table.rows)]
+    return _environment("tabular", [*lines, r"\bottomrule"], f"{{{sides}}}")
 
 
-def _row(cells: Iterable[str]) -> str:
+def _row(cells: Iterable[object]) -> str:
     return " & ".join(map(_escape, cells)) + r" \\"
 
 
@@ -97,6 +105,6 @@ def _environment(name: str, lines: list[str], argument: str = "") -> str:
     return "\n".join([rf"\begin{{{name}}}{argument}", *lines, rf"\end{{{name}}}"])
 
 
-def _escape(text: str) -> str:
-    escaped = re.sub(r'"([^"]*)"', r"``\1''", text.translate(_ESCAPES))
+def _escape(text: object) -> str:
+    escaped = re.sub(r'"([^"]*)"', r"``\1''", visible(str(text)).translate(_ESCAPES))
     return re.sub(r"(?<![\w-])-(?=\d)", "$-$", escaped)

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from reproduce.render.blocks import Block, Bullets, Code, Grid, Heading, Paragraph, Plot
+from deepexhaustive.formats.common.display import visible
+from deepexhaustive.scoring.tables import Link, Table
+from reproduce.render.blocks import Block, Bullets, CaptionedTable, Code, Heading, Paragraph, Plot
 
 FIGURES = "figures"
 
@@ -17,25 +19,27 @@ def _block(block: Block) -> str:
         case Heading(text, level):
             return f"{'#' * level} {_escape(text)}"
         case Paragraph(text):
-            return _escape(text)
+            return "".join(map(_escape, text))
         case Bullets(items):
-            return "\n".join(f"- {_escape(item)}" for item in items)
+            return "\n".join(f"- {''.join(map(_escape, item))}" for item in items)
         case Code(text):
             fence = "```" + max(re.findall("`+", text), key=len, default="")
             return f"{fence}text\n{text}\n{fence}"
-        case Plot(name, caption):
+        case Plot(_, name, caption):
             return f"![Plot: {name.replace('-', ' ')}]({FIGURES}/{name}.svg)\n\n{_escape(caption)}"
-        case Grid():
-            return _grid(block)
+        case CaptionedTable(table):
+            return _table(table)
 
 
-def _grid(grid: Grid) -> str:
-    header = [" ".join(parts).strip() for parts in grid.headers]
+def _table(table: Table) -> str:
+    header = [f"{column.group} {column.label}".strip() for column in table.columns]
+    rows = (header, *table.rows, *table.totals)
     # A no-break space keeps a mean and its deviation on one line.
-    lines = [[_escape(c).replace(" ± ", "\xa0±\xa0") for c in row] for row in (header, *grid.rows)]
-    lines.insert(1, [":--" if i in grid.left_aligned else "--:" for i in range(len(header))])
+    lines = [[_escape(cell).replace(" ± ", "\xa0±\xa0") for cell in row] for row in rows]
+    lines.insert(1, [":--" if table.is_text(i) else "--:" for i in range(len(header))])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _escape(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|~$]|&(?=#?\w+;))", r"\\\1", " ".join(text.split()))
+def _escape(text: object) -> str:
+    escaped = re.sub(r"([\\`*_\[\]<>|~$]|&(?=#?\w+;))", r"\\\1", visible(str(text)))
+    return f"[{escaped}]({text.target})" if isinstance(text, Link) else escaped

@@ -9,10 +9,8 @@ import pytest
 
 from deepexhaustive.settings import RECIPES
 from reproduce.analysis.audit import Audit
-from reproduce.analysis.diagnostic import Diagnostic
-from reproduce.analysis.reading import CHOSEN, EPOCH_CAPS, DevCounts
+from reproduce.analysis.hypotheses import CHOSEN, EPOCH_CAPS, DevCounts, Diagnostic
 from reproduce.pages import docs
-from reproduce.pages.report import Report
 from reproduce.runs import catalogue
 from reproduce.runs.plan import plan
 from reproduce.runs.results import Recorded
@@ -32,7 +30,7 @@ def test_the_readme_and_the_docs_agree_with_the_records(audit):
     # A plot's bytes depend on matplotlib's version, so it only has to be there.
     stale = [
         str(path.relative_to(ROOT))
-        for path, text in docs.generate(Report(audit), ROOT).items()
+        for path, text in docs.generate(audit, ROOT).items()
         if not path.exists() or (path.suffix == ".md" and path.read_text("utf-8") != text)
     ]
     assert not stale, f"run: {docs.COMMAND}"
@@ -54,7 +52,7 @@ def test_records_come_from_todays_data_and_vectors(recipe, name):
     assert RESULTS.runs(name, recipe)[0].key == job.key
 
 
-def test_the_chosen_reading_is_the_nearest_of_all_candidates_on_dev(audit):
+def test_the_chosen_hypothesis_is_the_nearest_of_all_candidates_on_dev(audit):
     assert next(iter(audit.candidates)) == CHOSEN
     assert len(audit.candidate_runs) == 7 * 2 * len(EPOCH_CAPS) * 3
     assert {row.split for fit in audit.candidates.values() for row in fit.scores} == {"dev"}

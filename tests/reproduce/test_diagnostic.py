@@ -8,7 +8,7 @@ import pytest
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.record import Record
-from reproduce.analysis.reading import CHOSEN
+from reproduce.analysis.hypotheses import CHOSEN
 from reproduce.runs import catalogue
 
 SENTENCES = [Example((f"p{i}", "gene"), ((0, 1, "protein"), (0, 2, "DNA")), i) for i in range(6)]

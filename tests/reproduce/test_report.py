@@ -7,9 +7,16 @@ from xml.etree import ElementTree
 
 import pytest
 
+from reproduce.analysis.hypotheses import (
+    DevCounts,
+    Hypothesis,
+    load_counts,
+    rank_hypotheses,
+    save_counts,
+)
 from reproduce.analysis.measures import Measure
 from reproduce.analysis.protocols import GOLD_REGIONS, PROTOCOLS
-from reproduce.analysis.reading import DevCounts, Reading, load_counts, rank_readings, save_counts
+from tests.browser import DESKTOP, PHONE, chromium, hidden_cells, tab
 
 HOSTILE = "<script>alert(1)</script>|*a*_[b](c)```#9"
 
@@ -41,7 +48,7 @@ def test_the_audits_words_follow_the_records(reproduce, commit):
     assert "Table 2, Exhaustive Model: recall 25.0 against 64.0" in text
 
 
-def test_the_reading_is_chosen_on_dev_alone(make_record):
+def test_the_hypothesis_is_chosen_on_dev_alone(make_record):
     dev, test = Measure("genia", "dev"), Measure("genia", "test")
     early = make_record(guesses=[(0, 1, "protein", 0.9)])
     early = replace(early, settings=replace(early.settings, epochs=1))
@@ -49,8 +56,8 @@ def test_the_reading_is_chosen_on_dev_alone(make_record):
     late = replace(late, settings=replace(late.settings, epochs=3))
     runs = [DevCounts.of("genia", False, early), DevCounts.of("genia", True, late)]
     printed = {dev: dev.score(late, GOLD_REGIONS), test: test.score(early)}
-    (best, fit), *others = rank_readings(printed, runs).items()
-    assert (best, fit.distance) == (Reading(3, True, GOLD_REGIONS), 0)
+    (best, fit), *others = rank_hypotheses(printed, runs).items()
+    assert (best, fit.distance) == (Hypothesis(3, True, GOLD_REGIONS), 0)
     assert len(others) == 15
 
 
@@ -71,8 +78,24 @@ def test_the_page_is_self_contained_and_keeps_a_file_name_as_text(reproduce, com
     assert all(link.startswith(("#", "data:")) for link in re.findall('(?:src|href)="(.*?)"', page))
     assert set(re.findall('href="#(.*?)"', page)) <= set(re.findall('id="(.*?)"', page))
     images = re.findall('base64,(.*?)"', page)
-    assert [ElementTree.fromstring(b64decode(i)).tag[-3:] for i in images] == ["svg"] * 5
+    assert [ElementTree.fromstring(b64decode(i)).tag[-3:] for i in images] == ["svg"] * 10
     assert all(f"Table {number}: " in page for number in range(1, 8))
+
+
+# The height on the screen of a plot's 9-point labels.
+LABEL_PIXELS = "all => all.map(image => 12 * image.width / image.naturalWidth)"
+
+
+def test_the_report_can_be_read_on_a_phone_and_leads_from_claims_to_tables(reproduce, everything):
+    with chromium() as browser, tab(browser, Path("shown.html").absolute()) as show:
+        reproduce("report", "--recorded")
+        for width in (PHONE, 800, DESKTOP):
+            page = show(Path("report.html").read_text(encoding="utf-8"), width)
+            assert (page.locator("table").count() > 20, hidden_cells(page)) == (True, [])
+            assert min(page.eval_on_selector_all("img", LABEL_PIXELS)) > 10
+        assert page.get_by_text("hides most false alarms").first.bounding_box()["y"] < 400
+        page.get_by_role("link", name="Characters help").click()
+        assert page.locator(":target").text_content().startswith("Table 6: ")
 
 
 def test_docs_are_refreshed_between_markers_and_nowhere_else(reproduce, commit):
@@ -84,12 +107,12 @@ def test_docs_are_refreshed_between_markers_and_nowhere_else(reproduce, commit):
     kept = "<!-- bench -->1<!-- /bench -->\n"
     name = "paper.genia.test.p.gold-regions-only"
     readme.write_text(
-        f"{kept}P <!-- {name} -->0<!-- /{name} -->.\n<!-- table2 -->old<!-- /table2 -->"
+        f"{kept}P <!-- {name} -->0<!-- /{name} -->.\n<!-- headline -->old<!-- /headline -->"
     )
     assert "README.md" in reproduce("report", "--docs").stdout
     text = readme.read_text(encoding="utf-8")
-    assert text.startswith(f"{kept}P <!-- {name} -->66.7<!-- /{name} -->.\n<!-- table2 -->\n\n|")
-    assert "| Exhaustive Model | 93.2 | 64.0 | 77.1 | 40.0 | 40.0 | 40.0 |" in text
+    assert text.startswith(f"{kept}P <!-- {name} -->66.7<!-- /{name} -->.\n<!-- headline -->\n\n|")
+    assert "| Ours, standard scoring | 40.0 | 40.0 | 40.0 |" in text
 
     results = Path("docs/results.md").read_text(encoding="utf-8")
     rendered = MarkdownIt("commonmark").render(results)

@@ -6,13 +6,13 @@ import json
 import re
 import shlex
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
-from deepexhaustive import read, score, write
+from deepexhaustive import read, score, train, write
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.documents import from_tokens
-from deepexhaustive.settings import RECIPES
 from deepexhaustive.text.examples import Example, to_examples
 from deepexhaustive.training.record import Record
 from reproduce.runs import catalogue, experiment
@@ -76,6 +76,40 @@ def test_rows_that_train_alike_share_a_run_under_any_name(reproduce, own_files):
     assert len(list(Path("runs").iterdir())) == 1
 
 
+@pytest.mark.parametrize("leak", [None, "dev", "test"])
+def test_scores_on_training_data_say_so_in_every_format(reproduce, own_files, leak):
+    for split in {"dev", "test"} - {leak}:  # the toy language repeats its short sentences
+        sentences = [((*e.words, split), e.spans) for e in toy.examples(12, 1)]
+        write([from_tokens(split, sentences)], f"{split}.conll")
+    if leak:
+        write(toy.documents(20, 0)[:10], f"{leak}.conll")
+    Path("a.toml").write_text(OWN + "lstm_units = 8\nmin_epoch_steps = 1\nlearning_rate = 2.5e-5")
+    command = ("run", "a.toml", *QUICK, "--test")
+    reproduce(*command, "--plot", "curves.svg")
+    assert ("on training data" in Path("curves.svg").read_text()) == (leak == "dev")
+    for format_ in ("text", "markdown", "latex", "csv", "json"):
+        text = " ".join(reproduce(*command, "--format", format_).stdout.split())
+        said = re.findall(r"100\\?% of the (\w+) text was in the model's training data", text)
+        assert (said, "training data" in text) == ([leak] * bool(leak), bool(leak))
+    (row,) = json.loads(text)["rows"]
+    assert row["details"]["test"]["train_overlap"] == 100 * (leak == "test")
+    assert row["settings"]["learning_rate"] == 2.5e-5
+
+
+def test_a_start_that_was_trained_on_the_scored_text_marks_a_table(reproduce, monkeypatch):
+    other = [Example((*e.words, "other"), e.spans, e.document) for e in toy.examples(8)]
+    corpus = Corpus("GENIA", "alphanumeric", other[:4], other[4:], toy.examples(8))
+    monkeypatch.setattr(catalogue, "load_corpus", lambda name: corpus)
+    small = {"lstm_units": 4, "epochs": 1}
+    options = {"recipe": "paper", "settings": small, "vectors": "none", "engine": "stock"}
+    train(toy.documents(8), "start", dev=toy.documents(4, 1), **options)
+    Path("mine.toml").write_text('init = "start"\nvectors = "none"\nlstm_units = 4\nepochs = 1')
+    found = json.loads(reproduce("table2", "--recipe", "mine.toml", *QUICK, "--json").stdout)
+    assert "test_in_training_data = 100%" in found["title"]
+    assert "|test_in_training_data:100%|" in found["rows"][0]["signature"]
+    assert "dev_in" not in found["title"]
+
+
 def test_a_trial_can_leave_out_the_test_set(reproduce, own_files):
     Path("a.toml").write_text(OWN + "lstm_units = 8\ndev_only = true")
     assert "dev_only" in reproduce("run", "a.toml", "--test", status=1).stderr
@@ -137,6 +171,20 @@ def test_names_stay_text_in_every_format(reproduce, three_files):
     assert (lines[0]["name"], lines[2]["difference"]) == (f"'{name}", "-15.0")
 
 
+@pytest.mark.parametrize("format_", ["text", "markdown", "latex", "csv", "json"])
+def test_control_characters_in_a_name_reach_no_output(reproduce, three_files, commit, format_):
+    controls = "\x1b\x07\x08\r\x7f\x9b\u202e\ufffe"
+    commit(seed=1, vectors=f"medline#{controls}")
+    file = Path(f"a{controls}\nb.toml")
+    file.write_text('corpus = "genia"\nrecords = "paper/genia"')
+    Path("genia.toml").write_text(f'corpus = "genia"\nname = {json.dumps(controls)}')
+    plot = ["--plot", "curves.svg"] * (format_ == "text")
+    result = reproduce("run", file, "genia.toml", "--recorded", "--format", format_, *plot)
+    drawn = "".join(ElementTree.parse("curves.svg").getroot().itertext()) if plot else ""
+    assert not set(result.output_bytes.decode() + drawn) & set(controls)
+    assert "\nb" not in result.stdout
+
+
 def test_records_of_other_settings_are_refused(reproduce, three_files):
     Path("genia.toml").write_text('corpus = "genia"\nlstm_units = 8')
     assert "other settings" in reproduce(*three_files, status=1).stderr
@@ -162,7 +210,9 @@ def test_literature_trains_three_seeds_of_each_recipe(reproduce, own_files, monk
     encoders_size = ("--set", "character_units=64")
     options = ("--corpus", "genia-shen", "--set", "min_epoch_steps=1", *encoders_size, *QUICK)
     ours = [row for row in rows(reproduce("literature", *options, "--json")) if row["reproduced"]]
-    assert [(row["name"], row["seeds"]) for row in ours] == [(name, 3) for name in RECIPES]
+    assert [(row["name"], row["seeds"]) for row in ours] == [
+        (name, 3) for name in ("paper", "tuned", "pretrained")
+    ]
     assert "|character_units:64|" in ours[0]["signature"]
     assert ["encoder" in row["extra_text"] for row in ours] == [False, False, True]
 

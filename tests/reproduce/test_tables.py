@@ -10,15 +10,13 @@ import pytest
 
 from reproduce import published, table2
 from reproduce.analysis.audit import Audit
-from reproduce.analysis.diagnostic import Diagnostic
+from reproduce.analysis.hypotheses import CHOSEN, Diagnostic
 from reproduce.analysis.measures import Measure
-from reproduce.analysis.paper import Paper
-from reproduce.analysis.reading import CHOSEN
-from reproduce.analysis.table import Line, Table
+from reproduce.analysis.specs import Paper, RowSpec, TableSpec
 from reproduce.pages import data
-from reproduce.pages.report import Report
+from reproduce.pages.report import report_page
 from reproduce.pages.tables import tables_page
-from reproduce.render import html, terminal
+from reproduce.render import terminal
 from reproduce.runs import catalogue
 from reproduce.runs.results import Recorded, Results
 from reproduce.tables import PAPER
@@ -115,7 +113,7 @@ def test_the_diagnostic_is_extra_and_marked_and_has_runs_of_its_own(reproduce, c
         assert "not comparable with other papers" in " ".join(text.split())
 
 
-def test_every_table_has_the_same_reading(reproduce, everything):
+def test_every_table_has_the_same_hypothesis(reproduce, everything):
     tables = json.loads(reproduce("tables", "--recorded", "--diagnostic", "--json").stdout)
     protocols = [found["diagnostic_protocol"] for found in tables["tables"]]
     assert protocols == [None, *[CHOSEN.protocol.name] * 6]
@@ -174,6 +172,12 @@ def test_the_notes_name_a_row_with_more_seeds_than_the_rest(reproduce, everythin
     assert "over 2 seeds (size = 10: 3 seeds)." in text
 
 
+def test_a_row_with_one_seed_says_so_beside_those_with_a_range(reproduce, everything, commit):
+    commit("jnlpba", recipe="tuned")
+    text = reproduce("table7", "--recorded", "--format", "markdown").stdout
+    assert "| Tuned (beyond the paper) |  |  |  | 25.0–25.0 | – | 1 |" in text
+
+
 def fresh(record, **changes):
     return Results("paper", {("paper", "genia"): [record]}, changes=changes)
 
@@ -221,13 +225,13 @@ def test_a_ninth_experiment_in_a_table_without_published_figures(everything, com
     (catalogue.RECORDS / "other/jnlpba-seed1.json.xz").rename(
         catalogue.RECORDS / "paper/ninth-seed1.json.xz"
     )
-    mine = Table(8, "My own", "Model", [Line("Mine", None, Measure("ninth", "dev"))])
+    mine = TableSpec(8, "My own", "Model", [RowSpec("Mine", None, Measure("ninth", "dev"))])
     paper = Paper([*PAPER.tables, mine])
     diagnostic = Diagnostic.recorded(paper.experiments)
     alone = terminal.render(tables_page([mine.fill(Recorded("paper"), diagnostic)]))
     assert "Mine 33.3 20.0 25.0" in " ".join(alone.split())
-    report = Report(Audit(paper, Recorded("paper"), diagnostic))
-    assert "Table 8: My own" in html.render(report.page("Title", with_audit=True))
+    report = report_page(Audit(paper, Recorded("paper"), diagnostic))
+    assert "Table 8: My own" in terminal.render(report)
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,15 @@
-"""A table of scores as the paper has it, and how records fill it in."""
+"""What each table of the paper holds, and how records fill it in."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import stdev
 
 from deepexhaustive.scoring.bootstrap import interval
 from deepexhaustive.training.record import Record
 from reproduce.analysis.claims import Testable
-from reproduce.analysis.comparison import Comparison, DiagnosticSource, Range, Row
-from reproduce.analysis.diagnostic import Diagnostic
+from reproduce.analysis.filled import DiagnosticSource, FilledRow, FilledTable, Range
+from reproduce.analysis.hypotheses import Diagnostic
 from reproduce.analysis.measures import Measure, averaged
 from reproduce.published import Figures
 from reproduce.runs.experiment import written
@@ -16,7 +17,7 @@ from reproduce.runs.results import Results, signature
 
 
 @dataclass(frozen=True)
-class Line:
+class RowSpec:
     """A row to fill. Another system's has no measure, and one that we add has nothing published.
 
     `more` gives the row's figures other than P, R and F, from its first run.
@@ -30,14 +31,14 @@ class Line:
 
     def fill(
         self, results: Results, diagnostic: Diagnostic | None, recorded: Results | None
-    ) -> Row:
+    ) -> FilledRow:
         if self.measure is None or not (runs := self.measure.runs(results)):
-            return Row(self.name, self.published)
+            return FilledRow(self.name, self.published)
         seeds = [self.measure.score(record) for record in runs]
         alike = (
             [r for r in self.measure.runs(recorded) if r.data == runs[0].data] if recorded else []
         )
-        return Row(
+        return FilledRow(
             self.name,
             self.published,
             averaged(seeds) | self.more(runs[0]),
@@ -51,50 +52,52 @@ class Line:
         )
 
 
-def lines_beyond_the_paper(measure: Measure) -> list[Line]:
+def rows_beyond_the_paper(measure: Measure) -> list[RowSpec]:
     """The rows for our own recipes, which only the committed records add to the paper's rows."""
     notes = {
         "tuned": "Tuned is our own recipe, with layers and ways of training that the paper lacks.",
         "pretrained": "Pretrained is that recipe with LSTMs that have first read unlabelled text.",
     }
     return [
-        Line(f"{name.title()} (beyond the paper)", None, replace(measure, recipe=name), note=note)
+        RowSpec(
+            f"{name.title()} (beyond the paper)", None, replace(measure, recipe=name), note=note
+        )
         for name, note in notes.items()
     ]
 
 
 @dataclass(frozen=True)
-class Table:
+class TableSpec:
     """An `ablation` varies parts of the paper's model, so it takes no recipe beyond the paper."""
 
     number: int
     title: str
     subject: str
-    lines: Sequence[Line] = ()
+    rows: Sequence[RowSpec] = ()
     claims: Sequence[Testable] = ()
     notes: Sequence[str] = ()
     ablation: bool = False
 
     @property
     def experiments(self) -> list[str]:
-        return list(dict.fromkeys(x.measure.experiment for x in self.lines if x.measure))
+        return list(dict.fromkeys(x.measure.experiment for x in self.rows if x.measure))
 
     @property
     def published(self) -> dict[Measure, Figures]:
         """The published rows that we reproduce."""
-        return {x.measure: x.published for x in self.lines if x.measure and x.published}
+        return {x.measure: x.published for x in self.rows if x.measure and x.published}
 
     def fill(
         self,
         results: Results,
         diagnostic: Diagnostic | None = None,
         recorded: Results | None = None,
-    ) -> Comparison:
+    ) -> FilledTable:
         """Fresh `results` are also set beside the range of the `recorded` seeds, if given."""
         runs = self._runs(results)
-        lines = [line for line in self.lines if line.published or _worth_adding(line, results)]
-        rows = [line.fill(results, diagnostic, recorded) for line in lines]
-        notes = [*self.notes, *(line.note for line in lines if line.note), *self._warnings(results)]
+        specs = [spec for spec in self.rows if spec.published or _worth_adding(spec, results)]
+        rows = [spec.fill(results, diagnostic, recorded) for spec in specs]
+        notes = [*self.notes, *(spec.note for spec in specs if spec.note), *self._warnings(results)]
         faithful = not departures(results) and all(record.converged for record in runs)
         if self.claims and not faithful:
             notes.append(
@@ -104,7 +107,7 @@ class Table:
             notes.append("The recorded seeds were trained without these changes.")
         if diagnostic and runs and not self._runs(diagnostic.results):
             notes.append("The diagnostic has no runs for this table.")
-        return Comparison(
+        return FilledTable(
             self.number,
             f"{self.title} ({departures(results)})" if departures(results) else self.title,
             self.subject,
@@ -148,8 +151,34 @@ def departures(results: Results) -> str:
     return ", ".join([*recipe, *changes])
 
 
-def _worth_adding(line: Line, results: Results) -> bool:
+def _worth_adding(spec: RowSpec, results: Results) -> bool:
     """Whether a row that the paper lacks has runs, and says something that the others do not."""
     return bool(
-        line.measure and line.measure.recipe != results.recipe and line.measure.runs(results)
+        spec.measure and spec.measure.recipe != results.recipe and spec.measure.runs(results)
     )
+
+
+@dataclass(frozen=True)
+class Paper:
+    """The paper's tables taken together."""
+
+    tables: Sequence[TableSpec]
+
+    @cached_property
+    def experiments(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for table in self.tables for name in table.experiments))
+
+    @cached_property
+    def published(self) -> dict[Measure, Figures]:
+        """Each distinct published row that we reproduce."""
+        return {row: figures for table in self.tables for row, figures in table.published.items()}
+
+    @cached_property
+    def names(self) -> dict[Measure, str]:
+        """The names of those rows. A row that is printed twice is named by its first place."""
+        names: dict[Measure, str] = {}
+        for table in self.tables:
+            for spec in table.rows:
+                if spec.measure and spec.published:
+                    names.setdefault(spec.measure, f"Table {table.number}, {spec.name}")
+        return names

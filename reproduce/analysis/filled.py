@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from reproduce.analysis.claims import Finding
+from reproduce.analysis.claims import TestedClaim
 from reproduce.published import Figures
 
 
@@ -28,7 +28,7 @@ class Range:
 
 
 @dataclass(frozen=True)
-class Row:
+class FilledRow:
     """`reproduced` is a mean over seeds; `interval` and `range` are those of its F.
 
     A freshly trained row also has the `recorded_range` of the committed seeds.
@@ -74,14 +74,34 @@ class DiagnosticSource:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class FilledTable:
     """`subject` heads the rows' names."""
 
     number: int
     title: str
     subject: str
-    rows: list[Row]
+    rows: list[FilledRow]
     notes: list[str]
     signature: str
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[TestedClaim] = field(default_factory=list)
     diagnostic: DiagnosticSource | None = None
+
+    @property
+    def heading(self) -> str:
+        return f"Table {self.number}: {self.title}"
+
+    @property
+    def seeds(self) -> dict[str, int]:
+        """The number of seeds of each row that has scores of ours."""
+        return {row.name: row.seeds for row in self.rows if row.seeds}
+
+    @property
+    def recorded_seeds(self) -> dict[str, int]:
+        return {row.name: row.recorded_range.seeds for row in self.rows if row.recorded_range}
+
+    @property
+    def signatures(self) -> list[str]:
+        """The table's, then those of the rows that another recipe adds, then the diagnostic's."""
+        added = [row.signature for row in self.rows if row.signature and not row.published]
+        diagnostic = [self.diagnostic.signature] if self.diagnostic else []
+        return list(dict.fromkeys([self.signature, *added, *diagnostic]))
