@@ -32,9 +32,8 @@ LAYERS = [
 ]
 DEPTHS = {name: depth for depth, row in enumerate(LAYERS) for name in row.split()}
 PACKAGES = ("experiments", "reproduce", "deepexhaustive")
+NAMED_TUPLES_NAMES = {"_asdict", "_fields", "_make", "_replace"}  # public, in spite of their look
 DOTTED = re.compile(rf"({'|'.join(PACKAGES)})(\.\w*)+(:[\w.]+)?")
-# `Tagger` has no public name for its pipeline.
-PRIVATE_USES = {("evaluation", "_pipeline"), ("integrations", "_pipeline")}
 
 
 @cache
@@ -141,7 +140,7 @@ def private_uses(files):
                     ast.Attribute(_, name)
                     | ast.alias(name)
                     | ast.Call(ast.Name("getattr"), [_, ast.Constant(str(name)), *_])
-                ) if re.match("_[^_]", name):
+                ) if re.match("_[^_]", name) and name not in NAMED_TUPLES_NAMES:
                     used.add((part, name))
     return {(part, name) for part, name in used if defined[name] and part not in defined[name]}
 
@@ -176,7 +175,7 @@ def test_imports_point_down_the_layers():
 
 
 def test_no_part_uses_the_private_names_of_another():
-    assert private_uses(sources()) <= PRIVATE_USES
+    assert private_uses(sources()) == set()
 
 
 def package_with(source):
