@@ -39,14 +39,13 @@ def rows(result):
     return json.loads(result.stdout)["rows"]
 
 
-def test_the_guide_leads_from_a_file_to_latex_and_a_test(reproduce, own_files, cli, monkeypatch):
-    monkeypatch.setattr("reproduce.runs.training.available_cores", lambda: 1)
+def test_the_guide_leads_from_a_file_to_latex_and_a_test(reproduce, own_files, cli):
     blocks = re.findall(r"```(\w+)\n(.*?)```", GUIDE.read_text(encoding="utf-8"), re.DOTALL)
     (_, settings), *commands = blocks
     Path("sizes.toml").write_text(settings)
     first, second, third = (shlex.split(line.partition(" > ")[0]) for _, line in commands)
 
-    dev = reproduce(*first[3:])
+    dev = reproduce(*first[3:], *QUICK)
     assert dev.stderr.startswith("this needs 6 runs (2 rows × 3 seeds)\n")
     assert "±" in dev.stdout
     assert "test" not in dev.stdout.lower()
@@ -206,7 +205,7 @@ def test_literature_keeps_each_result_with_its_version(reproduce, commit):
 
 
 def test_literature_trains_three_seeds_of_each_recipe(reproduce, own_files, monkeypatch):
-    monkeypatch.setattr(catalogue, "load_corpus", lambda name: toy.job().corpus)
+    monkeypatch.setattr(catalogue, "load_corpus", lambda name: toy.job().data)
     encoders_size = ("--set", "character_units=64")
     options = ("--corpus", "genia-shen", "--set", "min_epoch_steps=1", *encoders_size, *QUICK)
     ours = [row for row in rows(reproduce("literature", *options, "--json")) if row["reproduced"]]
@@ -257,4 +256,4 @@ def test_an_experiment_can_start_from_an_encoder(reproduce, own_files, cli):
     assert plain.history[0].loss != started.history[0].loss
     assert f"init:none,{started.init}" in "".join(table.stdout.split())
     refused = reproduce("run", "a.toml", *QUICK, "--vectors", "none", status=1)
-    assert "encoder was trained with the vectors medline#" in refused.stderr
+    assert "was trained with the vectors medline#" in refused.stderr
