@@ -1,8 +1,9 @@
-"""Read and write documents. Each format has a module or a folder, imported when a file needs it.
+"""Read and write documents. Each format has a module or a folder.
 
 A reader is `read(file: InputFile)`, which yields documents. A writer is
 `render(documents, left_out)`, which yields text or bytes and counts in `left_out` what its format
-cannot hold. `names` lists them all, and `common` holds their helpers.
+cannot hold. `names` lists them all, `detection` tells which one a file is in, `folders` says which
+files make up a corpus, and `common` holds the helpers.
 """
 
 from deepexhaustive.formats.common.checks import checked_documents

@@ -74,6 +74,7 @@ def _documents(names: list[str], rows: Iterator[list[str]], file: InputFile) -> 
         marked = any(record[match.mentions_key] for match in matches(record))
         if annotated := annotated or (reads_mentions and marked):
             with file.record(), expected_shape():
+                _refuse_damaged_lists(record)
                 if task := accepted(record, file):
                     document, _ = to_document(task, number, file)
                     yield replace(document, fields=fields_to_keep(document, task, {}, file))
@@ -114,14 +115,21 @@ def _as_record(row: dict[str, str]) -> Record:
 
 def _decoded(cell: str) -> Any:
     """A list or dictionary as JSON or pandas writes it. Any other cell stays text."""
-    if cell[0] + cell[-1] in ("[]", "{}"):
+    if (inner := cell.strip())[:1] + inner[-1:] in ("[]", "{}"):
         with suppress(ValueError, RecursionError):
             return json.loads(cell)
         # NumPy prints no commas, and Python would join its strings into one.
         if len(cell) <= _MAX_LITERAL and not re.search(r"""['"]\s+['"]\w""", cell):
             with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-                return json.loads(json.dumps(ast.literal_eval(cell)))
+                return json.loads(json.dumps(ast.literal_eval(inner)))
     return cell
+
+
+def _refuse_damaged_lists(record: Record) -> None:
+    """Spreadsheets cut long cells short."""
+    for name, cell in record.items():
+        if name != "text" and isinstance(cell, str) and re.match(r"\s*\[\s*[{\[(]", cell):
+            raise Malformed(f"the list in the column {quote(name)} is cut short or damaged")
 
 
 def _looks_annotated(name: str, record: Record) -> bool:

@@ -33,6 +33,7 @@ def table(pattern):
         "Tbx5 promoter binds Nkx2\tB-DNA I-DNA O B-protein\n",
         'id,text,labels\n7,Tbx5 promoter binds Nkx2,"B-DNA,I-DNA,O,B-protein"\n',
         table("{0}|NN|{1} "),
+        "My small corpus\n" + table("{0}|{1} "),
         "Tbx5\tDNA_B\npromoter\tDNA_I\nbinds\t-\nNkx2\tprotein_B\n",
         table("{0}/{1} "),
         "Tbx5\tB-DNA\n\tI-DNA\npromoter\tI-DNA\nbinds\tO\nNkx2\tB-protein\n",
@@ -226,3 +227,7 @@ def test_mentions_in_conllu_s_tenth_column(found, content):
 def test_a_bracket_that_is_never_closed_is_named(found):
     with pytest.raises(Error, match="line 2: the mention 'e1' is not closed"):
         found(conllu("1 a Entity=(e1-x", "2 b _"))
+
+
+def test_a_title_is_not_a_token_with_a_bare_type(found):
+    assert found("My corpus\t\n\nIn\tO\nBath\tLOC\nit\tO\nis\tO\n") == [("Bath", "LOC")]

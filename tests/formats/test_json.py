@@ -25,7 +25,7 @@ RECORDS = [
     {"text": TEXT, "entities": [{"offsets": [[4, 13]], "type": "DNA", "text": ["Tbx5 gene"]}]},
     {"text": TEXT, "label": {"DNA": {"Tbx5 gene": [[4, 12]]}}},
     {"text": TEXT, "label": {"DNA": {"Tbx5 gene": [[4, 13]]}, "RNA": {}}},
-    {"text": TEXT, "entities": {"DNA": [[4, 13]]}},
+    {"text": TEXT, "entities": {"DNA": [["4", 13.0]]}},
     {"tokens": WORDS, "entities": [{"word_start_index": 1, "word_end_index": 3, "label": "DNA"}]},
     {"tokens": WORDS, "tags": ["I-O", "DNA-B", "DNA-I"]},
     {"tokens": [*TEXT], "tags": [*"OOOO", *["DNA"] * 9]},

@@ -80,3 +80,15 @@ def test_the_footer_s_word_is_not_taken_for_the_size(tmp_path, monkeypatch, vers
     monkeypatch.setattr("deepexhaustive.formats.parquet.size.ALWAYS_ALLOWED_BYTES", 1_000_000)
     with pytest.raises(Error, match="unpacks to more than the limit"):
         read(path)
+
+
+def test_damage_gives_rows_or_one_line(save, tmp_path):
+    table = pa.table({"text": ["a b", None], "terms": [["a"], []], "nothing": [None, None]})
+    parquet.write_table(table, tmp_path / "a", store_schema=False)
+    content, refused = (tmp_path / "a").read_bytes(), 0
+    for at in range(5, len(content)):
+        try:
+            read(save(content[:at] + bytes([content[at] ^ 2]) + content[at + 1 :]))
+        except Error:
+            refused += 1
+    assert 0 < refused < len(content) - 5

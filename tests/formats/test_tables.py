@@ -205,3 +205,9 @@ def test_several_fields_make_one_text(save, cli):
     assert [d.text for d in read(path, text_field="abstract")] == ["Two", ""]
     result = cli("convert", path, "-", "--text-field", "note", "--text-field", "title")
     assert [json.loads(x)["text"] for x in result.stdout.splitlines()] == ["Three\n\nOne", "Four"]
+
+
+def test_a_list_of_mentions_that_was_cut_short_is_a_bad_record(save):
+    path = save('text,label\na,"[[0, 1, ""x""]]"\nb,"[[0, 1, ""x"\n', "a.csv")
+    with pytest.raises(Error, match="line 3: the list in the column 'label' is cut short"):
+        read(path)

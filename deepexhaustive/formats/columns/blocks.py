@@ -26,6 +26,7 @@ from deepexhaustive.formats.common.input_file import InputFile, Malformed, OverL
 
 WORD_HEADING = re.compile(r"(?i)(?:token|word|form)s?")
 _HEADING = re.compile(r"(?i)(?:\w+[ _-])?(?:token|word|form|text|tag|label|ner?|entity|class)s?")
+_LIKE_A_TAG = re.compile(r"\b[OBI]\b|[BI]_|_[BI]")
 _MAX_HEADINGS = 3
 _HEAD = 4 * SAMPLE  # lines
 
@@ -88,6 +89,8 @@ def _lines_of_tokens(file: InputFile) -> Iterator[tuple[int, str]]:
         except Malformed as problem:
             if line.startswith("#"):
                 file.left_out["comments"] += 1
+            elif number <= _MAX_HEADINGS and not _LIKE_A_TAG.search(line):
+                file.left_out[f"the heading {quote(line.strip())}"] += 1
             else:
                 file.line = number
                 file.reject(f"{problem}, not {quote(line)}", counted=True)
@@ -102,7 +105,7 @@ def _classify_all(lines: list[str], file: InputFile) -> dict[str, tuple[str, Row
     rows = {
         line: row
         for line, (kind, row) in classified.items()
-        if kind == "row" or (kind == "untagged" and ("\t" in line or not has_tabs))
+        if kind == "row" or (kind == "untagged" and ("\t" in line.rstrip() or not has_tabs))
     }
     for line in [line for line in head if line in rows][:_MAX_HEADINGS]:
         if classified[line][0] != "row" and line in rows and _is_heading(rows[line], rows):
@@ -116,8 +119,7 @@ def _classify_all(lines: list[str], file: InputFile) -> dict[str, tuple[str, Row
     width = len(max(counted, key=counted.__getitem__, default=()))
     hashes = {line: row for line, (kind, row) in classified.items() if kind == "hash"}
     for line, row in (rows | hashes).items():
-        # Between spaces, a longer row with a bare type could be anything.
-        if spellings and (len(row) <= width or has_tabs):
+        if spellings and len(row) <= width:  # in a longer row, any word could pass for a bare type
             row = tuple(spellings.get(k, {}).get(field, field) for k, field in enumerate(row))
         if row != classified[line][1] and (line in rows or is_tagged(row)):
             classified[line] = "row" if is_tagged(row) else "untagged" if row else "unclear", row

@@ -23,7 +23,7 @@ class TokenSentence(NamedTuple):
 def spells_out_spaces(words: Counter[str]) -> bool:
     """Whether tokens are single characters with the spaces among them, as in Korean corpora."""
     short = sum(count for word, count in words.items() if len(word) <= 1)
-    return bool(words[""] or words[" "]) and short >= 0.9 * words.total()
+    return 0 < words[""] <= words.total() / 2 and short >= 0.9 * words.total()
 
 
 def to_document(id_: str, sentences: Iterable[TokenSentence]) -> Document:

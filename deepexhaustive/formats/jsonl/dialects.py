@@ -130,7 +130,8 @@ def _keyed_by_type(value: Record) -> list[Record]:
 
 
 def _is_pair(value: Any) -> bool:
-    return isinstance(value, list) and [type(part) for part in value] == [int, int]
+    is_two = isinstance(value, list) and len(value) == 2
+    return is_two and all(str(part).removesuffix(".0").isdecimal() for part in value)
 
 
 def fields_of(item: Any, dialect: Dialect) -> list[Any]:

@@ -18,6 +18,15 @@ _BYTES_PER_VALUE = 16
 _DICTIONARY_PAGE, _BY_DICTIONARY, _BY_PREFIX = 2, (2, 8), 7  # Parquet's numbers for them
 
 
+class _Chunk(NamedTuple):
+    """Where one column of one row group lies in the file."""
+
+    group: int
+    column: int
+    start: int
+    size: int
+
+
 class _Page(NamedTuple):
     size: int  # unpacked
     values: int
@@ -37,25 +46,21 @@ def unpacked_size(content: IO[bytes], metadata: Any, file_size: int) -> int:
         if (total := total + size) > limit:
             raise OverLimit(f"unpacks to more than the limit of {limit:,} bytes for its size")
 
-    chunks = [
-        (group, metadata.row_group(group).column(k), metadata.schema.column(k).length or 0)
-        for group in range(metadata.num_row_groups)
-        for k in range(metadata.num_columns)
-    ]
-    if sum(max(0, chunk.total_compressed_size) for _, chunk, _ in chunks) > file_size:
+    chunks, shared = list(_chunks(content, file_size)), []
+    if sum(max(0, chunk.size) for chunk in chunks) > file_size:
         raise ValueError("the columns overlap")
-    shared = []
-    for group, chunk, fixed_length in chunks:
+    for chunk in chunks:
+        column = metadata.schema.column(chunk.column)
         values = by_dictionary = by_prefix = 0
         for page in _pages(content, chunk):
-            count(page.size + page.values * (_BYTES_PER_VALUE + max(0, fixed_length)))
+            count(page.size + page.values * (_BYTES_PER_VALUE + max(0, column.length or 0)))
             if page.size > MAX_RECORD * max(1, page.values):
                 raise OverLimit(ROW_TOO_LARGE)
             values += 0 if page.encoding is None else page.values
             by_dictionary = values if page.encoding in _BY_DICTIONARY else by_dictionary
             by_prefix |= page.encoding == _BY_PREFIX
-        if chunk.physical_type == "BYTE_ARRAY" and (by_dictionary or by_prefix):
-            shared.append((group, [chunk.path_in_schema], 0 if by_prefix else by_dictionary))
+        if column.physical_type == "BYTE_ARRAY" and (by_dictionary or by_prefix):
+            shared.append((chunk.group, [column.path], 0 if by_prefix else by_dictionary))
     for group, columns, by_dictionary in shared:
         table = pyarrow.parquet.ParquetFile(
             content, metadata=metadata, read_dictionary=columns if by_dictionary else None
@@ -67,13 +72,22 @@ def unpacked_size(content: IO[bytes], metadata: Any, file_size: int) -> int:
     return total
 
 
-def _pages(content: IO[bytes], chunk: Any) -> Iterator[_Page]:
-    """The pages of one column in one row group. PyArrow does not show their headers."""
-    position = chunk.data_page_offset
-    if chunk.has_dictionary_page and 0 < chunk.dictionary_page_offset < position:
-        position = chunk.dictionary_page_offset
-    end = position + chunk.total_compressed_size
-    while position < end and chunk.num_values:
+def _chunks(content: IO[bytes], file_size: int) -> Iterator[_Chunk]:
+    """PyArrow's own view of these ends the process if the footer's statistics are damaged."""
+    content.seek(file_size - 8)
+    content.seek(file_size - 8 - int.from_bytes(content.read(4), "little"))
+    for group, row_group in enumerate(_thrift_struct(content)[4]):
+        for column, chunk in enumerate(row_group[1]):
+            # By Parquet's field numbers: the size, and where the data and the dictionary start.
+            size, data, dictionary = (chunk[3].get(number, 0) for number in (7, 9, 11))
+            if chunk[3].get(5):  # the number of values
+                yield _Chunk(group, column, dictionary if 0 < dictionary < data else data, size)
+
+
+def _pages(content: IO[bytes], chunk: _Chunk) -> Iterator[_Page]:
+    """PyArrow does not show the pages' headers."""
+    position = chunk.start
+    while position < chunk.start + chunk.size:
         content.seek(position)
         header = _thrift_struct(content)
         # By Parquet's field numbers: the type, both sizes, and the details of each type of page.
@@ -87,20 +101,29 @@ def _pages(content: IO[bytes], chunk: Any) -> Iterator[_Page]:
 
 
 def _thrift_struct(content: IO[bytes]) -> dict[int, Any]:
-    """The numbers and inner structs of a struct in Thrift's compact protocol, by field number."""
+    """A struct in Thrift's compact protocol, by its fields' numbers."""
     fields: dict[int, Any] = {}
     number = 0
     while byte := content.read(1)[0]:
         number, kind = number + (byte >> 4) if byte >> 4 else _signed(content), byte & 15
-        if kind in (4, 5, 6):
-            fields[number] = _signed(content)
-        elif kind == 8:
-            content.seek(_unsigned(content), io.SEEK_CUR)
-        elif kind == 12:
-            fields[number] = _thrift_struct(content)
-        elif kind not in (1, 2):  # true and false have no further bytes
-            raise ValueError("no page header has such a field")
+        fields[number] = kind == 1 if kind in (1, 2) else _thrift_value(content, kind)
     return fields
+
+
+def _thrift_value(content: IO[bytes], kind: int) -> Any:
+    """A whole number, a list or a struct. Other values are only passed over."""
+    if kind in (4, 5, 6):
+        return _signed(content)
+    if kind == 12:
+        return _thrift_struct(content)
+    if kind == 9:
+        length, kind = divmod(content.read(1)[0], 16)
+        length = length if length < 15 else _unsigned(content)
+        return [_thrift_value(content, kind) for _ in range(length)]
+    if length := _unsigned(content) if kind == 8 else {1: 1, 2: 1, 3: 1, 7: 8}[kind]:
+        content.seek(length - 1, io.SEEK_CUR)
+        return content.read(1)[0]  # which fails beyond the file's end
+    return None
 
 
 def _unsigned(content: IO[bytes]) -> int:
