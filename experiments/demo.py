@@ -32,7 +32,7 @@ def read_sample() -> list[Document]:
 
 def main() -> None:
     with plain_messages(), tempfile.TemporaryDirectory() as folder:
-        tagger = train(read_sample(), folder, epochs=2, device="cpu")
+        tagger = train(read_sample(), folder, recipe="tuned", epochs=2, device="cpu")
         write(tagger.tag_documents([Document("new", NEW_SENTENCE)]), "-", "brackets")
 
 

@@ -6,9 +6,24 @@ from unittest import mock
 
 import pytest
 from click.testing import CliRunner
+from huggingface_hub import constants
 
 from deepexhaustive.cli.main import main
 from tests import toy
+
+USING_THE_HUB = {"test_real_model.py"}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_hub(request, tmp_path_factory):
+    """Neither the Hugging Face hub nor this user's cache of it is seen, here or in a subprocess."""
+    cache = str(tmp_path_factory.getbasetemp() / "empty-hub-cache")
+    with pytest.MonkeyPatch.context() as patch:
+        if request.path.name not in USING_THE_HUB:
+            for name, value in (("HF_HUB_OFFLINE", True), ("HF_HUB_CACHE", cache)):
+                patch.setenv(name, str(value))
+                patch.setattr(constants, name, value)  # the library has read its variables
+        yield
 
 
 @pytest.fixture(autouse=True)

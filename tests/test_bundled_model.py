@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive import Tagger
-from deepexhaustive.model.file import BUNDLED_MODEL, SavedModel
+from deepexhaustive.model.file import BUNDLED_MODEL
+from deepexhaustive.model.saved import SavedModel
 from experiments import model_card
 from reproduce.runs.results import Recorded
 
@@ -23,7 +24,7 @@ def tagger():
 def test_it_is_small_and_is_the_recorded_seed_that_is_best_on_dev():
     runs = Recorded("paper").runs("genia", "pretrained")
     best = max(runs, key=lambda run: run.history[run.best_epoch - 1].f)
-    assert SavedModel.load(BUNDLED_MODEL).about["key"] == best.key
+    assert SavedModel.load(BUNDLED_MODEL).about.key == best.key
     assert BUNDLED_MODEL.stat().st_size <= 15_000_000
 
 

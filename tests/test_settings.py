@@ -7,7 +7,7 @@ import pytest
 
 from deepexhaustive import Error, settings
 from deepexhaustive.model.file import BUNDLED_ENCODER
-from deepexhaustive.settings import ALLOWED, RECIPES, Settings, load_recipe, parse_assignments
+from deepexhaustive.settings import ALLOWED, Settings, load_recipe, parse_assignments
 from tests import toy
 
 PAGE = (Path(__file__).parents[1] / "docs" / "settings.md").read_text(encoding="utf-8")
@@ -110,9 +110,12 @@ def test_a_bad_recipe_file_is_named(tmp_path, text, cause):
 
 
 def test_the_manual_lists_every_setting_as_it_is():
-    recipes = [vars(load_recipe(name).settings) for name in RECIPES]
+    names = re.findall(r"`(\w+)`", re.search(r"^\| Setting .*", PAGE, re.MULTILINE)[0])
+    assert {"paper", "tuned"} <= set(names)
+    recipes = [vars(load_recipe(name).settings) for name in names]
     expected = [
         (name, str(allowed), *(str(values[name]).lower() for values in recipes))
         for name, allowed in ALLOWED.items()
     ]
-    assert re.findall(r"^\| `(\w+)` " + r"\| (.*?) " * 4, PAGE, re.MULTILINE) == expected
+    row = r"^\| `(\w+)` " + r"\| (.*?) " * (1 + len(names))
+    assert re.findall(row, PAGE, re.MULTILINE) == expected

@@ -53,13 +53,13 @@ def vectors():
     return Vectors(words, values, np.ones(len(words), np.float32), "toy#0", "")
 
 
-def job(seed=1, **changes):
+def job(seed=1, table=None, **changes):
     """The sizes are multiples of nothing, to catch a kernel that assumes they are."""
     sizes = {"character_size": 5, "character_units": 7, "lstm_units": 19, "max_region": 4}
     schedule = {"batch_size": 8, "learning_rate": 0.02, "epochs": 3, "patience": 20}
     settings = replace(load_recipe("paper").settings, **sizes | schedule | changes)
     corpus = Corpus("toy", "alphanumeric", examples(44), examples(12, 1), examples(12, 2))
-    return Job(corpus, LstmEncoder(settings, vectors()), seed)
+    return Job(corpus, LstmEncoder(settings, table or vectors()), seed)
 
 
 def train(job, folder, **options):

@@ -20,7 +20,7 @@ def earlier_corpora(own: OwnCorpus, tokeniser: str | None) -> Iterator[Corpus]:
     if own.types or own.marks.stated:
         return
     given = own.splits[0]
-    tokeniser = _nearest_tokeniser(given.documents) or tokeniser or DEFAULT_TOKENISER
+    tokeniser = nearest_tokeniser(given.documents) or tokeniser or DEFAULT_TOKENISER
     for rules in (own.language, _UNDETERMINED):
         splits, first = [], 0
         for split in own.splits:
@@ -37,7 +37,7 @@ def earlier_corpora(own: OwnCorpus, tokeniser: str | None) -> Iterator[Corpus]:
         yield Corpus(own.name, tokeniser, train, dev, test)
 
 
-def _nearest_tokeniser(documents: list[Document]) -> str | None:
+def nearest_tokeniser(documents: list[Document]) -> str | None:
     """The finest one that gives the documents' own tokens, or else the nearest."""
     counts = Counter(word for d in documents for s in d.sentences for word in d.words(s))
     wrong = {

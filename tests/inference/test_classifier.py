@@ -1,6 +1,6 @@
 import numpy as np
 
-from deepexhaustive.inference import classifier as inference
+from deepexhaustive.model.encoders.lstm import LstmEncoder
 from deepexhaustive.model.engines import choose_engine
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.trainer import Trainer
@@ -15,10 +15,10 @@ def classifier(epochs):
 
 
 def test_predictions_keep_the_gold_regions_and_the_probable_ones(monkeypatch):
-    monkeypatch.setattr(inference, "BATCH_TOKENS", 20)
+    monkeypatch.setattr(LstmEncoder, "batch_tokens", 20)
     model = classifier(6)
     examples = [*toy.examples(9, 3), Example(("the",) * 6, ((0, 5, "DNA"), (1, 4, "DNA")))]
-    batch = model.batch([example.words for example in examples])
+    batch = model.encoder.batch([example.words for example in examples])
     probabilities = model.probabilities(batch)
     probable = batch.locate(np.flatnonzero(probabilities[:, 0] < 0.95)).tolist()
     assert [9, 1, 4] not in probable
@@ -34,8 +34,8 @@ def test_predictions_keep_the_gold_regions_and_the_probable_ones(monkeypatch):
 
 def test_windows_over_a_long_sentence_give_each_region_once(monkeypatch):
     model, words = classifier(1), [word for e in toy.examples(60) for word in e.words]
-    whole = model.candidates([["a"], words], above=-1)
-    monkeypatch.setattr(inference, "WINDOW", 70)
-    regions, probabilities = model.candidates([["a"], words], above=-1)
+    whole = model.candidates([["a"], words], [0, 1], above=-1)
+    monkeypatch.setattr(LstmEncoder, "window", 70)
+    regions, probabilities = model.candidates([["a"], words], [0, 1], above=-1)
     np.testing.assert_array_equal(regions, whole[0])
     np.testing.assert_allclose(probabilities, whole[1], atol=1e-3)

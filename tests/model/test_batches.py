@@ -1,12 +1,10 @@
 import numpy as np
 import pytest
-from deepexhaustive.model.vocabulary import UNTRAINED, Vocabulary
 
-from deepexhaustive.model.batches import MAX_SPELLING, make_batch
-from deepexhaustive.text.examples import Example
+from deepexhaustive.model.words import MAX_SPELLING, UNTRAINED, Vocabulary, make_batch
 from tests import toy
 
-VOCABULARY = Vocabulary().extended(toy.examples(40))
+VOCABULARY = Vocabulary().extended([example.words for example in toy.examples(40)])
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -39,10 +37,9 @@ def test_a_huge_word_is_spelled_by_its_ends():
 
 
 def test_extending_keeps_every_number_and_leaves_rare_words_untrained():
-    new = [Example(("Aa", "Aa", "rare"), ((0, 1, "A"),))]
+    new = [("Aa", "Aa", "rare")]
     extended = VOCABULARY.extended(new, min_count=2)
     assert extended.words == (*VOCABULARY.words, "Aa")
-    assert extended.types == (*VOCABULARY.types, "A")
     assert extended.characters.startswith(VOCABULARY.characters)
     assert extended.spell("rare").all()
 
@@ -61,4 +58,4 @@ def test_extending_keeps_every_number_and_leaves_rare_words_untrained():
 )
 def test_only_unseen_characters_are_respelled(word, plain):
     assert VOCABULARY.respell(word) == plain
-    assert VOCABULARY.extended([Example((word,))]).respell(word) == word
+    assert VOCABULARY.extended([[word]]).respell(word) == word

@@ -5,15 +5,16 @@ import pytest
 from numpy.testing import assert_allclose
 
 from deepexhaustive import Error, Tagger
+from deepexhaustive.devices import self_test
 from deepexhaustive.framework import F, L, chainer
-from deepexhaustive.model import gpu_check, heads, network
+from deepexhaustive.model import heads, network
 from deepexhaustive.model.engines import choose_engine
-from deepexhaustive.model.file import MODEL_NAME, SavedModel
+from deepexhaustive.model.file import MODEL_NAME
 from deepexhaustive.model.heads.grid import shifted
 from deepexhaustive.model.heads.hidden import HiddenHead
 from deepexhaustive.model.heads.paper import PaperHead
+from deepexhaustive.model.saved import SavedModel
 from deepexhaustive.model.weights import get_weights
-from deepexhaustive.training import checkpoint
 from deepexhaustive.training import trainer as training
 from deepexhaustive.training.trainer import Trainer
 from tests import toy
@@ -25,8 +26,8 @@ each_engine = pytest.mark.parametrize("engine", ENGINES)
 def epoch(engine, **changes):
     """The loss of an epoch, and the weights before and after it."""
     trainer = Trainer(toy.job(learning_rate=0.005, **changes), choose_engine(engine), "cpu")
-    before = get_weights(trainer.model)
-    return trainer.train_epoch().loss, before, get_weights(trainer.model)
+    before = get_weights(trainer.network)
+    return trainer.train_epoch().loss, before, get_weights(trainer.network)
 
 
 def assert_changed_alike(unedited, **changes):
@@ -94,7 +95,9 @@ def test_an_edited_loss_runs_in_place_of_its_kernel(monkeypatch, caplog):
 @pytest.mark.parametrize(("link", "layers"), [(L.NStepBiLSTM, 2), (L.NStepBiGRU, 1)])
 def test_another_recurrent_layer_runs_in_chainer(monkeypatch, link, layers):
     unedited = epoch("fused")[0]
-    monkeypatch.setattr(network, "_bilstm", lambda inputs, units: link(layers, inputs, units, 0))
+    monkeypatch.setattr(
+        network, "make_bilstm", lambda inputs, units: link(layers, inputs, units, 0)
+    )
     assert_changed_alike(unedited)
 
 
@@ -129,7 +132,7 @@ def test_an_edited_optimiser_takes_effect(monkeypatch, edit):
 @each_engine
 def test_frozen_weights_stay_and_the_run_resumes(monkeypatch, tmp_path, engine):
     edit_optimiser(monkeypatch, lambda o, model: model.words.disable_update())
-    first = get_weights(Trainer(toy.job(), choose_engine(engine), "cpu").model)
+    first = get_weights(Trainer(toy.job(), choose_engine(engine), "cpu").network)
     for epochs in (1, 2):
         toy.train(toy.job(epochs=epochs), tmp_path, engine=engine)
     trained = SavedModel.load(tmp_path / MODEL_NAME).weights
@@ -174,7 +177,7 @@ def test_a_new_head_trains_saves_resumes_and_tags(monkeypatch, tmp_path, caplog,
 def test_a_checkpoint_of_other_code_names_the_cure(monkeypatch, tmp_path):
     toy.train(toy.job(epochs=1), tmp_path)
     monkeypatch.setitem(heads.HEADS, "paper", Homemade)
-    with pytest.raises(Error, match=r"does not fit this model code .* --retrain"):
+    with pytest.raises(Error, match=r"other model or training code.* --retrain"):
         toy.train(toy.job(epochs=2), tmp_path)
     assert len(toy.train(toy.job(epochs=2), tmp_path, retrain=True).history) == 2
 
@@ -194,16 +197,15 @@ def test_a_link_hook_on_the_lstm_takes_effect(monkeypatch):
     def hooked(*sizes):
         return bilstm(*sizes).add_hook(ZeroInputs())
 
-    unedited, bilstm = epoch("fused")[0], network._bilstm
-    monkeypatch.setattr(network, "_bilstm", hooked)
+    unedited, bilstm = epoch("fused")[0], network.make_bilstm
+    monkeypatch.setattr(network, "make_bilstm", hooked)
     assert_changed_alike(unedited)
 
 
 def test_a_checkpoint_of_another_optimiser_names_the_cure(monkeypatch, tmp_path):
     toy.train(toy.job(epochs=1), tmp_path)
     monkeypatch.setattr(training, "make_optimiser", chainer.optimizers.MomentumSGD().setup)
-    monkeypatch.setattr(checkpoint, "model_code_digest", lambda: "edited")
-    with pytest.raises(Error, match=r"does not fit this model code .* --retrain"):
+    with pytest.raises(Error, match=r"other model or training code.* --retrain"):
         toy.train(toy.job(epochs=2), tmp_path)
 
 
@@ -219,4 +221,4 @@ def test_the_self_test_accepts_unsized_links_and_gradients_of_zero(monkeypatch):
             return super().forward(h, fits) + self.unsized(h)[:, None] + self.shift
 
     monkeypatch.setitem(heads.HEADS, "paper", Edited)
-    assert gpu_check.first_difference("cpu") is None
+    assert self_test.first_difference("cpu") is None

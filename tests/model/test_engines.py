@@ -36,13 +36,13 @@ def no_kernel_is_turned_down(caplog):
 def trainer(engine, job):
     """With biases that are not zero, so that they are tested too."""
     made, random = Trainer(job, choose_engine(engine), "cpu"), np.random.default_rng(0)
-    weights = get_weights(made.model)
-    set_weights(made.model, {n: w + random.normal(0, 0.05, w.shape) for n, w in weights.items()})
+    weights = get_weights(made.network)
+    set_weights(made.network, {n: w + random.normal(0, 0.05, w.shape) for n, w in weights.items()})
     return made
 
 
 def batches(made, count):
-    epochs = (made.feeder.epoch(1, epoch) for epoch in range(1, 99))
+    epochs = (made.batches(epoch) for epoch in range(1, 99))
     return islice((batch for epoch in epochs for batch in epoch), count)
 
 
@@ -63,7 +63,11 @@ def lstm(weights, prefix, xs):
 
 def test_stock_computes_section_2():
     made = trainer("stock", toy.job())
-    w, vocabulary, words = get_weights(made.model), made.classifier.vocabulary, toy.FILLERS
+    w, vocabulary, words = (
+        get_weights(made.network),
+        made.classifier.encoder.vocabulary,
+        toy.FILLERS,
+    )
     x = []
     for word in words:
         letters = w["characters/W"][vocabulary.spell(word)]
@@ -78,7 +82,7 @@ def test_stock_computes_section_2():
         if i <= j and j - i < 4
     ]
     expected = np.maximum(regions, 0) @ w["output/W"].T + w["output/b"]
-    assert_allclose(made.model(made.classifier.batch([words])).array, expected, atol=1e-5)
+    assert_allclose(made.network(made.classifier.encoder.batch([words])).array, expected, atol=1e-5)
 
 
 def assert_same_gradients(job):
@@ -86,9 +90,9 @@ def assert_same_gradients(job):
     for engine in ("stock", "fused"):
         made = trainer(engine, job)
         ((batch, targets),) = batches(made, 1)
-        scores = made.model(batch, made.engine)
-        loss = made.model.loss(batch, targets, made.engine)
-        made.model.cleargrads()
+        scores = made.network(batch, made.engine)
+        loss = made.network.loss(batch, targets, made.engine)
+        made.network.cleargrads()
         loss.backward()
         gradients = {name: parameter.grad for name, parameter in made.parameters.items()}
         results.append({"scores": scores.array, "loss": loss.array, **gradients})
@@ -112,22 +116,22 @@ def test_fused_equals_stock_at_any_size(seed):
     job = toy.job(**changes, hidden_units=seed % 2 * int(random.integers(1, 70)))
     many_types = [
         Example(e.words, tuple((a, b, f"t{random.integers(3 * seed + 1)}") for a, b, _ in e.spans))
-        for e in job.corpus.train
+        for e in job.data.train
     ]
-    assert_same_gradients(replace(job, corpus=replace(job.corpus, train=many_types)))
+    assert_same_gradients(replace(job, data=replace(job.data, train=many_types)))
 
 
 @variants
 def test_fused_has_the_weights_of_stock_after_20_steps(changes):
     job = toy.job(**changes, learning_rate=0.001)
     stock, fused = trainer("stock", job), trainer("fused", job)
-    before = get_weights(stock.model)
+    before = get_weights(stock.network)
     for batch, targets in batches(stock, 20):
         stock.step(batch, targets)
         fused.step(batch, targets)
-    for name, expected in get_weights(stock.model).items():
+    for name, expected in get_weights(stock.network).items():
         assert np.abs(expected - before[name]).max() > 1e-3
-        assert_allclose(get_weights(fused.model)[name], expected, atol=5e-5, err_msg=name)
+        assert_allclose(get_weights(fused.network)[name], expected, atol=5e-5, err_msg=name)
 
 
 @pytest.mark.parametrize("engine", ["stock", "fused"])
@@ -135,8 +139,8 @@ def test_fused_has_the_weights_of_stock_after_20_steps(changes):
 def test_a_sentences_scores_do_not_depend_on_its_batch(engine, changes):
     classifier = trainer(engine, toy.job(**changes)).classifier
     sentences = [e.words for e in toy.examples(5, 7)] + [("Myc",), ("unseen", "Ω", "x" * 300)]
-    alone = [classifier.probabilities(classifier.batch([words])) for words in sentences]
-    together = classifier.probabilities(classifier.batch(sentences))
+    alone = [classifier.probabilities(classifier.encoder.batch([words])) for words in sentences]
+    together = classifier.probabilities(classifier.encoder.batch(sentences))
     assert_allclose(together, np.vstack(alone), atol=1e-6)
 
 
@@ -147,5 +151,5 @@ def test_one_thread_and_two_give_the_same_bits(changes):
         made = trainer("fused", toy.job(**changes))
         with made.engine.threads(threads):
             made.train_epoch()
-        weights.append(get_weights(made.model))
+        weights.append(get_weights(made.network))
     np.testing.assert_equal(*weights)

@@ -1,13 +1,13 @@
 import pickle
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from safetensors.numpy import save
 
-from deepexhaustive import Error, Tagger, tensors
-from deepexhaustive.model.file import CHECKPOINT_NAME, MODEL_NAME, SavedModel
-from deepexhaustive.training.run import run
+from deepexhaustive import Error, Tagger
+from deepexhaustive.model.file import CHECKPOINT_NAME, MODEL_NAME
+from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.runtime import tensors
 from deepexhaustive.vectors.loading import open_vectors
 from tests import toy
 
@@ -31,7 +31,7 @@ def test_a_compact_model_is_close(saved, tmp_path):
 def test_runs_hold_only_trained_rows_and_notice_changed_vectors(tmp_path):
     path = tmp_path / "vectors.txt"
     path.write_text("".join(f"w{k} {' 0.5' * 20}\n".replace("  ", " ") for k in range(20_000)))
-    run(replace(toy.job(epochs=1), vectors=open_vectors(path)), tmp_path, device="cpu")
+    toy.train(toy.job(epochs=1, table=open_vectors(path)), tmp_path, embed_vectors=False)
     for name in (MODEL_NAME, CHECKPOINT_NAME):
         assert (tmp_path / name).stat().st_size < 20_000 * 20
     assert Tagger.load(tmp_path).types == ("DNA", "protein")
@@ -60,8 +60,9 @@ def test_other_files_get_one_line(cli, toy_model, tmp_path, kind):
 
 
 def test_a_wrong_shape_is_not_broadcast(saved, tmp_path):
-    weights = saved.weights | {"output/b": np.zeros(1, np.float32)}
-    replace(saved, weights=weights).save(tmp_path / "bad", embed_vectors=True)
+    with tensors.open_tensors(saved.path, "model") as (header, arrays):
+        arrays["weights/output/b"] = np.zeros(1, np.float32)
+    tensors.save_tensors(tmp_path / "bad", "model", header, arrays)
     with pytest.raises(Error, match="output/b has shape"):
         Tagger.load(tmp_path / "bad")
 
@@ -76,5 +77,5 @@ def test_a_newer_format_asks_for_an_upgrade(saved, tmp_path, monkeypatch):
 
 def test_info_describes_the_model(cli, toy_model):
     shown = " ".join(cli("info", toy_model).stdout.split())
-    for fact in ("format version 1", "types DNA, protein", "data toy#", "f 100", "max_region 4"):
+    for fact in ("format version 2", "types DNA, protein", "data toy#", "f 100", "max_region 4"):
         assert fact in shown

@@ -1,22 +1,25 @@
 import json
 import logging
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from deepexhaustive.pretraining import pretrainer, text
-from deepexhaustive.pretraining.pretrainer import Pretrainer, Pretraining
-from deepexhaustive.pretraining.run import pretrain
-from deepexhaustive.pretraining.text import UnlabelledText
 
 from deepexhaustive import Document, Error, Tagger, train, write
+from deepexhaustive.corpora import unlabelled as text
+from deepexhaustive.corpora.unlabelled import UnlabelledText
 from deepexhaustive.documents import from_tokens
 from deepexhaustive.model.engines import choose_engine
-from deepexhaustive.model.file import BUNDLED_ENCODER, CHECKPOINT_NAME, MODEL_NAME, SavedModel
+from deepexhaustive.model.file import BUNDLED_ENCODER, CHECKPOINT_NAME, MODEL_NAME
+from deepexhaustive.model.saved import SavedModel
 from deepexhaustive.model.weights import get_weights, parameters
 from deepexhaustive.runtime.files import file_digest
 from deepexhaustive.runtime.locks import sole_writer
+from deepexhaustive.training import pretrainer
 from deepexhaustive.training.job import Job
+from deepexhaustive.training.pretrainer import Pretrainer
+from deepexhaustive.training.run import RunOptions, run
 from deepexhaustive.training.trainer import Trainer
 from tests import toy
 
@@ -31,8 +34,12 @@ def short_rounds(monkeypatch):
 
 
 def job(documents=None, passes=2, seed=1, **changes):
-    unlabelled = UnlabelledText.from_documents(documents or toy.documents(44), "en")
-    return Pretraining(unlabelled, toy.job(**changes).settings, toy.vectors(), passes, seed)
+    unlabelled = UnlabelledText.from_documents(documents or toy.documents(44), "en", passes)
+    return Job(unlabelled, toy.job(**changes).encoder, seed)
+
+
+def pretrain(job, folder, **options):
+    run(job, folder, RunOptions("cpu", **options))
 
 
 def sentences(*lines):
@@ -51,12 +58,12 @@ def test_text_is_split_and_a_long_sentence_is_cut(monkeypatch):
     monkeypatch.setattr(text, "LONGEST_SENTENCE", 4)
     documents = [Document("a", "Myc binds. Ras blocks the Myc gene."), Document("b", "Title")]
     unlabelled = UnlabelledText.from_documents(documents, "en")
-    assert unlabelled.select(np.arange(unlabelled.sentences.number)) == [
+    assert unlabelled.select(range(len(unlabelled))) == [
         ["Myc", "binds", "."],
         ["Ras", "blocks", "the", "Myc"],
         ["gene", "."],
     ]
-    assert unlabelled.commonest(2) == ("Myc", ".")
+    assert unlabelled.commonest(2, 1) == ("Myc", ".")
 
 
 def test_too_little_and_too_much_text_are_refused(monkeypatch):
@@ -78,8 +85,8 @@ def test_a_pass_reads_each_sentence_once():
 
 def test_a_guess_sees_only_the_words_on_its_own_side():
     def guesses(line):
-        model = running.model
-        batch = pretrainer.make_batch([line.split()], running.vocabulary, toy.vectors(), 1)
+        model = running.network
+        batch = running.encoder.batch([line.split()])
         scores, right = model.guess(batch, running.engine)
         words = list(dict.fromkeys(line.split()))
         return scores.array[:, np.argsort(words)], [words[k] for k in right]
@@ -97,9 +104,9 @@ def test_both_engines_give_the_same_gradients(characters, caplog):
     gradients = []
     for engine in ("fused", "stock"):
         running = trainer(job(characters=characters), engine)
-        running.model.cleargrads()
-        running.model.guessing_loss(running.batch(0), running.engine).backward()
-        gradients.append({name: p.grad for name, p in parameters(running.model).items()})
+        running.network.cleargrads()
+        running.network.guessing_loss(running.batch(0), running.engine).backward()
+        gradients.append({name: p.grad for name, p in parameters(running.network).items()})
     for name, gradient in gradients[0].items():
         assert np.abs(gradient).max() > 0, name
         np.testing.assert_allclose(gradient, gradients[1][name], atol=1e-5, err_msg=name)
@@ -108,14 +115,14 @@ def test_both_engines_give_the_same_gradients(characters, caplog):
 
 def test_it_learns_the_order_of_words():
     running = trainer(job(sentences(*["the Myc gene binds Ras"] * 8), passes=60))
-    losses = [running.train_round() for _ in running.job.rounds]
+    losses = [running.step(step) for step in range(running.steps)]
     assert losses[0] > 0.7 * math.log(5)
     assert losses[-1] < 0.1
 
 
 def test_a_killed_run_ends_like_an_unbroken_one(tmp_path, monkeypatch, caplog):
-    pretrain(job(), tmp_path / "whole", device="cpu")
-    step = Pretrainer._step
+    pretrain(job(), tmp_path / "whole")
+    step = Pretrainer.step
 
     def die_in_the_third_round(self, number):
         if number == 9:
@@ -123,14 +130,14 @@ def test_a_killed_run_ends_like_an_unbroken_one(tmp_path, monkeypatch, caplog):
         return step(self, number)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Pretrainer, "_step", die_in_the_third_round)
-        pretrain(job(), tmp_path / "broken", device="cpu")
+        patch.setattr(Pretrainer, "step", die_in_the_third_round)
+        pretrain(job(), tmp_path / "broken")
     with pytest.raises(Error, match="unfinished"):
         Tagger.load(tmp_path / "broken")
-    with pytest.raises(Error, match="other text"):
-        pretrain(job(seed=2), tmp_path / "broken", device="cpu")
+    with pytest.raises(Error, match="other seed"):
+        pretrain(job(seed=2), tmp_path / "broken")
     with caplog.at_level(logging.INFO, "deepexhaustive"):
-        pretrain(job(), tmp_path / "broken", device="cpu")
+        pretrain(job(), tmp_path / "broken")
     assert "resuming after step 8" in caplog.text
     np.testing.assert_equal(weights(tmp_path / "broken"), weights(tmp_path / "whole"))
     assert not (tmp_path / "broken" / CHECKPOINT_NAME).exists()
@@ -140,26 +147,26 @@ def test_a_killed_run_ends_like_an_unbroken_one(tmp_path, monkeypatch, caplog):
     "other", [{"seed": 2}, {"passes": 1}, {"lstm_units": 8}, {"documents": toy.documents(9)}]
 )
 def test_a_finished_encoder_is_reused_and_never_replaced_unasked(tmp_path, other):
-    pretrain(job(), tmp_path, device="cpu")
+    pretrain(job(), tmp_path)
     written = (tmp_path / MODEL_NAME).stat().st_mtime_ns
-    pretrain(job(), tmp_path, device="cpu")
+    pretrain(job(), tmp_path)
     with pytest.raises(Error, match="replace it with --retrain"):
-        pretrain(job(**other), tmp_path, device="cpu")
+        pretrain(job(**other), tmp_path)
     assert (tmp_path / MODEL_NAME).stat().st_mtime_ns == written
-    pretrain(job(**other), tmp_path, device="cpu", retrain=True)
-    assert SavedModel.load(tmp_path / MODEL_NAME).about["key"] == job(**other).key
+    pretrain(job(**other), tmp_path, retrain=True)
+    assert SavedModel.load(tmp_path / MODEL_NAME).about.key == job(**other).key
 
 
 def test_a_folder_has_one_writer(tmp_path):
     with sole_writer(tmp_path, "training"), pytest.raises(Error, match="another process"):
-        pretrain(job(), tmp_path, device="cpu")
+        pretrain(job(), tmp_path)
 
 
 def test_a_tagger_starts_from_every_weight_of_the_encoder(tmp_path):
-    pretrain(job(), tmp_path, device="cpu")
+    pretrain(job(), tmp_path)
     encoder, plain = SavedModel.load(tmp_path / MODEL_NAME), toy.job()
-    started = Job(plain.corpus, plain.settings, 1, plain.vectors, encoder)
-    first = get_weights(Trainer(started, choose_engine("fused"), "cpu").model)
+    started = replace(plain, encoder=encoder.encoder, start=encoder)
+    first = get_weights(Trainer(started, choose_engine("fused"), "cpu").network)
     assert first.keys() - encoder.weights.keys() == {"output/W", "output/b"}
     for name, pretrained in encoder.weights.items():
         np.testing.assert_array_equal(first[name][: len(pretrained)], pretrained)
@@ -208,3 +215,14 @@ def test_a_recipes_encoder_fixes_the_vectors_and_sizes(tmp_path, change, cause):
 
 def test_the_bundled_encoder_stays_as_stored_runs_name_it():
     assert file_digest(BUNDLED_ENCODER).startswith("32a17a00e127f2d6")
+
+
+def test_a_rare_word_is_in_neither_the_encoder_nor_a_tagger_from_it(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(pretrainer, "TRAINED_WORDS", 1000)
+    write([*toy.documents(40), *sentences("the Quillfeather 77120 gene")], "notes.conll")
+    cli("pretrain", "notes.conll", "--out", "encoder", "--vectors", "none", *SMALL)
+    cli("train", "notes.conll", "--init", "encoder", "--out", "tagger", "--epochs", 1)
+    for name in ("encoder", "tagger"):
+        stored = (tmp_path / name / MODEL_NAME).read_bytes()
+        assert [word in stored for word in (b'"gene"', b"Quillfeather", b"77120")] == [1, 0, 0]

@@ -6,15 +6,19 @@ Each folder holds one run of `toy`, stopped at its cap, in the formats of the ve
 
 import json
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from deepexhaustive.tensors import FORMAT_VERSIONS
 
-from deepexhaustive import Tagger, train
+from deepexhaustive import Error, Tagger, train
+from deepexhaustive.model.behaviour import fixed_scores
+from deepexhaustive.model.engines import choose_engine
+from deepexhaustive.model.heads.hidden import HiddenHead
+from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.runtime.tensors import FORMAT_VERSIONS
 from deepexhaustive.scoring.counts import count
 from deepexhaustive.training import record
+from deepexhaustive.training.behaviour import TrainingCode
 from deepexhaustive.training.record import Record
 from deepexhaustive.vectors.loading import open_vectors
 from tests import toy
@@ -57,8 +61,41 @@ def test_the_record_gives_the_scores_that_it_did(folder, expected):
 
 
 def test_the_checkpoint_goes_on_as_it_would_have(folder, expected):
-    job = toy.job(**expected["settings"])
-    job = replace(job, vectors=open_vectors(folder / "vectors.safetensors"))
+    job = toy.job(table=open_vectors(folder / "vectors.safetensors"), **expected["settings"])
     history = toy.train(job, folder).history
     assert [epoch.f for epoch in history[:-1]] == expected["dev_f"]
     assert history[-1].loss == pytest.approx(expected["next_loss"], rel=1e-2)
+
+
+def test_the_finished_run_is_reused_in_silence(folder, expected, caplog):
+    settings = expected["settings"] | {"epochs": len(expected["dev_f"])}
+    job = toy.job(table=open_vectors(folder / "vectors.safetensors"), **settings)
+    before = (folder / "model.safetensors").read_bytes()
+    toy.train(job, folder)
+    assert (folder / "model.safetensors").read_bytes() == before
+    assert not caplog.messages
+
+
+@pytest.mark.parametrize("engine", ["stock", "fused"])
+def test_the_probes_of_the_code_measure_what_files_of_format_2_hold(engine):
+    """Other probes would call every stored run and model edited, or miss an edit."""
+    folder = HERE / "format-2"
+    settings = json.loads((folder / "expected.json").read_bytes())["settings"]
+    job = toy.job(table=open_vectors(folder / "vectors.safetensors"), **settings)
+    saved, code = (
+        SavedModel.load(folder / "model.safetensors"),
+        TrainingCode(job, choose_engine(engine)),
+    )
+    assert code.behaviour.keys() == saved.origin.behaviour.keys()
+    assert code.made(saved.origin)
+    assert fixed_scores(saved.network(), saved.encoder) == pytest.approx(saved.scores, abs=1e-4)
+
+
+def test_an_edited_head_refuses_the_model_and_the_run(folder, expected, monkeypatch):
+    forward = HiddenHead.forward
+    monkeypatch.setattr(HiddenHead, "forward", lambda self, h, fits: forward(self, 1.1 * h, fits))
+    with pytest.raises(Error, match="computes other scores"):
+        Tagger.load(folder)
+    job = toy.job(table=open_vectors(folder / "vectors.safetensors"), **expected["settings"])
+    with pytest.raises(Error, match="other model or training code"):
+        toy.train(job, folder)

@@ -28,5 +28,5 @@ def test_it_resumes_under_its_own_key_and_no_other(tmp_path, caplog):
     for epochs in (2, 3):
         assert len(go_on(tmp_path, epochs=epochs).curves) == epochs
         assert f"resuming after epoch {epochs - 1}" in caplog.messages
-    with pytest.raises(Error, match="comes from other data"):
+    with pytest.raises(Error, match="holds a run with other"):
         go_on(tmp_path, seed=2)

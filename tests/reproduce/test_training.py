@@ -10,6 +10,7 @@ import pytest
 
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.errors import Error
+from deepexhaustive.model.heads.paper import PaperHead
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.record import Record
 from reproduce.cli.source import RunOptions
@@ -66,8 +67,8 @@ def test_one_failed_run_costs_no_other(reproduce):
 
 
 def test_a_seed_of_all_tables_is_eight_different_trainings():
-    jobs = plan(EXPERIMENTS, "paper", vectors="words.txt").values()
-    assert len(jobs) == len({job.key for job in jobs}) == 8
+    runs = plan(EXPERIMENTS, "paper", vectors="words.txt")
+    assert len(runs) == len({run.folder for run in runs}) == 8
 
 
 def test_missing_vectors_are_one_line(reproduce):
@@ -117,19 +118,38 @@ def test_an_unknown_head_is_refused_before_any_run_is_planned():
         plan(["genia"], "paper", settings={"head": "neighbors"})
 
 
-def test_a_run_of_other_model_code_is_named_and_can_be_retrained(reproduce):
+def test_an_edit_trains_anew_keeps_the_old_run_and_never_mixes_seeds(reproduce, monkeypatch):
+    def table(seeds):
+        return reproduce("table2", *TRAIN, "--epochs", 1, "--jobs", 1, "--seeds", seeds)
+
+    first, forward = table(1), PaperHead.forward
+    (record,) = Path("runs").glob("*/record.json.xz")
+    stored = record.read_bytes()
+    with monkeypatch.context() as edit:
+        edit.setattr(PaperHead, "forward", lambda self, h, fits: forward(self, 2 * h, fits))
+        edited = table(2)
+        assert "to train: genia seed 1, genia seed 2" in edited.stderr
+        assert "|code:edited|" in edited.stdout
+        assert table(2).stderr == ""
+    undone = table(1)
+    assert (undone.stdout, undone.stderr, record.read_bytes()) == (first.stdout, "", stored)
+    both = table(2)
+    assert "to train: genia seed 2\n" in both.stderr
+    assert "code:edited" not in both.stdout
+    assert len(folders()) == 4
+
+
+def test_retraining_trains_a_finished_run_again(reproduce):
     options = ("table2", *TRAIN, "--epochs", 1)
     reproduce(*options)
-    (path,) = Path("runs").glob("*/record.json.xz")
-    replace(Record.load(path), environment={"model_code": "other"}).save(path)
-    assert "--retrain" in reproduce(*options).stderr
     assert "to train: genia seed 1" in reproduce(*options, "--retrain").stderr
     assert reproduce(*options).stderr == ""
+    assert folders() == ["genia-seed1"]
 
 
 def test_the_usual_cap_is_not_in_a_folders_name_and_any_other_is():
     def folder(recipe, **options):
-        return next(iter(plan(["genia"], recipe, vectors="words.txt", **options))).folder.name
+        return plan(["genia"], recipe, vectors="words.txt", **options)[0].folder.name
 
     assert folder("paper") == folder("paper", epochs=60)
     assert folder("paper", epochs=2) == f"{folder('paper')}-epochs2"
@@ -138,7 +158,7 @@ def test_the_usual_cap_is_not_in_a_folders_name_and_any_other_is():
 
 def test_the_forecast_gives_no_cpu_minutes_for_a_gpu(reproduce, commit, monkeypatch):
     commit()
-    monkeypatch.setattr(training, "choose_device", lambda _: "gpu:0")
+    monkeypatch.setattr(training, "share_device", lambda *_: ("gpu:0", 1))
     monkeypatch.setattr(Run, "train", lambda *_, **__: Error("no card here"))
     said = reproduce("table2", *TRAIN, status=1).stderr
     assert "to train: genia seed 1\nan interrupted run resumes" in said

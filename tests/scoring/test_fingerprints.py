@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from deepexhaustive.corpora.genia import load_genia
-from deepexhaustive.model.file import BUNDLED_MODEL, SavedModel
+from deepexhaustive.model.file import BUNDLED_MODEL
+from deepexhaustive.model.saved import SavedModel
 from deepexhaustive.scoring.fingerprints import fingerprint, share_seen, training_fingerprint
 
 SEEN = ["IL", "-", "2", "binds", "."]
@@ -30,11 +31,14 @@ def test_a_fine_tuned_model_knows_its_parents_sentences():
 
 
 def test_a_model_that_only_names_its_own_corpus_has_no_fingerprint():
-    assert training_fingerprint(None, {"data": "train.conll#0"}) is None
+    assert training_fingerprint(None, "train.conll#0") is None
 
 
 @pytest.mark.skipif("DEEPEXHAUSTIVE_DATA" not in os.environ, reason="needs DEEPEXHAUSTIVE_DATA")
 def test_the_bundled_model_knows_genias_training_split_and_not_its_test_split():
-    known, corpus = training_fingerprint(None, SavedModel.load(BUNDLED_MODEL).about), load_genia()
+    known, corpus = (
+        training_fingerprint(None, SavedModel.load(BUNDLED_MODEL).about.data),
+        load_genia(),
+    )
     assert np.array_equal(known, fingerprint(e.words for e in corpus.train))
     assert share_seen((e.words for e in corpus.test), known) < 0.01

@@ -32,7 +32,6 @@ def test_each_mention_that_does_not_fit_is_counted(caplog):
     assert second.spans == ((0, 3, "long"),)
     assert skipped_mentions == {
         examples.OFF_BOUNDARY: 1,
-        examples.SECOND_TYPE: 1,
         examples.NO_TOKENS: 1,
         examples.ACROSS_SENTENCES: 1,
         examples.DISCONTINUOUS: 1,

@@ -7,11 +7,11 @@ import pytest
 from deepexhaustive import read
 from deepexhaustive.corpora import genia
 from deepexhaustive.corpora.download import fetch
+from deepexhaustive.corpora.earlier_releases import nearest_tokeniser
 from deepexhaustive.documents import Document, Sentence, from_tokens
 from deepexhaustive.runtime.folders import data_folder
 from deepexhaustive.text.tokens import (
     TOKENISERS,
-    infer_tokeniser,
     split_sentences,
     split_tokens,
     tokenise,
@@ -134,8 +134,8 @@ def test_given_sentences_and_tokens_are_kept():
         ("(IL-2).", "whitespace"),
     ],
 )
-def test_a_corpus_s_tokeniser_is_inferred(sentence, tokeniser):
-    assert infer_tokeniser([from_tokens("", [(sentence.split(), ())])]) == tokeniser
+def test_the_tokeniser_of_an_earlier_releases_run_is_inferred(sentence, tokeniser):
+    assert nearest_tokeniser([from_tokens("", [(sentence.split(), ())])]) == tokeniser
 
 
 def test_treebank_tokens():

@@ -6,23 +6,26 @@ import shutil
 from copy import deepcopy
 
 import pytest
-from deepexhaustive.training.checkpoint import restore_checkpoint
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 from deepexhaustive import Error
 from deepexhaustive.model.engines import choose_engine
 from deepexhaustive.model.file import CHECKPOINT_NAME, MODEL_NAME
+from deepexhaustive.runtime.tensors import open_tensors
 from deepexhaustive.scoring.counts import count
-from deepexhaustive.training.job import RECORD_NAME, warn_if_stale
-from deepexhaustive.training.record import Record
+from deepexhaustive.training.behaviour import TrainingCode
+from deepexhaustive.training.folder import RunFolder
+from deepexhaustive.training.record import RECORD_NAME, Record
 from deepexhaustive.training.trainer import Trainer
 from tests import toy
 
 
 def damaged(header, depth=3):
     """Copies of a JSON value in which one part has another type."""
-    places = header if isinstance(header, dict) else range(min(len(header), 1))
+    places = list(header) if isinstance(header, dict) else range(min(len(header), 1))
+    if "lstm_units" in places:  # settings and facts, which one piece of code checks
+        places = ["lstm_units", "head", "threshold"]
     for place in places:
         value = header[place]
         others = [other for other in (None, "x", 1.5, [[]]) if type(other) is not type(value)]
@@ -55,20 +58,22 @@ def refused(work):
 def test_a_model(toy_model, tmp_path, cli):
     path, refusals = tmp_path / MODEL_NAME, 0
     for _ in damaged_tensors(toy_model / MODEL_NAME, path):
-        result = cli("info", path)
-        if result.exit_code:
-            assert len(result.stderr.splitlines()) == 1
-            refusals += 1
-        else:
-            assert cli("tag", "--model", path, "--device", "cpu", input="in Myc").exit_code == 0
-    assert refusals > 100
+        for command in (["info"], ["tag", "--device", "cpu", "--model"]):
+            if (result := cli(*command, path, input="in Myc")).exit_code:
+                assert len(result.stderr.splitlines()) == 1
+                refusals += 1
+                break
+    assert refusals > 50
 
 
 def test_a_checkpoint(toy_model, tmp_path):
-    path, trainer = tmp_path / CHECKPOINT_NAME, Trainer(toy.job(), choose_engine("fused"), "cpu")
+    path, job, engine = tmp_path / CHECKPOINT_NAME, toy.job(), choose_engine("fused")
+    trainer, code = Trainer(job, engine, "cpu"), TrainingCode(job, engine)
 
     def resume():
-        restore_checkpoint(trainer, path)
+        RunFolder(tmp_path).differences(job, code)
+        with open_tensors(path, "checkpoint") as (header, arrays):
+            trainer.restore(header, arrays)
         assert trainer.best_epoch > 0 < trainer.optimiser.alpha_t
 
     assert sum(refused(resume) for _ in damaged_tensors(toy_model / CHECKPOINT_NAME, path)) > 20
@@ -79,7 +84,6 @@ def test_a_record(toy_model, tmp_path):
 
     def use():
         record = Record.load(path)
-        warn_if_stale(record, "it", record.settings)
         for found in record.predictions.values():
             count(found.gold, found.mentions())
         sum(epoch.seconds for epoch in record.history[: record.best_epoch])
@@ -88,7 +92,7 @@ def test_a_record(toy_model, tmp_path):
     for each in damaged(json.loads(lzma.decompress((toy_model / RECORD_NAME).read_bytes()))):
         path.write_bytes(lzma.compress(json.dumps(each).encode(), preset=0))
         refusals += refused(use)
-    assert refusals > 100
+    assert refusals > 50
 
 
 @pytest.mark.parametrize("command", ["tag", "info"])

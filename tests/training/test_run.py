@@ -9,11 +9,10 @@ import pytest
 from filelock import FileLock
 
 from deepexhaustive.errors import Error
-from deepexhaustive.model.file import CHECKPOINT_NAME, MODEL_NAME, SavedModel
+from deepexhaustive.model.file import CHECKPOINT_NAME, MODEL_NAME
+from deepexhaustive.model.saved import SavedModel
 from deepexhaustive.settings import ALLOWED, Allowed
-from deepexhaustive.training import model_code
-from deepexhaustive.training.job import RECORD_NAME
-from deepexhaustive.training.record import Epoch, Record
+from deepexhaustive.training.record import RECORD_NAME, Epoch, Record
 from deepexhaustive.training.trainer import Trainer
 from tests import toy
 
@@ -71,7 +70,7 @@ def test_one_engine_resumes_the_other(tmp_path, engines):
 
 def test_a_finished_run_is_reused(tmp_path, monkeypatch):
     first = toy.train(toy.job(), tmp_path)
-    monkeypatch.delattr(Trainer, "train_epoch")
+    monkeypatch.delattr(Trainer, "train_round")
     assert toy.train(toy.job(), tmp_path).history == first.history
 
 
@@ -98,12 +97,12 @@ def test_the_key_covers_what_changes_the_result(monkeypatch):
     others = [
         toy.job(seed=2),
         toy.job(max_region=3),
-        replace(job, vectors=replace(job.vectors, signature="toy#1")),
-        replace(job, corpus=replace(job.corpus, dev=job.corpus.test)),
+        toy.job(table=replace(toy.vectors(), signature="toy#1")),
+        replace(job, data=replace(job.data, dev=job.data.test)),
     ]
     assert len({other.key for other in [job, *others]}) == 5
     monkeypatch.setattr("deepexhaustive.__version__", "99")
-    renamed = replace(toy.job(epochs=9), vectors=replace(job.vectors, signature="copy#0"))
+    renamed = toy.job(epochs=9, table=replace(toy.vectors(), signature="copy#0"))
     assert renamed.key == job.key
 
 
@@ -113,7 +112,7 @@ def test_another_job_never_overwrites(tmp_path, left):
     for name in {MODEL_NAME, RECORD_NAME, CHECKPOINT_NAME} - {left}:
         (tmp_path / name).unlink()
     before = (tmp_path / left).read_bytes()
-    with pytest.raises(Error, match="other data"):
+    with pytest.raises(Error, match=r"other seed \(1, not 2\)"):
         toy.train(toy.job(seed=2), tmp_path)
     assert (tmp_path / left).read_bytes() == before
 
@@ -130,7 +129,7 @@ def test_a_loss_that_is_not_finite_keeps_the_last_checkpoint(tmp_path, engine, m
     toy.train(job, tmp_path, engine=engine)
     good = (tmp_path / CHECKPOINT_NAME).read_bytes()
     with pytest.raises(Error, match="not finite in epoch 2; the checkpoint of epoch 1 is kept"):
-        toy.train(replace(job, settings=replace(job.settings, epochs=2)), tmp_path, engine=engine)
+        toy.train(job.changed(epochs=2), tmp_path, engine=engine)
     assert (tmp_path / CHECKPOINT_NAME).read_bytes() == good
 
 
@@ -142,16 +141,12 @@ def test_a_record_round_trips_and_holds_no_text(tmp_path):
     assert b"Myc" not in lzma.decompress((tmp_path / RECORD_NAME).read_bytes())
 
 
-def test_a_run_of_other_code_is_reused_with_a_warning_or_retrained(tmp_path, monkeypatch, caplog):
-    first = toy.train(toy.job(epochs=2), tmp_path)
-    toy.train(toy.job(epochs=2), tmp_path)
+def test_a_run_beyond_the_cap_is_reused_with_a_warning_or_retrained(tmp_path, caplog):
+    for _ in range(2):
+        toy.train(toy.job(epochs=2), tmp_path)
     assert not caplog.messages
     toy.train(toy.job(epochs=1), tmp_path)
     assert "beyond the cap of 1; --retrain" in caplog.text
-
-    monkeypatch.setattr("deepexhaustive.training.job.model_code_digest", lambda: "edited")
-    assert toy.train(toy.job(epochs=2), tmp_path).history == first.history
-    assert "other model code than this; --retrain" in caplog.text
     assert len(toy.train(toy.job(epochs=1), tmp_path, retrain=True).history) == 1
 
 
@@ -162,24 +157,11 @@ def test_retraining_with_wrong_settings_costs_no_model(tmp_path):
     assert (tmp_path / MODEL_NAME).exists()
 
 
-def test_the_digest_of_the_code_ignores_only_prose(tmp_path, monkeypatch):
-    monkeypatch.setattr(model_code, "PACKAGE", tmp_path)
-    (tmp_path / "model" / "heads").mkdir(parents=True)
-
-    def digest(source):
-        (tmp_path / "model" / "heads" / "mine.py").write_text(source)
-        return model_code.model_code_digest.__wrapped__()
-
-    plain = digest('def f(x):\n    """One."""\n    return x + 1\n')
-    assert digest('def f(x):\n    """Two."""\n    return (x\n + 1)  # why\n') == plain
-    assert digest('def f(x):\n    """One."""\n    return x + 2\n') != plain
-
-
 def test_a_checkpoint_that_cannot_be_written_stops_the_run(tmp_path, monkeypatch):
     def full(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr("deepexhaustive.training.checkpoint.save_tensors", full)
+    monkeypatch.setattr("deepexhaustive.training.run.save_tensors", full)
     with pytest.raises(OSError, match="No space"):
         toy.train(toy.job(epochs=1), tmp_path)
     assert not (tmp_path / RECORD_NAME).exists()

@@ -1,7 +1,6 @@
 import gzip
 import lzma
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +9,10 @@ import pytest
 from deepexhaustive.documents import from_tokens
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import write
-from deepexhaustive.model.file import MODEL_NAME, SavedModel
+from deepexhaustive.model.file import MODEL_NAME
+from deepexhaustive.model.saved import SavedModel
 from deepexhaustive.settings import ASSETS
-from deepexhaustive.vectors import reading
+from deepexhaustive.vectors import loading
 from deepexhaustive.vectors.loading import BUNDLED, open_vectors
 from tests import toy
 
@@ -86,8 +86,8 @@ def test_a_tilde_means_the_home_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def large(tmp_path, monkeypatch):
     """A file that counts as large."""
-    monkeypatch.setattr(reading, "CACHED_FROM_BYTES", 0)
-    monkeypatch.setattr(reading, "cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(loading, "CACHED_FROM_BYTES", 0)
+    monkeypatch.setattr(loading, "cache_folder", lambda: tmp_path / "cache")
     (tmp_path / "v.txt").write_bytes(ROWS)
     return tmp_path / "v.txt"
 
@@ -112,7 +112,7 @@ def test_vectors_open_when_no_copy_can_be_kept(large, caplog):
 def test_a_large_file_is_parsed_once_until_it_changes(large, monkeypatch):
     first = open_vectors(large)
     with monkeypatch.context() as patch:
-        patch.delattr(reading, "_parse")
+        patch.delattr(loading, "_parse")
         assert open_vectors(large).signature == first.signature
         np.testing.assert_array_equal(open_vectors(large).values, VALUES)
     large.write_bytes(ROWS + b"new 1 1\n")
@@ -120,10 +120,9 @@ def test_a_large_file_is_parsed_once_until_it_changes(large, monkeypatch):
 
 
 @pytest.mark.parametrize("embed", [False, True])
-def test_no_vectors_survive_a_model_file(toy_model, tmp_path, embed):
-    model = replace(SavedModel.load(toy_model / MODEL_NAME), vectors=open_vectors("none"))
-    model.save(tmp_path / MODEL_NAME, embed_vectors=embed)
-    vectors = SavedModel.load(tmp_path / MODEL_NAME).vectors
+def test_no_vectors_survive_a_model_file(tmp_path, embed):
+    toy.train(toy.job(epochs=1, table=open_vectors("none")), tmp_path, embed_vectors=embed)
+    vectors = SavedModel.load(tmp_path / MODEL_NAME).encoder.vectors
     assert (vectors.signature, vectors.words, vectors.covers("cell")) == ("none", [], False)
     np.testing.assert_array_equal(vectors.look_up(["cell", "IL-2"]), np.zeros((2, 200)))
 

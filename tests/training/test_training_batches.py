@@ -1,36 +1,40 @@
+"""What a trainer feeds the network: batches, their dropout and their targets."""
+
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from deepexhaustive.training.feeding import Feeder, make_targets
 
 from deepexhaustive.model.engines import choose_engine, use_device
+from deepexhaustive.model.targets import TargetTable
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.trainer import Trainer
 from tests import toy
 
 
-def classifier(**changes):
-    return Trainer(toy.job(**changes), choose_engine("fused"), "cpu").classifier
+def trainer(examples, seed=1, **changes):
+    job = toy.job(seed, **{"batch_size": len(examples)} | changes)
+    job = replace(job, data=replace(job.data, train=examples))
+    return Trainer(job, choose_engine("fused"), "cpu")
 
 
 def first_batch(examples, **changes):
-    return next(Feeder(classifier(batch_size=len(examples), **changes), examples).epoch(1, 1))
+    batch, targets = next(trainer(examples, **changes).batches(1))
+    return batch, targets.probabilities
 
 
 @pytest.mark.parametrize(("least", "passes"), [(0, 1), (6, 1), (7, 2)])
 def test_an_epoch_is_whole_passes(least, passes):
-    model, examples = classifier(min_epoch_steps=least), toy.examples(44)
-    feeder = Feeder(model, examples)
-    sizes = [batch.sentences.number for batch, _ in feeder.epoch(1, 1)]
-    assert sizes == [8, 8, 8, 8, 8, 4] * passes
-    assert feeder.steps == len(sizes)
+    batches = trainer(toy.examples(44), batch_size=8, min_epoch_steps=least).batches(1)
+    assert [batch.sentences.number for batch, _ in batches] == [8, 8, 8, 8, 8, 4] * passes
 
 
-def test_targets_leave_out_long_mentions_and_second_types():
+def test_the_papers_targets_leave_out_long_mentions_and_second_types():
     example = Example(("a",) * 6, ((0, 1, "A"), (0, 1, "B"), (0, 6, "A"), (2, 4, "B")))
-    batch = classifier().batch([example.words])
-    marked, targets = make_targets(batch, [example], {"A": 1, "B": 2}, 0)
+    batch, targets = first_batch([example])
+    marked = np.flatnonzero(targets[:, 0] < 1)
     assert batch.locate(marked).tolist() == [[0, 0, 1], [0, 2, 4]]
-    assert targets.tolist() == [[0, 1, 0], [0, 0, 1]]
+    assert targets[marked].tolist() == [[0, 1, 0], [0, 0, 1]]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -57,15 +61,13 @@ def test_dropout_keeps_the_mean_and_is_off_in_the_papers_recipe():
 @pytest.mark.parametrize("seed", range(5))
 def test_a_batch_from_the_indexed_corpus_is_that_of_its_own_sentences(seed):
     examples = toy.examples(30, seed)
-    model = classifier(min_word_count=14, boundary_smoothing=0.2)
-    order = np.random.default_rng([seed, 1]).permutation(30)[:8]
-    batch, targets = next(Feeder(model, examples).epoch(seed, 1))
+    made = trainer(examples, seed, batch_size=8, min_word_count=14, boundary_smoothing=0.2)
+    model, (batch, targets) = made.classifier, next(made.batches(1))
 
-    chosen = [examples[k] for k in order]
-    expected = model.batch([example.words for example in chosen])
+    chosen = [examples[k] for k in np.random.default_rng([seed, 1]).permutation(30)[:8]]
+    expected = model.encoder.batch([example.words for example in chosen])
     for name in ("sentences", "spellings", "word_rows", "region_offsets"):
         np.testing.assert_equal(getattr(batch, name), getattr(expected, name))
     np.testing.assert_equal(model.probabilities(batch), model.probabilities(expected))
-    marked, probabilities = make_targets(expected, chosen, model.vocabulary.labels, 0.2)
-    np.testing.assert_equal(targets[marked], probabilities)
-    assert (np.delete(targets, marked, axis=0) == [1, 0, 0]).all()
+    own = TargetTable(chosen, model.labels, made.settings)
+    np.testing.assert_equal(targets, own.select(np.arange(8), expected, use_device("cpu")))
