@@ -24,18 +24,16 @@ def hold_out(examples: list[Example]) -> tuple[list[Example], list[Example]]:
     units = _numbered([whole[example.document] for example in examples])
     held = draw_units(examples, units)
     # One file may hold as a document what another holds as part of a longer one.
-    learned = {text for unit, text in zip(units, texts, strict=True) if unit not in held}
-    repeated: Counter[int] = Counter()
-    for unit, text in zip(units, texts, strict=True):
-        repeated[unit] += len(text) if text in learned else -len(text)
-    held = {unit for unit in held if repeated[unit] <= 0}
+    while repeated := _mostly_learned(texts, units, held):
+        held -= repeated
     _, dev = divide(examples, units, held)
     if not any(e.spans for e in dev) or len(dev) > max(FEW_SENTENCES, len(examples) / 3):
-        log.warning("too few documents have mentions, so single sentences are held out as dev data")
         units = _numbered(texts)
-        held = draw_units(examples, units)
-    if not held:
-        raise Error("only one sentence has mentions, so none can be held out; give dev data")
+        if not draw_units(examples, units):  # all are copies, and the dev score is marked so
+            units = list(range(len(examples)))
+        if not (held := draw_units(examples, units)):
+            raise Error("only one sentence has mentions, so none can be held out; give dev data")
+        log.warning("too few documents have mentions, so single sentences are held out as dev data")
     return divide(examples, units, held)
 
 
@@ -54,6 +52,15 @@ def divide(
 ) -> tuple[list[Example], list[Example]]:
     pairs = list(zip(units, examples, strict=True))
     return [e for unit, e in pairs if unit not in held], [e for unit, e in pairs if unit in held]
+
+
+def _mostly_learned(texts: Sequence[str], units: Sequence[int], held: set[int]) -> set[int]:
+    """The held units of whose text at least half is also in the others."""
+    learned = {text for unit, text in zip(units, texts, strict=True) if unit not in held}
+    balance: Counter[int] = Counter()
+    for unit, text in zip(units, texts, strict=True):
+        balance[unit] += len(text) if text in learned else -len(text)
+    return {unit for unit in held if balance[unit] >= 0}
 
 
 def _numbered(values: Sequence[Hashable]) -> list[int]:

@@ -30,7 +30,7 @@ from deepexhaustive.training.job import Job
 from deepexhaustive.training.learner import Learner
 from deepexhaustive.training.pretrainer import Pretrainer
 from deepexhaustive.training.record import Epoch
-from deepexhaustive.training.trainer import Trainer
+from deepexhaustive.training.trainer import Diverged, Trainer
 
 # Figures that follow several updates, which magnify the rounding that differs between processors.
 TOLERANCES = {"losses": 3e-4, "trained scores": 3e-3}
@@ -63,7 +63,10 @@ class TrainingCode:
         with _quietly(), job.encoder.threads(self.engine, 1), seeded_chainer(0):
             if isinstance(job.data, UnlabelledText):
                 return _pretraining(Pretrainer(job, self.engine, "cpu"))
-            return _training(Trainer(_shortened(job), self.engine, "cpu"))
+            try:
+                return _training(Trainer(_shortened(job), self.engine, "cpu"))
+            except Diverged:  # the real training says so, if it gets that far
+                return {"diverges": [1.0]}
 
     @cached_property
     def is_edited(self) -> bool | None:

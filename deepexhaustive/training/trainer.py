@@ -34,6 +34,10 @@ from deepexhaustive.training.results import describe_model, make_record
 AVERAGE_EVERY = 8  # steps
 
 
+class Diverged(Error):
+    """Training has reached values that are not finite."""
+
+
 class Trainer(Learner):
     """`average` is on the network's device, and `best` on the host.
 
@@ -112,7 +116,7 @@ class Trainer(Learner):
             total = float(sum(parameter.array.sum() for parameter in self.parameters.values()))
         if not math.isfinite(loss + total):
             kept = f"; the checkpoint of epoch {epoch - 1} is kept" if self.history else ""
-            raise Error(f"the loss or a weight is not finite in epoch {epoch}{kept}")
+            raise Diverged(f"the loss or a weight is not finite in epoch {epoch}{kept}")
 
         with self.averaged():
             dev = self.score(self.classifier.predict(self.job.data.dev))

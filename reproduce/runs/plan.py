@@ -112,11 +112,11 @@ def _folder_for(
         if ending.partition("-code")[0] == usual:
             folder = RunFolder(path)
             try:
-                if folder.differences(job, code):
-                    continue
-            except Error:
-                pass
-            return folder
+                is_empty = not folder.origins
+            except Error:  # training reports a damaged file
+                return folder
+            if is_empty or not folder.differences(job, code):
+                return folder
     endings = (f"{usual}-code{number}" if number > 1 else usual for number in count(1))
     free = next(ending for ending in endings if ending not in folders)
     return RunFolder(folders.setdefault(free, Path(f"{stem}-seed{free}")))

@@ -37,12 +37,19 @@ def test_the_readme_and_the_docs_agree_with_the_records(audit):
 
 
 @pytest.mark.parametrize(("recipe", "name"), RECORDED)
-def test_records_are_of_their_experiment_and_ended_by_patience(recipe, name):
+def test_records_are_of_their_experiment_and_ended_by_its_rule(recipe, name):
     records = RESULTS.runs(name, recipe)
     assert [record.seed for record in records] == list(range(1, len(records) + 1))
     for record in records:
         assert record.settings == catalogue.load_experiment(name, recipe).recipe.settings
-        assert record.converged or recipe != "paper"
+        scores, settings = [epoch.f for epoch in record.history], record.settings
+        assert record.best_epoch == scores.index(max(scores)) + 1
+        assert len(scores) == min(record.best_epoch + settings.patience, settings.epochs)
+        assert record.converged == (len(scores) == record.best_epoch + settings.patience)
+
+
+def test_no_run_of_the_papers_recipe_was_stopped_by_the_cap():
+    assert {run.converged for name in EXPERIMENTS for run in RESULTS.runs(name)} == {True}
 
 
 @pytest.mark.skipif("DEEPEXHAUSTIVE_DATA" not in os.environ, reason="needs GENIA and JNLPBA")
