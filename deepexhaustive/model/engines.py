@@ -1,7 +1,8 @@
-"""Choose an engine. The two run the same network, and agree up to rounding."""
+"""Choose an engine and a device. All run the same network, and agree up to rounding."""
 
 from deepexhaustive.errors import Error
 from deepexhaustive.framework import chainer
+from deepexhaustive.model.gpu_memory import bound_pool
 from deepexhaustive.model.operations import STOCK, Engine
 
 
@@ -23,4 +24,6 @@ def use_device(device: str) -> chainer.backend.Device:
     """
     chosen = chainer.get_device("@numpy" if device == "cpu" else device.replace("gpu", "@cupy"))
     chosen.use()
+    if isinstance(chosen, chainer.backend.GpuDevice):
+        bound_pool(chosen.xp)
     return chosen
