@@ -1,7 +1,10 @@
 """A model's weights as named NumPy arrays: drawn from the seed, read and written."""
 
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
@@ -56,13 +59,36 @@ def draw_weights(model: chainer.Chain, seed: int) -> None:
 
 @contextmanager
 def seeded_chainer(*seed: int) -> Iterator[None]:
-    """Seed NumPy's global state, from which Chainer's initialisers and dropout draw, for a time."""
-    before = np.random.get_state()
-    np.random.seed(np.random.SeedSequence(seed).generate_state(4))
+    """Seed the global states from which Chainer's initialisers and dropout draw, for a time."""
+    before, words = np.random.get_state(), np.random.SeedSequence(seed).generate_state(4)
+    np.random.seed(words)
+    try:
+        with _seeded_cupy(int(words[0])):
+            yield
+    finally:
+        np.random.set_state(before)
+
+
+@contextmanager
+def _seeded_cupy(seed: int) -> Iterator[None]:
+    """Set the cards' generators aside. CuPy makes new ones from CUPY_SEED when something draws.
+
+    `cupy.random.seed` would open the current card, also for a model that runs on the CPU.
+    """
+    module: Any = sys.modules.get("cupy.random._generator")
+    if module is None:
+        yield
+        return
+    generators, variable = module._random_states, os.environ.get("CUPY_SEED")
+    module._random_states, os.environ["CUPY_SEED"] = {}, str(seed)
     try:
         yield
     finally:
-        np.random.set_state(before)
+        module._random_states = generators
+        if variable is None:
+            os.environ.pop("CUPY_SEED", None)
+        else:
+            os.environ["CUPY_SEED"] = variable
 
 
 def _name(path: str) -> str:
