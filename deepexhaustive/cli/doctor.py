@@ -6,8 +6,15 @@ from deepexhaustive.errors import Error, printable
 
 
 @click.command()
-@click.option("--gpu", is_flag=True, help="Test and time the first GPU, for a report.")
-def doctor(gpu: bool) -> None:
+@click.option(
+    "--gpu",
+    type=click.IntRange(min=0),
+    is_flag=False,
+    flag_value=0,
+    metavar="[N]",
+    help="Test and time GPU N, or the first, for a report.",
+)
+def doctor(gpu: int | None) -> None:
     """Check versions, BLAS, threads, GPU and data.
 
     Prints the fix for whatever is missing, and fails if something is broken. Having no corpus yet
@@ -16,12 +23,12 @@ def doctor(gpu: bool) -> None:
     from deepexhaustive.corpora import check_files
     from deepexhaustive.doctor import Finding, examine
 
-    sections = examine()
-    if gpu:
+    sections = examine(gpu or 0)
+    if gpu is not None:
         from deepexhaustive.doctor.gpu import examine_gpu
 
         del sections["Data"]
-        sections["GPU"] = list(examine_gpu())
+        sections["GPU"] = list(examine_gpu(gpu))
     else:
         sections["Data"] += [Finding(*row) for row in check_files()]
     everything = [finding for findings in sections.values() for finding in findings]

@@ -1,4 +1,8 @@
-"""Which GPUs there are, and whether CuPy can use them. CuPy is imported only when asked."""
+"""Which GPUs there are, and whether CuPy can use them. CuPy is imported only when asked.
+
+A process that opens a card holds some of its memory, or all of an exclusive one, until it ends.
+Only `gpu_problem` and `free_bytes` open one.
+"""
 
 import re
 import warnings
@@ -8,6 +12,7 @@ from pathlib import Path
 from deepexhaustive.devices.driver import cupy_advice, cupy_mismatch
 
 CUPY_VERSIONS = ("13", "14")
+_COMPUTE_MODE, _DEFAULT_MODE = 20, 0  # cudaDevAttrComputeMode and cudaComputeModeDefault
 _DRIVER = Path("/proc/driver/nvidia/version")
 
 
@@ -15,11 +20,32 @@ def gpu_problem(number: int = 0) -> str | None:
     """Why a GPU cannot be used, in one line, or None if it can."""
     if find_spec("cupy") is None:
         return f"CuPy is not installed; {cupy_advice()}"
-    problem = _cupy_problem(number)
+    problem = _finding_problem(number) or _computing_problem(number)
     return problem and (cupy_mismatch() or problem)
 
 
-def _cupy_problem(number: int) -> str | None:
+def is_found(number: int) -> bool:
+    """Whether CuPy is there and sees this GPU, which may yet be full or busy."""
+    return find_spec("cupy") is not None and _finding_problem(number) is None
+
+
+def is_shared(number: int) -> bool:
+    """Whether a GPU is there and admits several processes, which an exclusive one does not."""
+    if not is_found(number):
+        return False
+    from cupy.cuda import runtime
+
+    return runtime.deviceGetAttribute(_COMPUTE_MODE, number) == _DEFAULT_MODE
+
+
+def free_bytes(number: int) -> int:
+    from cupy.cuda import Device, runtime
+
+    Device(number).use()
+    return runtime.memGetInfo()[0]
+
+
+def _finding_problem(number: int) -> str | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             import cupy
@@ -34,7 +60,13 @@ def _cupy_problem(number: int) -> str | None:
         return f"CUDA finds no GPU ({first_line(error)})"
     if number >= count:
         return f"CUDA finds {count} GPU{'' if count == 1 else 's'}, numbered from 0"
-    # CuPy loads NVRTC and cuBLAS on first use, so only using them shows that they are there.
+    return None
+
+
+def _computing_problem(number: int) -> str | None:
+    """CuPy loads NVRTC and cuBLAS on first use, so only using them shows that they are there."""
+    import cupy
+
     try:
         cupy.cuda.Device(number).use()
         ones = cupy.ones((2, 2), "float32")
@@ -45,7 +77,7 @@ def _cupy_problem(number: int) -> str | None:
 
 
 def gpu_names() -> list[str]:
-    """The model of each GPU. Call this only if there is no `gpu_problem`."""
+    """The model of each GPU. Call this only if one `is_found`."""
     from cupy.cuda import runtime
 
     numbers = range(runtime.getDeviceCount())
@@ -53,7 +85,7 @@ def gpu_names() -> list[str]:
 
 
 def describe_gpu(number: int) -> dict[str, str]:
-    """A card and the software that drives it. Call this only if there is no `gpu_problem`."""
+    """A card and the software that drives it. Call this only if it `is_found`."""
     import cupy
 
     runtime = cupy.cuda.runtime

@@ -1,24 +1,24 @@
 """Check that a small training step on a GPU matches plain Chainer's on the CPU."""
 
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from deepexhaustive.devices.sample_transformer import write_sample
 from deepexhaustive.framework import chainer
 from deepexhaustive.model.behaviour import WORDS, sample_encoder
 from deepexhaustive.model.encoders.base import Encoder
+from deepexhaustive.model.encoders.transformer import TransformerEncoder
 from deepexhaustive.model.engines import use_device
 from deepexhaustive.model.fused.agreement import close, head_agrees, loss_agrees
 from deepexhaustive.model.fused.engine import FusedEngine
 from deepexhaustive.model.network import cross_entropy, make_optimiser
 from deepexhaustive.model.operations import STOCK, Engine
 from deepexhaustive.model.targets import Targets
-from deepexhaustive.model.weights import (
-    get_weights,
-    parameters,
-    seeded_chainer,
-    to_host,
-)
+from deepexhaustive.model.transformer.hub import locate
+from deepexhaustive.model.weights import get_weights, parameters, seeded_chainer, to_host
 from deepexhaustive.runtime.tensors import Arrays
 from deepexhaustive.settings import Settings
 
@@ -33,19 +33,37 @@ PAPER = Settings(
 HEADS = {"the paper's head": PAPER, "the hidden head": replace(PAPER, hidden_units=35)}
 
 
-def first_difference(device: str) -> str | None:
+def lstm_difference(device: str) -> str | None:
     """What `device` computes differently from the CPU, or None if nothing."""
     for name, settings in HEADS.items():
         # The engine would quietly put Chainer's code in place of a kernel that is wrong only here.
         if not _kernels_agree(settings, device) and _kernels_agree(settings, "cpu"):
             return f"the kernel of {name} or of the loss differs from the CPU's"
-        expected, found = _step(settings, STOCK, "cpu"), _step(settings, FusedEngine(), device)
-        for part, array in expected.items():
-            both_zero = max(np.abs(array).max(), np.abs(found[part]).max()) < ZERO_GRADIENT
-            if "gradient" in part and both_zero and np.isfinite(found[part]).all():
-                continue
-            if not close(found[part], array, TOLERANCE):
-                return f"{part} differs from the CPU's, with {name}"
+        if part := _differing_part(sample_encoder(replace(settings, lstm_dropout=0.2)), device):
+            return f"{part} differs from the CPU's, with {name}"
+    return None
+
+
+def transformer_difference(device: str) -> str | None:
+    """The same over a transformer. It is fine-tuned, so its operations also run backwards."""
+    words = sample_encoder(replace(PAPER, transformer="sample", transformer_rate=0.001))
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        write_sample(Path(folder))
+        part = _differing_part(TransformerEncoder.over(words, locate(Path(folder))), device)
+    return part and f"{part} differs from the CPU's, with a transformer"
+
+
+PARTS = {"lstm": lstm_difference, "transformer": transformer_difference}
+
+
+def _differing_part(encoder: Encoder, device: str) -> str | None:
+    expected, found = _step(encoder, STOCK, "cpu"), _step(encoder, FusedEngine(), device)
+    for part, array in expected.items():
+        both_zero = max(np.abs(array).max(), np.abs(found[part]).max()) < ZERO_GRADIENT
+        if "gradient" in part and both_zero and np.isfinite(found[part]).all():
+            continue
+        if not close(found[part], array, TOLERANCE):
+            return part
     return None
 
 
@@ -67,11 +85,9 @@ def _kernels_agree(settings: Settings, device: str) -> bool:
         )
 
 
-def _step(settings: Settings, engine: Engine, device: str) -> Arrays:
+def _step(encoder: Encoder, engine: Engine, device: str) -> Arrays:
     """The scores, loss, gradients and change of weights in one step, by name."""
     random = np.random.default_rng(0)
-    encoder = sample_encoder(replace(settings, lstm_dropout=0.2))
-
     # Chainer's own dropout, which an edited model may have, draws differently on each device.
     with chainer.using_device(use_device(device)), chainer.using_config("train", False):
         model = _network(encoder, device)

@@ -31,11 +31,11 @@ class Finding:
     broken: bool = False
 
 
-def examine() -> dict[str, list[Finding]]:
-    """Findings by section. Nothing is downloaded or written."""
+def examine(gpu: int = 0) -> dict[str, list[Finding]]:
+    """Findings by section. Nothing is downloaded or written, and no other GPU is opened."""
     return {
         "Versions": list(_versions()),
-        "Hardware": [*_processor(), *_gpus()],
+        "Hardware": [*_processor(), *_gpus(gpu)],
         "Data": list(_data()),
     }
 
@@ -88,10 +88,11 @@ def _processor() -> Iterator[Finding]:
         yield Finding("BLAS", "none whose threads can be set, such as Apple's Accelerate")
 
 
-def _gpus() -> Iterator[Finding]:
-    if problem := cards.gpu_problem():
+def _gpus(tried: int) -> Iterator[Finding]:
+    if problem := cards.gpu_problem(tried):
         driver = "" if shutil.which("nvidia-smi") else " (no NVIDIA driver was found)"
         yield Finding("GPU", f"none in use{driver}: {problem}")
+    if not cards.is_found(0):
         return
     yield Finding("CuPy", import_module("cupy").__version__)
     for number, name in enumerate(cards.gpu_names()):

@@ -28,7 +28,7 @@ def examine_gpu(number: int = 0) -> Iterator[Finding]:
         return
     yield from (Finding(*fact) for fact in cards.describe_gpu(number).items())
     started = time.perf_counter()
-    if problem := self_test_problem(number, again=True):
+    if problem := self_test_problem(number, transformer=True, again=True):
         yield Finding("self-test", problem.rpartition(";")[0], broken=True)
         return
     yield Finding("self-test", f"passed in {time.perf_counter() - started:.1f} s, with compiling")

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from deepexhaustive.devices import share_device
+from deepexhaustive.devices import JOB_BYTES, share_device
 from deepexhaustive.errors import Error
 from deepexhaustive.runtime.workers import attempt, executor, outcomes
+from deepexhaustive.settings import Settings
 from deepexhaustive.training.record import Record
 from deepexhaustive.training.run import RunOptions
 from reproduce.runs.catalogue import FOLDER
@@ -19,6 +20,7 @@ from reproduce.runs.results import Results
 log = logging.getLogger("deepexhaustive.reproduce")
 
 JOBS_ON_A_GPU = 4
+FROZEN_BYTES, FINE_TUNED_BYTES = 2**30, 12 * 2**30  # what a transformer adds to a job
 RUNS_NAMED = 12
 
 
@@ -74,7 +76,13 @@ def _train(
     # A cluster's workers choose their own devices.
     device, jobs = machines.device, len(runs)
     if not machines.scheduler:
-        device, jobs = share_device(device, 1 if len(runs) == 1 else machines.jobs, JOBS_ON_A_GPU)
+        device, jobs = share_device(
+            device,
+            machines.jobs and min(machines.jobs, len(runs)),
+            min(JOBS_ON_A_GPU, len(runs)),
+            job_bytes=max(_gpu_bytes(run.recipe.settings) for run in runs),
+            transformer=any(run.recipe.settings.transformer != "none" for run in runs),
+        )
         jobs = min(jobs, len(runs))
     seconds = {run: expected_seconds(run.experiment) or 0 for run in runs}
     _announce(seconds, device, None if machines.scheduler else jobs)
@@ -94,6 +102,13 @@ def _train(
     else:
         with executor(jobs, machines.scheduler) as pool:
             yield from outcomes(pool, train, sorted(runs, key=lambda run: -seconds[run]))
+
+
+def _gpu_bytes(settings: Settings) -> int:
+    """An estimate of what a run takes of a card's memory. A transformer counts as of base size."""
+    if settings.transformer == "none":
+        return JOB_BYTES
+    return JOB_BYTES + (FINE_TUNED_BYTES if settings.transformer_rate else FROZEN_BYTES)
 
 
 def _announce(seconds: dict[Run, float], device: str, jobs: int | None) -> None:

@@ -5,15 +5,15 @@ import pytest
 from click.testing import CliRunner
 
 import deepexhaustive
+from deepexhaustive import doctor as checks
 from deepexhaustive.cli.main import main
 from deepexhaustive.corpora import download
-from deepexhaustive.runtime import doctor as checks
 
 
 @pytest.fixture(autouse=True)
 def bare_machine(tmp_path, monkeypatch):
     monkeypatch.delenv("DEEPEXHAUSTIVE_DATA", raising=False)
-    monkeypatch.setattr(checks.devices, "gpu_problem", lambda: "CuPy is not installed")
+    monkeypatch.setattr(checks.cards, "find_spec", lambda _: None)
     for module in (checks, download):
         monkeypatch.setattr(module, "cache_folder", lambda: tmp_path / "cache")
 

@@ -5,8 +5,9 @@ import pytest
 
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.framework import chainer
+from deepexhaustive.model.encoders.lstm import LstmEncoder
 from deepexhaustive.model.engines import choose_engine, use_device
-from deepexhaustive.model.weights import get_weights, set_weights, to_host
+from deepexhaustive.model.weights import get_weights, seeded_chainer, set_weights, to_host
 from deepexhaustive.settings import load_recipe
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.job import Job
@@ -47,28 +48,30 @@ def tiny_job(**changes):
     words = ["gene", "cells", "T", "IL2", "unseen"]
     values = np.random.default_rng(0).standard_normal((len(words), 5), np.float32)
     vectors = Vectors(words, values, np.ones(len(words), np.float32), "tiny#0", "")
-    return Job(Corpus("tiny", "alphanumeric", TRAIN, DEV, []), settings, 1, vectors)
+    return Job(Corpus("tiny", "alphanumeric", TRAIN, DEV, []), LstmEncoder(settings, vectors))
 
 
 def start(job, engine, device):
     """A trainer, with its first batch and targets."""
     trainer = Trainer(job, choose_engine(engine), device)
-    return trainer, *next(trainer.feeder.epoch(job.seed, 1))
+    return trainer, *next(trainer.batches(1))
 
 
 def first_step(job, engine, device):
     """The scores, loss, clipped gradients and probabilities of a model with no zero weights."""
-    with chainer.using_device(use_device(device)):
+    with chainer.using_device(use_device(device)), seeded_chainer(0):
         trainer, batch, targets = start(job, engine, device)
-        random, weights = np.random.default_rng(0), get_weights(trainer.model)
+        random, weights = np.random.default_rng(0), get_weights(trainer.network)
         for w in weights.values():
             w += random.standard_normal(w.shape, np.float32) / 10
-        set_weights(trainer.model, weights)
+        set_weights(trainer.network, weights)
         classifier = trainer.classifier
         results = {
-            "unseen words": classifier.probabilities(classifier.batch([e.words for e in DEV])),
-            "one word": classifier.probabilities(classifier.batch([["T"]])),
-            "scores": trainer.model(batch, trainer.engine).array,
+            "unseen words": classifier.probabilities(
+                classifier.encoder.batch([e.words for e in DEV])
+            ),
+            "one word": classifier.probabilities(classifier.encoder.batch([["T"]])),
+            "scores": trainer.network(batch, trainer.engine).array,
             "loss": trainer.step(batch, targets),
         }
         # After one step, Adam's mean is a tenth of the clipped gradient.

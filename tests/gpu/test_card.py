@@ -4,7 +4,6 @@ import os
 from dataclasses import replace
 
 import pytest
-from deepexhaustive.training.checkpoint import checkpoint_writer, restore_checkpoint
 
 import deepexhaustive
 from deepexhaustive.corpora.genia import load_genia
@@ -12,10 +11,9 @@ from deepexhaustive.devices import self_test_problem
 from deepexhaustive.model.engines import choose_engine
 from deepexhaustive.model.weights import get_weights, to_host
 from deepexhaustive.settings import load_recipe
-from deepexhaustive.training.job import Job
-from deepexhaustive.training.run import run
+from deepexhaustive.training.job import make_job
+from deepexhaustive.training.run import RunOptions, run
 from deepexhaustive.training.trainer import AVERAGE_EVERY, Trainer
-from deepexhaustive.vectors.loading import open_vectors
 from tests.gpu.jobs import TUNED, assert_same, each_variant, first_step, start, tiny_job
 
 pytestmark = pytest.mark.gpu
@@ -28,7 +26,7 @@ def devices(request, card):
 
 
 def test_the_self_test_passes(card):
-    assert self_test_problem(0, again=True) is None
+    assert self_test_problem(0, transformer=True, again=True) is None
 
 
 @each_engine
@@ -61,24 +59,22 @@ def test_a_fused_step_copies_nothing_to_the_host(card, changes):
 
 
 @each_engine
-def test_a_checkpoint_resumes_on_the_other_device(devices, engine, tmp_path):
+def test_a_checkpoint_resumes_on_the_other_device(devices, engine):
     job = tiny_job(**TUNED, min_epoch_steps=AVERAGE_EVERY)
     first, second = (start(job, engine, device)[0] for device in devices)
     first.train_epoch()
-    with checkpoint_writer(tmp_path / "checkpoint") as save:
-        save(first)
-    restore_checkpoint(second, tmp_path / "checkpoint")
-    assert_same(get_weights(second.model), get_weights(first.model), tolerance=0)
+    second.restore(*first.state())
+    assert_same(get_weights(second.network), get_weights(first.network), tolerance=0)
     averages = ({name: to_host(a) for name, a in t.average.items()} for t in (first, second))
     assert_same(*averages, tolerance=0)
     assert second.train_epoch().loss == pytest.approx(first.train_epoch().loss, rel=1e-3)
-    assert_same(get_weights(second.model), get_weights(first.model), tolerance=1e-2)
+    assert_same(get_weights(second.network), get_weights(first.network), tolerance=1e-2)
 
 
 @each_engine
 def test_a_model_tags_on_the_other_device(devices, engine, tmp_path):
     job = tiny_job(learning_rate=0.05, min_epoch_steps=80, epochs=1)
-    run(job, tmp_path, device=devices[0], engine=engine, progress=False, embed_vectors=True)
+    run(job, tmp_path, RunOptions(devices[0], engine, show_progress=False))
     tagger = deepexhaustive.Tagger.load(tmp_path, device=devices[1][:3], engine=engine)
     mentions = tagger.tag("The IL2 gene is active in T cells")
     found = {(mention.start, mention.end, mention.type) for mention in mentions}
@@ -89,13 +85,12 @@ def test_a_model_tags_on_the_other_device(devices, engine, tmp_path):
 def genia(card):
     if "DEEPEXHAUSTIVE_DATA" not in os.environ:
         pytest.skip("needs GENIA")
-    recipe = load_recipe("paper")
-    return Job(load_genia(), recipe.settings, 1, open_vectors(recipe.vectors))
+    return make_job(load_genia(), load_recipe("paper"))
 
 
 @each_engine
 def test_a_batch_of_genia_at_the_papers_sizes(card, genia, engine):
-    job = replace(genia, corpus=replace(genia.corpus, train=genia.corpus.train[:100]))
+    job = replace(genia, data=replace(genia.data, train=genia.data.train[:100]))
     assert_same(first_step(job, engine, card), first_step(job, "fused", "cpu"), tolerance=1e-3)
 
 

@@ -30,7 +30,7 @@ def test_several_steps_give_the_stock_engines_weights(gpu_kernels):
         trainer, batch, targets = start(tiny_job(learning_rate=0.02), engine, "cpu")
         for _ in range(3):
             trainer.step(batch, targets)
-        weights.append(get_weights(trainer.model))
+        weights.append(get_weights(trainer.network))
     assert_same(*weights, tolerance=1e-3)
 
 

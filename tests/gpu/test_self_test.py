@@ -7,12 +7,14 @@ from types import SimpleNamespace
 
 import pytest
 
+from deepexhaustive import devices
+from deepexhaustive.devices import cards, self_test
+from deepexhaustive.doctor import gpu as gpu_report
 from deepexhaustive.errors import Error
 from deepexhaustive.framework import chainer
-from deepexhaustive.model import devices, gpu_check
 from deepexhaustive.model.fused import adam, backends, nodes
-from deepexhaustive.runtime import devices as hardware
-from deepexhaustive.training import gpu_report, trainer
+from deepexhaustive.model.fused.engine import FusedEngine
+from deepexhaustive.training import trainer
 
 FACTS = {"card": "Card 0", "driver": "1", "CuPy": "14.2.0"}
 
@@ -43,13 +45,14 @@ def card(on_host, monkeypatch, tmp_path):
 
     for module in (adam, nodes):
         monkeypatch.setattr(module, "kernels_for", kernels_for)
-    for module in (gpu_check, gpu_report, trainer):
-        monkeypatch.setattr(module, "chainer_device", lambda d: host if d == "cpu" else pretended)
+    for module in (self_test, gpu_report, trainer):
+        monkeypatch.setattr(module, "use_device", lambda d: host if d == "cpu" else pretended)
     monkeypatch.setattr(chainer, "using_device", select)
     monkeypatch.setattr(on_host.cupy, "RawKernel", raw_kernel)
-    monkeypatch.setattr(hardware, "gpu_problem", lambda number=0: None)
-    monkeypatch.setattr(hardware, "gpu_names", lambda: ["Card 0"])
-    monkeypatch.setattr(hardware, "describe_gpu", lambda _: card.facts)
+    monkeypatch.setattr(cards, "gpu_problem", lambda number=0: None)
+    monkeypatch.setattr(cards, "is_found", lambda number: True)
+    monkeypatch.setattr(cards, "gpu_names", lambda: ["Card 0"])
+    monkeypatch.setattr(cards, "describe_gpu", lambda _: card.facts)
     monkeypatch.setattr(devices, "cache_folder", lambda: tmp_path)
     cupy = SimpleNamespace(__spec__=ModuleSpec("cupy", None), __version__="14.2.0")
     monkeypatch.setitem(sys.modules, "cupy", cupy)
@@ -87,6 +90,25 @@ def test_a_wrong_kernel_keeps_the_card_out_of_use(card, caplog, mistake, named):
     assert named in line
     with pytest.raises(Error, match="cannot use gpu: GPU 0 failed its self-test"):
         devices.choose_device("gpu")
+
+
+@pytest.mark.parametrize("operation", ["gelu", "attend"])
+def test_a_wrong_operation_keeps_only_a_transformer_off_the_card(card, monkeypatch, operation):
+    right = getattr(FusedEngine, operation)
+    monkeypatch.setattr(FusedEngine, operation, lambda *given: 1.05 * right(*given))
+    assert devices.choose_device("gpu") == "gpu:0"
+    with pytest.raises(Error, match="differs from the CPU's, with a transformer"):
+        devices.choose_device("gpu", transformer=True)
+
+
+def test_the_transformers_part_leaves_only_a_note_of_its_pass(card, monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert devices.choose_device("gpu", transformer=True) == "gpu:0"
+    assert [path.name for path in tmp_path.iterdir()] == ["gpu-passed"]
+    once = card.calls
+    assert devices.choose_device("gpu", transformer=True) == "gpu:0"
+    assert card.calls == once
 
 
 def test_the_doctor_tests_and_times_the_card(card, cli, monkeypatch):

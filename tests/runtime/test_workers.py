@@ -11,7 +11,8 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from deepexhaustive.errors import Error
-from deepexhaustive.runtime.workers import attempt, executor, outcomes
+from deepexhaustive.runtime import workers
+from deepexhaustive.runtime.workers import attempt, available_cores, executor, outcomes
 
 
 def behave(task):
@@ -164,3 +165,14 @@ def test_without_dask_the_message_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(Error, match=r"dask\[distributed\]"), executor(1, "unused"):
         pass
+
+
+@pytest.mark.parametrize(
+    ("quota", "cores"), [(None, 4), ("max 100000", 4), ("150000 100000", 2), ("900000 100000", 4)]
+)
+def test_cores_respect_affinity_and_quota(tmp_path, monkeypatch, quota, cores):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 2, 4, 6}, raising=False)
+    monkeypatch.setattr(workers, "_CPU_QUOTA", tmp_path / "cpu.max")
+    if quota:
+        (tmp_path / "cpu.max").write_text(quota)
+    assert available_cores() == cores

@@ -1,40 +1,19 @@
 import logging
-import os
 import subprocess
 import sys
-from contextlib import nullcontext
-from importlib.machinery import ModuleSpec
 from pathlib import Path
-from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
+from deepexhaustive import devices
 from deepexhaustive.devices import choose_device
+from deepexhaustive.devices.cards import gpu_problem
 from deepexhaustive.errors import Error
-from deepexhaustive.runtime import devices
-from deepexhaustive.runtime.workers import available_cores, gpu_problem
 
 
 @pytest.fixture
 def no_cupy(monkeypatch):
     monkeypatch.setitem(sys.modules, "cupy", None)
-
-
-@pytest.fixture
-def cupy(monkeypatch):
-    """A stand-in for CuPy on a machine with two cards."""
-    runtime = SimpleNamespace(
-        getDeviceCount=lambda: 2, getDeviceProperties=lambda n: {"name": b"Card %d" % n}
-    )
-    cuda = SimpleNamespace(runtime=runtime, Device=nullcontext)
-    module = SimpleNamespace(
-        __spec__=ModuleSpec("cupy", None), __version__="14.2.0", cuda=cuda, ones=np.ones
-    )
-    monkeypatch.setattr("deepexhaustive.devices.self_test_problem", lambda _: None)
-    monkeypatch.setitem(sys.modules, "cupy", module)
-    monkeypatch.setitem(sys.modules, "cupy.cuda", cuda)
-    return module
 
 
 def failing(message):
@@ -49,6 +28,11 @@ def failing(message):
 )
 def test_choice(cupy, asked, chosen):
     assert choose_device(asked) == chosen
+
+
+def test_only_the_card_that_is_asked_for_is_opened(cupy):
+    choose_device("gpu:1")
+    assert [card for _, card in cupy.opened()] == [1]
 
 
 def test_auto_names_the_card(cupy, caplog):
@@ -108,16 +92,5 @@ def test_choosing_the_cpu_imports_nothing_heavy():
         "choose_device('cpu');"
         "print({'chainer', 'cupy', 'numpy'} & set(sys.modules))"
     )
-    root = Path(devices.__file__).parents[1]
+    root = Path(devices.__file__).parents[2]
     assert subprocess.check_output([sys.executable, "-c", program], cwd=root) == b"set()\n"
-
-
-@pytest.mark.parametrize(
-    ("quota", "cores"), [(None, 4), ("max 100000", 4), ("150000 100000", 2), ("900000 100000", 4)]
-)
-def test_cores_respect_affinity_and_quota(tmp_path, monkeypatch, quota, cores):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 2, 4, 6}, raising=False)
-    monkeypatch.setattr(devices, "_CPU_QUOTA", tmp_path / "cpu.max")
-    if quota:
-        (tmp_path / "cpu.max").write_text(quota)
-    assert available_cores() == cores

@@ -3,14 +3,14 @@ from pathlib import Path
 
 import pytest
 
-from deepexhaustive.runtime import cuda
+from deepexhaustive.devices import driver
 from tests.runtime.nvidia_smi import stand_in
 
 ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize(
-    ("driver", "cards", "advice"),
+    ("cuda", "cards", "advice"),
     [
         ("13.0", "9.0", "run pip install 'cupy-cuda13x"),
         ("13.1", "7.5", "run pip install 'cupy-cuda13x"),
@@ -23,18 +23,18 @@ ROOT = Path(__file__).parents[2]
         ("13.0", "", "nvidia-smi shows no GPU"),
     ],
 )
-def test_advice_suits_the_driver_and_the_oldest_card(tmp_path, monkeypatch, driver, cards, advice):
-    stand_in(tmp_path, monkeypatch, driver, cards)
-    assert cuda.cupy_advice().startswith(advice)
+def test_advice_suits_the_driver_and_the_oldest_card(tmp_path, monkeypatch, cuda, cards, advice):
+    stand_in(tmp_path, monkeypatch, cuda, cards)
+    assert driver.cupy_advice().startswith(advice)
 
 
 def test_a_machine_without_nvidia_smi_has_no_driver(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert cuda.find_driver() is None
+    assert driver.find_driver() is None
 
 
 @pytest.mark.parametrize(
-    ("installed", "driver", "cards", "message"),
+    ("installed", "cuda", "cards", "message"),
     [
         ([13], "13.0", "7.0", "dropped compute capability 7.0; run make setup CUDA_MAJOR=12"),
         ([13], "12.8", "9.0", "runs only CUDA 12; run make setup CUDA_MAJOR=12"),
@@ -46,19 +46,19 @@ def test_a_machine_without_nvidia_smi_has_no_driver(tmp_path, monkeypatch):
         ([], "13.0", "7.0", None),
     ],
 )
-def test_an_unsuitable_cupy_is_named(tmp_path, monkeypatch, installed, driver, cards, message):
-    stand_in(tmp_path, monkeypatch, driver, cards)
+def test_an_unsuitable_cupy_is_named(tmp_path, monkeypatch, installed, cuda, cards, message):
+    stand_in(tmp_path, monkeypatch, cuda, cards)
     for major in installed:
         (tmp_path / f"cupy_cuda{major}x-14.2.0.dist-info").mkdir()
     monkeypatch.setattr("sys.path", [str(tmp_path)])
-    found = cuda.cupy_mismatch()
+    found = driver.cupy_mismatch()
     assert message in found if message else found is None
 
 
-@pytest.mark.parametrize("major", cuda.REQUIREMENTS)
+@pytest.mark.parametrize("major", driver.REQUIREMENTS)
 def test_the_advice_the_extras_and_the_pins_agree(major):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    assert project["optional-dependencies"][f"cuda{major}"] == list(cuda.REQUIREMENTS[major])
+    assert project["optional-dependencies"][f"cuda{major}"] == list(driver.REQUIREMENTS[major])
     pins = (ROOT / "requirements" / f"cuda{major}.txt").read_text(encoding="utf-8")
-    for requirement in cuda.REQUIREMENTS[major]:
+    for requirement in driver.REQUIREMENTS[major]:
         assert "\n" + requirement.replace("[ctk]", "").removesuffix("*") in pins
