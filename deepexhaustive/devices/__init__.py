@@ -38,7 +38,6 @@ def share_device(
     request: str,
     jobs: int | None,
     most_on_a_gpu: int,
-    *,
     job_bytes: int = JOB_BYTES,
     transformer: bool = False,
 ) -> tuple[str, int]:

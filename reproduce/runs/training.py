@@ -20,7 +20,7 @@ from reproduce.runs.results import Results
 log = logging.getLogger("deepexhaustive.reproduce")
 
 JOBS_ON_A_GPU = 4
-FROZEN_BYTES, FINE_TUNED_BYTES = 2**30, 12 * 2**30  # what a transformer adds to a job
+FROZEN_BYTES, FINE_TUNED_BYTES = 2**29, 5 * 2**30  # what a transformer adds to a job
 RUNS_NAMED = 12
 
 
@@ -76,13 +76,11 @@ def _train(
     # A cluster's workers choose their own devices.
     device, jobs = machines.device, len(runs)
     if not machines.scheduler:
-        device, jobs = share_device(
-            device,
-            machines.jobs and min(machines.jobs, len(runs)),
-            min(JOBS_ON_A_GPU, len(runs)),
-            job_bytes=max(_gpu_bytes(run.recipe.settings) for run in runs),
-            transformer=any(run.recipe.settings.transformer != "none" for run in runs),
-        )
+        asked = machines.jobs and min(machines.jobs, len(runs))
+        most = min(JOBS_ON_A_GPU, len(runs))
+        job_bytes = max(_gpu_bytes(run.recipe.settings) for run in runs)
+        transformer = any(run.recipe.settings.transformer != "none" for run in runs)
+        device, jobs = share_device(device, asked, most, job_bytes, transformer)
         jobs = min(jobs, len(runs))
     seconds = {run: expected_seconds(run.experiment) or 0 for run in runs}
     _announce(seconds, device, None if machines.scheduler else jobs)
