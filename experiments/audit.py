@@ -1,7 +1,7 @@
 """Make the audit's committed counts and records again: `python -m experiments.audit`.
 
 Every candidate training is run on GENIA with three seeds, and only its dev counts are kept. The
-nearest reading then gets full records, on JNLPBA too. Finished runs in `--out` are reused.
+nearest hypothesis then gets full records, on JNLPBA too. Finished runs in `--out` are reused.
 """
 
 from dataclasses import replace
@@ -12,16 +12,16 @@ import click
 
 from deepexhaustive.cli.errors import plain_messages
 from deepexhaustive.errors import Error
-from reproduce.analysis.reading import (
+from reproduce.analysis.hypotheses import (
     CHOSEN,
     EPOCH_CAPS,
     FOLDER,
     FREEZING,
     DevCounts,
-    rank_readings,
+    rank_hypotheses,
     save_counts,
 )
-from reproduce.cli.source import HELP, RunOptions, refuse_failures, run_options
+from reproduce.cli.source import HELP, RunSource, refuse_failures, run_options
 from reproduce.runs import catalogue
 from reproduce.runs.results import Results
 from reproduce.tables import PAPER
@@ -30,7 +30,7 @@ SEEDS = 3
 DEV_EXPERIMENTS = [row.experiment for row in PAPER.published if row.split == "dev"]
 
 
-def train(options: RunOptions, experiments: list[str], epochs: int, frozen: bool) -> Results:
+def train(options: RunSource, experiments: list[str], epochs: int, frozen: bool) -> Results:
     settings = dict(FREEZING) if frozen else {}
     results = replace(options, epochs=epochs, settings=settings).load(experiments)
     refuse_failures(results.failures)
@@ -41,7 +41,7 @@ def train(options: RunOptions, experiments: list[str], epochs: int, frozen: bool
 @run_options(SEEDS)
 def main(**given: Any) -> None:
     given["seeds"] = given["seeds"] or SEEDS
-    options = RunOptions(**given)
+    options = RunSource(**given)
     with plain_messages():
         if options.recorded or options.epochs or options.settings:
             raise Error("the audit sets its own training; leave out --recorded, --epochs and --set")
@@ -53,10 +53,10 @@ def main(**given: Any) -> None:
                 for name in DEV_EXPERIMENTS
                 for record in results.runs(name)
             ]
-        nearest, *_ = rank_readings(PAPER.published, counts)
+        nearest, *_ = rank_hypotheses(PAPER.published, counts)
         click.echo(f'nearest on dev: {nearest.training}, scored by "{nearest.protocol.name}"')
         if nearest != CHOSEN:
-            raise Error("make that CHOSEN in reproduce/analysis/reading.py, and run this again")
+            raise Error("make that CHOSEN in reproduce/analysis/hypotheses.py, and run this again")
 
         chosen = train(
             replace(options, retrain=False), [*PAPER.experiments], CHOSEN.epochs, CHOSEN.frozen

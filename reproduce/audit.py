@@ -7,7 +7,7 @@ import click
 from deepexhaustive.cli.command import Command
 from reproduce.analysis.audit import Audit
 from reproduce.cli.command import RENDERERS, format_options
-from reproduce.cli.source import HELP, RunOptions, run_options
+from reproduce.cli.source import HELP, RunSource, run_options
 from reproduce.pages.audit import audit_page
 from reproduce.pages.data import audit_as_dict
 from reproduce.render.data import rounded, to_json
@@ -21,7 +21,7 @@ from reproduce.tables import EXPERIMENTS, PAPER
 @format_options(*RENDERERS, "json")
 def main(format_: str, as_json: bool, **options: Any) -> None:
     """Measure how near shorter training and other ways of scoring come to the paper's tables."""
-    source = RunOptions(**options)
+    source = RunSource(**options)
     with source.results(EXPERIMENTS) as results:
         audit = Audit(PAPER, results, source.diagnostic(EXPERIMENTS, results))
         if as_json or format_ == "json":

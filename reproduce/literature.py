@@ -9,7 +9,7 @@ from deepexhaustive.cli.options import RecipeChoice
 from reproduce.analysis.experiments import ScoredExperiment
 from reproduce.analysis.literature import BENCHMARKS, literature_experiments
 from reproduce.cli.command import RENDERERS, format_options, render_tables
-from reproduce.cli.source import HELP, RunOptions, refuse_failures, run_options
+from reproduce.cli.source import HELP, RunSource, refuse_failures, run_options
 from reproduce.pages import literature as pages
 from reproduce.render.data import to_json
 
@@ -36,7 +36,7 @@ def main(recipe: str | None, corpus: str | None, format_: str, as_json: bool, **
     Those papers do not count the mentions that Sohrab and Miwa do, which moves F by a point or two.
     """
     given["seeds"] = given["seeds"] or (None if given["recorded"] else SEEDS)
-    options = RunOptions(**given, recipe=recipe or "paper")
+    options = RunSource(**given, recipe=recipe or "paper")
     options.check()
     experiments = literature_experiments(
         [corpus] if corpus else BENCHMARKS, recipe, options.overrides

@@ -9,7 +9,7 @@ from deepexhaustive.cli.command import Command
 from deepexhaustive.errors import printable
 from deepexhaustive.runtime.files import replacing
 from reproduce.analysis.audit import Audit
-from reproduce.cli.source import HELP, RunOptions, run_options
+from reproduce.cli.source import HELP, RunSource, run_options
 from reproduce.pages import docs
 from reproduce.pages.report import report_page
 from reproduce.render import html
@@ -30,7 +30,7 @@ from reproduce.tables import EXPERIMENTS, PAPER
 def main(page: Path, refresh_docs: bool, **options: Any) -> None:
     """Write the whole reproduction as one self-contained HTML page, by default report.html."""
     options["recorded"] |= refresh_docs
-    source = RunOptions(**options)
+    source = RunSource(**options)
     with source.results(EXPERIMENTS) as results:
         audit = Audit(PAPER, results, source.diagnostic(EXPERIMENTS, results))
         files = (

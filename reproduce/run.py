@@ -10,7 +10,7 @@ from deepexhaustive.cli.options import RecipeChoice
 from deepexhaustive.errors import Error
 from reproduce.analysis.experiments import ScoredExperiment
 from reproduce.cli.command import RENDERERS, format_options, render_tables
-from reproduce.cli.source import HELP, RunOptions, refuse_failures, run_options
+from reproduce.cli.source import HELP, RunSource, refuse_failures, run_options
 from reproduce.pages import experiments as pages
 from reproduce.render.data import to_json
 from reproduce.runs.experiment import MAX_RUNS
@@ -66,7 +66,7 @@ def main(
     as_json: bool,
     **given: Any,
 ) -> None:
-    options, splits = RunOptions(**given), ["dev", "test"] if test else ["dev"]
+    options, splits = RunSource(**given), ["dev", "test"] if test else ["dev"]
     if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
         raise Error(f"{plot}: a plot's name must end in {', '.join(PLOT_SUFFIXES)}")
     experiments = options.read(files)

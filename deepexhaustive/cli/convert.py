@@ -35,7 +35,10 @@ def convert(
         raise Error(
             f"{target}: exists, and looks like one more input; remove it, or name a new OUT"
         )
-    formats.write(formats.stream_corpus(sources, from_, **reading), target, to)
+    from deepexhaustive.formats.html import title_of
+
+    documents = formats.stream_corpus(sources, from_, **reading)
+    formats.write(documents, target, to, title=title_of(sources))
 
 
 def _could_be_an_input(target: Path, sources: list[Path]) -> bool:

@@ -27,7 +27,7 @@ def stats(files: tuple[str, ...], format: str | None, as_json: bool, **reading: 
     Example:
       deepexhaustive stats train.conll
     """
-    from deepexhaustive.scoring.corpus import describe_corpus
+    from deepexhaustive.scoring.statistics import describe_corpus
     from deepexhaustive.text.examples import warn_about
 
     skipped_mentions: Counter[str] = Counter()

@@ -1,8 +1,9 @@
 """One page, without scripts or outside files, that shows mentions as boxes within boxes."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from pathlib import Path
 
 from deepexhaustive.boxes import STYLE, Mark, draw, html_text, page_attributes, tooltip
 from deepexhaustive.documents import Document
@@ -19,6 +20,12 @@ body { max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
 h2 { margin: 2rem 0 .5rem; font-size: .85rem; opacity: .7; border-bottom: 1px solid #8886 }
 h2, p { overflow-wrap: anywhere }
 p { margin: 0; white-space: pre-wrap; line-height: 1.9 }"""
+
+
+def title_of(inputs: Sequence[str | Path]) -> str:
+    """The first input's name. Standard input has none."""
+    name = Path(inputs[0]).absolute().name
+    return "" if name == "-" else name + ", …" * (len(inputs) > 1)
 
 
 def render(documents: Iterable[Document], left_out: Counter[str], title: str = "") -> Iterator[str]:

@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,11 @@ log = logging.getLogger(__name__)
 
 
 def write(
-    documents: Iterable[Document], path: str | os.PathLike[str], format: str | None = None
+    documents: Iterable[Document],
+    path: str | os.PathLike[str],
+    format: str | None = None,
+    *,
+    title: str = "",
 ) -> None:
     """Write documents to a file, to a brat folder, or to standard output for "-".
 
@@ -32,6 +37,7 @@ def write(
     back raises `Error`. If anything fails, an earlier file stays as it was.
 
     A model or a read-only file is never replaced, nor a brat file that someone has edited.
+    `title` is that of an HTML page.
     """
     left_out: Counter[str] = Counter()
     documents, target = checked_documents(documents, left_out), as_path(path)
@@ -39,7 +45,7 @@ def write(
     if format in WITHOUT_FIELDS:
         documents = _counting_fields(documents, left_out)
     try:
-        _write_as(format, documents, target, left_out)
+        _write_as(format, documents, target, left_out, title)
     except RecursionError as error:
         raise Error("a document's field is nested too deeply to be written") from error
     if +left_out:
@@ -62,9 +68,9 @@ def format_of(name: str | os.PathLike[str]) -> str:
 
 
 def _write_as(
-    format: str, documents: Iterator[Document], target: Path, left_out: Counter[str]
+    format: str, documents: Iterator[Document], target: Path, left_out: Counter[str], title: str
 ) -> None:
-    render = writer(format)
+    render = partial(writer(format), title=title) if format == "html" else writer(format)
     if format == "brat":
         render(documents, target, left_out)
     elif str(target) != "-":

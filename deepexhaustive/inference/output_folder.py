@@ -181,4 +181,4 @@ def _tag_file(folder: OutputFolder, source: Path) -> None:
     task, pipeline, output = folder.task, _workers_pipeline(folder), folder.output_of(source)
     origin = folder.origin_of(source)  # before reading, in case the input changes meanwhile
     with writing_into(folder.path, folder.receipt_of(source).name, origin) as draft:
-        task.tag_and_write(pipeline, task.read(source), draft / output.name)
+        task.tag_and_write(pipeline, task.read(source), draft / output.name, [source])

@@ -12,6 +12,7 @@ from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import stream, write
 from deepexhaustive.formats.folders import matching
+from deepexhaustive.formats.html import title_of
 from deepexhaustive.formats.names import OF_TOKENS
 
 if TYPE_CHECKING:
@@ -57,13 +58,14 @@ class TaggingTask:
         pipeline: "Pipeline",
         documents: Iterable[Document],
         output: Path,
+        inputs: Sequence[Path],
         would_wait: Callable[[], bool] = lambda: False,
     ) -> None:
         """Only a format that consists of tokens gets any that the input did not have."""
         if self.format in OF_TOKENS:
             documents = map(pipeline.tokenise, documents)
         tagged = pipeline.stream(documents, self.threshold, self.flat, would_wait)
-        write(tagged, output, self.format)
+        write(tagged, output, self.format, title=title_of(inputs))
 
 
 def tag_into(task: TaggingTask, inputs: Sequence[Path], output: Path) -> None:
@@ -74,7 +76,7 @@ def tag_into(task: TaggingTask, inputs: Sequence[Path], output: Path) -> None:
     documents = task.read(*inputs)
     first = list(islice(documents, 1))  # a bad file is refused before the model loads
     would_wait = _input_is_idle if STANDARD_STREAM in inputs else lambda: False
-    task.tag_and_write(task.load_pipeline(), chain(first, documents), output, would_wait)
+    task.tag_and_write(task.load_pipeline(), chain(first, documents), output, inputs, would_wait)
 
 
 def _input_is_idle() -> bool:

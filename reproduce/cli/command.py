@@ -11,7 +11,7 @@ from deepexhaustive.errors import Error
 from deepexhaustive.settings import BEYOND_THE_PAPER, RECIPES
 from reproduce.analysis.filled import FilledTable
 from reproduce.analysis.specs import TableSpec
-from reproduce.cli.source import HELP, RunOptions, run_options
+from reproduce.cli.source import HELP, RunSource, run_options
 from reproduce.pages import data
 from reproduce.pages.tables import tables_page
 from reproduce.render import latex, markdown, terminal
@@ -65,7 +65,7 @@ def table_command(*tables: TableSpec) -> click.Command:
     )
     @format_options(*RENDERERS, "csv", "json")
     def command(diagnostic: bool, format_: str, as_json: bool, **options: Any) -> None:
-        source = RunOptions(**options)
+        source = RunSource(**options)
         beyond = source.recipe in BEYOND_THE_PAPER
         wanted = [table for table in tables if not (beyond and table.ablation)]
         experiments = dict.fromkeys(name for table in wanted for name in table.experiments)

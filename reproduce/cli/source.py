@@ -38,7 +38,7 @@ _COUNT: dict[str, Any] = {"type": click.IntRange(min=1), "metavar": "N"}
 
 
 def run_options(usual_seeds: int = 1) -> Callable[[Function], Function]:
-    """Add the options that `RunOptions` takes, except the recipe."""
+    """Add the options that `RunSource` takes, except the recipe."""
     seeds_help = f"Use seeds 1 to N.  [default: {usual_seeds}, or all recorded]"
     vectors_help = "A word2vec file, or none for no pretrained vectors.  [default: the recipe's]"
     options = (
@@ -74,7 +74,7 @@ def run_options(usual_seeds: int = 1) -> Callable[[Function], Function]:
 
 
 @dataclass(frozen=True)
-class RunOptions:
+class RunSource:
     """`recipe` is a bundled recipe's name or a TOML file, and `settings` are those of `--set`."""
 
     recorded: bool

@@ -45,3 +45,8 @@ def test_a_full_disk_leaves_nothing(corpus, monkeypatch):
     result = convert(corpus, corpus.with_name("out.html"))
     assert result.stderr.endswith("out.html: No space left on device\n")
     assert list(corpus.parent.iterdir()) == [corpus]
+
+
+def test_a_page_is_titled_by_its_input(cli, tmp_path):
+    (path := tmp_path / "corpus.jsonl").write_text('{"id": "7", "text": "a", "label": []}')
+    assert "<title>corpus.jsonl</title>" in cli("convert", path, "-", "--to", "html").stdout

@@ -13,7 +13,7 @@ from deepexhaustive.errors import Error
 from deepexhaustive.model.heads.paper import PaperHead
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.record import Record
-from reproduce.cli.source import RunOptions
+from reproduce.cli.source import RunSource
 from reproduce.runs import catalogue, experiment, forecast, training
 from reproduce.runs.plan import Run, plan
 from reproduce.runs.results import signature
@@ -76,7 +76,7 @@ def test_missing_vectors_are_one_line(reproduce):
 
 
 def load(**changes):
-    options = RunOptions(False, 1, None, "words.txt", Path("runs"), 1, None, "cpu", "stock")
+    options = RunSource(False, 1, None, "words.txt", Path("runs"), 1, None, "cpu", "stock")
     return replace(options, **changes).load(["genia"])
 
 
