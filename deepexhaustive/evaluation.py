@@ -12,6 +12,7 @@ from deepexhaustive.scoring.inputs import (
     GENIA_PREFIX,
     PathOrDocuments,
     as_documents,
+    common_selection,
     list_types,
     prefix_differs,
     types_in,
@@ -21,6 +22,7 @@ from deepexhaustive.scoring.inputs import (
 from deepexhaustive.scoring.report import Report, name_of
 from deepexhaustive.tagger import Tagger
 from deepexhaustive.text.examples import count_too_long, to_examples, warn_about
+from deepexhaustive.type_selection import Types, parse_types
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +33,7 @@ def evaluate(
     *,
     threshold: float | None = None,
     flat: bool = False,
+    types: Types | None = None,
 ) -> Report:
     """Tag the text of `gold` as `tag` would, and score the result against its mentions.
 
@@ -39,9 +42,10 @@ def evaluate(
 
     Args:
         gold: A file's path or a list of documents.
-        model: A `Tagger`, a model file or a training folder; by default the bundled model.
+        model: A `Tagger`, or what `Tagger.load` takes; by default the bundled GENIA model.
         threshold: The confidence that a mention needs; by default the model's own.
         flat: Whether to allow no overlaps, not even nesting.
+        types: Those to keep and rename on both sides, as in "Gene,protein=Gene".
     """
     if not isinstance(model, Tagger | str | os.PathLike | None):
         raise Error(f"model must be a Tagger, a path or None, not {type(model).__name__}")
@@ -49,14 +53,18 @@ def evaluate(
     pipeline = (model if isinstance(model, Tagger) else Tagger.load(model)).pipeline
     saved = pipeline.saved
     tokens = token_source(gold, saved.tokeniser)
-    gold = [pipeline.tokenise(document) for document in gold]
+    asked, known_types = parse_types(types), set(pipeline.types)
+    selection = common_selection(asked, [types_in(gold), known_types], "the data with the model")
     predicted = list(pipeline.stream(gold, threshold, flat))
+    gold = [pipeline.tokenise(document) for document in gold]
 
-    types = set(saved.labels.types)
-    if prefix_differs([types_in(gold), types]):
+    if prefix_differs([types_in(gold), known_types]):
         gold, predicted = list(map(without_prefix, gold)), list(map(without_prefix, predicted))
-        types = {type_.removeprefix(GENIA_PREFIX) for type_ in types}
-    _warn_about_types(types_in(gold), types)
+        known_types = {type_.removeprefix(GENIA_PREFIX) for type_ in known_types}
+    if selection:
+        gold, predicted = list(map(selection.apply, gold)), list(map(selection.apply, predicted))
+        known_types = {new for old, new in selection.names.items() if old in known_types}
+    _warn_about_types(types_in(gold), known_types)
     skipped_mentions: Counter[str] = Counter()
     examples = to_examples(gold, saved.tokeniser, skipped_mentions)
     count_too_long(examples, saved.settings.max_region, skipped_mentions)
@@ -69,9 +77,11 @@ def evaluate(
     report = make_report(
         gold,
         predicted,
+        types=asked,
         tokens=tokens,
         model=saved.about.key or None,
         **saved.encoder.resources,
+        dictionary=pipeline.dictionary and pipeline.dictionary.digest,
         seed=saved.about.seed,
         threshold=threshold or saved.settings.threshold or "argmax",
         overlaps=pipeline.overlaps(flat),

@@ -6,13 +6,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import tee
 from numbers import Integral
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from deepexhaustive.documents import Document, Mention, from_tokens
 from deepexhaustive.errors import Error
 from deepexhaustive.inference.pipeline import Pipeline
 from deepexhaustive.model.file import locate_model
 from deepexhaustive.text.languages import checked_language
+from deepexhaustive.type_selection import Types, parse_types
+
+if TYPE_CHECKING:
+    from deepexhaustive.inference.dictionary import Terms
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +26,7 @@ class Tagger:
 
     Mentions are sorted by their start, with the outermost first. They may nest but never cross;
     with `flat` they do not overlap at all. A higher `threshold`, from 0 to 1, trades recall for
-    precision.
+    precision. `types`, such as "Gene,FamilyName=Gene", keeps some types and renames those with =.
     """
 
     def __init__(self, pipeline: Pipeline) -> None:
@@ -37,22 +41,26 @@ class Tagger:
         engine: str | None = None,
         threads: int | None = None,
         language: str | None = None,
+        dictionary: "Terms | None" = None,
     ) -> Self:
-        """Open a model file, a training folder or, by default, the bundled GENIA model.
+        """Open a model file, a training folder, or the bundled "genia" (the default) or "biored".
 
         `language`, a code such as "de", replaces the model's own for splitting sentences.
+
+        `dictionary` is a CSV, TSV or plain list of terms, a list of such files, or a mapping such
+        as {"BRCA1": "Gene"}. Each whole-word occurrence of a term is a mention with the score 1.
         """
         if not isinstance(path, str | os.PathLike | None):
             raise Error(f"a model is named by its path, not by {_kind(path)}")
         if threads is not None and not (isinstance(threads, Integral) and threads >= 0):
             raise Error(f"threads must be a positive whole number, not {threads!r}")
         language = None if language is None else checked_language(language)
-        return cls(Pipeline(locate_model(path), str(device), engine, threads, language))
+        return cls(Pipeline(locate_model(path), str(device), engine, threads, language, dictionary))
 
     @property
     def types(self) -> tuple[str, ...]:
-        """The types of mention that this model knows."""
-        return self.pipeline.saved.labels.types
+        """The types of mention that this model knows, and those of its dictionary."""
+        return self.pipeline.types
 
     @property
     def curves(self) -> list[dict[str, float]]:
@@ -60,13 +68,18 @@ class Tagger:
         return [dict(epoch) for epoch in self.pipeline.saved.about.curves]
 
     def tag(
-        self, text: str | Sequence[str], *, threshold: float | None = None, flat: bool = False
+        self,
+        text: str | Sequence[str],
+        *,
+        threshold: float | None = None,
+        flat: bool = False,
+        types: Types | None = None,
     ) -> list[Mention]:
         """The mentions in a string, or in one sentence's list of tokens.
 
         `text[mention.start:mention.end]` is the mention, so a list's offsets count tokens.
         """
-        return next(self.tag_many([text], threshold=threshold, flat=flat))
+        return next(self.tag_many([text], threshold=threshold, flat=flat, types=types))
 
     def tag_many(
         self,
@@ -74,6 +87,7 @@ class Tagger:
         *,
         threshold: float | None = None,
         flat: bool = False,
+        types: Types | None = None,
     ) -> Iterator[list[Mention]]:
         """`tag` for each text, lazily, and much faster than one at a time."""
         if isinstance(texts, str):
@@ -81,11 +95,17 @@ class Tagger:
         if not _is_list_like(texts):
             raise Error(f"tag_many takes a list of texts or a table's column, not {_kind(texts)}")
         texts, again = tee(_checked_texts(texts))
-        tagged = self.tag_documents(map(_as_document, texts), threshold=threshold, flat=flat)
+        documents = map(_as_document, texts)
+        tagged = self.tag_documents(documents, threshold=threshold, flat=flat, types=types)
         return map(_in_own_offsets, again, tagged)
 
     def tag_documents(
-        self, documents: Iterable[Document], *, threshold: float | None = None, flat: bool = False
+        self,
+        documents: Iterable[Document],
+        *,
+        threshold: float | None = None,
+        flat: bool = False,
+        types: Types | None = None,
     ) -> Iterator[Document]:
         """Each document with the model's mentions in place of its own, lazily.
 
@@ -93,7 +113,8 @@ class Tagger:
         """
         if not _is_list_like(documents):
             raise Error(f"tag_documents takes a list of Documents, not {_kind(documents)}")
-        return self.pipeline.stream(map(_checked_document, documents), threshold, flat)
+        self.pipeline.check_selection(selection := parse_types(types))
+        return self.pipeline.stream(map(_checked_document, documents), threshold, flat, selection)
 
 
 def _kind(value: object) -> str:

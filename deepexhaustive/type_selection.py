@@ -1,11 +1,11 @@
 """`--types`: keep some types of mention, and rename some of those."""
 
 import logging
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
-from deepexhaustive.documents import Document
+from deepexhaustive.documents import Document, Mention
 from deepexhaustive.errors import Error
 
 log = logging.getLogger(__name__)
@@ -37,6 +37,11 @@ class TypeSelection:
                 raise Error(f"the type {old!r} is renamed to both {names[old]!r} and {new!r}")
         return cls(tuple(sorted(names.items())))
 
+    def __str__(self) -> str:
+        """As `--types` takes it, and the same for all selections that do the same."""
+        names = sorted(self.names.items())
+        return ",".join(old if old == new else f"{old}={new}" for old, new in names)
+
     @property
     def names(self) -> dict[str, str]:
         """The new name of each type that is kept."""
@@ -44,12 +49,20 @@ class TypeSelection:
 
     def apply(self, document: Document) -> Document:
         """The document with the mentions that are kept. Those that become equal are merged."""
-        names, kept = self.names, {}  # type: ignore[var-annotated]
+        names, kept = self.names, dict[object, Mention]()
         for m in document.mentions:
             if m.type in names:
                 place = (m.start, m.end, m.fragments, names[m.type])
                 kept.setdefault(place, replace(m, type=names[m.type]))
         return replace(document, mentions=tuple(kept.values()))
+
+    def apply_to_all(self, documents: Iterable[Document], source: str) -> Iterator[Document]:
+        """`apply` to each document in turn, and at the end `check` against all their types."""
+        present: set[str] = set()
+        for document in documents:
+            present.update(mention.type for mention in document.mentions)
+            yield self.apply(document)
+        self.check(present, source)
 
     def check(self, present: Collection[str], source: str) -> None:
         """Refuse a selection that keeps none of the types `present`, and name absent ones."""
@@ -59,6 +72,11 @@ class TypeSelection:
         made = {new for old, new in self.pairs if old in present}
         if absent := [old for old, _ in self.pairs if old not in present and old not in made]:
             log.warning("--types names %s, but %s", ", ".join(absent), there)
+
+
+def parse_types(given: Types | None) -> TypeSelection | None:
+    """The selection that an argument `types` asks for, if any."""
+    return None if given is None else TypeSelection.parse(given)
 
 
 def _pair(part: object) -> tuple[str, str]:

@@ -1,4 +1,5 @@
 import pickle
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations, repeat
 
@@ -7,6 +8,7 @@ import pytest
 
 from deepexhaustive import Document, Error, Tagger, score
 from deepexhaustive.inference import pipeline
+from deepexhaustive.model.encoders.lstm import LstmEncoder
 from tests import toy
 
 
@@ -122,6 +124,22 @@ def test_a_bad_option_is_an_error(toy_model, option):
         Tagger.load(**{"path": toy_model} | option)
 
 
+def test_a_users_own_model_comes_before_the_bundled_one_of_its_name(
+    toy_model, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    assert "cell_type" in Tagger.load("genia").types
+    with pytest.raises(Error, match="genia"):
+        Tagger.load("./genia")
+    (tmp_path / "genia").mkdir()
+    with pytest.raises(Error, match="holds no model; for the bundled model of this name, give"):
+        Tagger.load("genia")
+    shutil.copy(toy_model / "model.safetensors", "genia")
+    shutil.copy(toy_model / "model.safetensors", "biored")
+    assert Tagger.load("genia").types == Tagger.load("biored").types == ("DNA", "protein")
+    assert "cell_type" in Tagger.load().types
+
+
 def test_texts_given_as_tokens_get_a_warning(tagger, caplog):
     tagger.tag(["in", "New York", "today"])
     assert not caplog.messages
@@ -132,16 +150,16 @@ def test_texts_given_as_tokens_get_a_warning(tagger, caplog):
 def test_a_language_replaces_the_models_own(toy_model):
     def sentences(language):
         tagger = Tagger.load(toy_model, language=language)
-        return len(tagger._pipeline.tokenise(Document("", "Myc bzw. Ras")).sentences)
+        return len(tagger.pipeline.tokenise(Document("", "Myc bzw. Ras")).sentences)
 
     assert (sentences(None), sentences("DE")) == (2, 1)
 
 
 def test_a_gpu_is_looked_for_once_and_only_when_the_job_proves_large(toy_model, monkeypatch):
     asked, placed, cpu = [], [], pipeline.use_device("cpu")
-    monkeypatch.setattr(pipeline, "CPU_ONLY_TOKENS", 5)
+    monkeypatch.setattr(LstmEncoder, "cpu_tokens", 5)
     monkeypatch.setattr(pipeline, "choose_device", lambda name: asked.append(name) or "gpu:0")
-    monkeypatch.setattr(pipeline, "chainer_device", lambda name: placed.append(name) or cpu)
+    monkeypatch.setattr(pipeline, "use_device", lambda name: placed.append(name) or cpu)
     tagger = Tagger.load(toy_model, engine="stock")
     first = tagger.tag("the Myc gene")
     assert (asked, placed) == ([], ["cpu"])

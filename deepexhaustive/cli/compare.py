@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from deepexhaustive.cli import reports
+from deepexhaustive.cli import options, reports
 from deepexhaustive.cli.reading_options import reading_options
 from deepexhaustive.formats.names import ANNOTATED
 
@@ -16,8 +16,11 @@ from deepexhaustive.formats.names import ANNOTATED
 @click.argument("b")
 @click.option("--from", "format", type=click.Choice(ANNOTATED), help="The format of all the files.")
 @reading_options
+@options.types_option
 @reports.json_option
-def compare(gold: tuple[str, ...], a: str, b: str, as_json: bool, **reading: Any) -> None:
+def compare(
+    gold: tuple[str, ...], a: str, b: str, types: str | None, as_json: bool, **reading: Any
+) -> None:
     """Test whether two systems' F-scores differ beyond chance.
 
     A and B are two systems' predictions for the text of GOLD. The result is F of A less F of B,
@@ -33,7 +36,8 @@ def compare(gold: tuple[str, ...], a: str, b: str, as_json: bool, **reading: Any
     from deepexhaustive.formats import read_annotated
     from deepexhaustive.scoring import comparison
 
-    result = comparison.compare(*(read_annotated(path, **reading) for path in (gold, a, b)))
+    sides = (read_annotated(path, **reading) for path in (gold, a, b))
+    result = comparison.compare(*sides, types=types)
     if as_json:
         click.echo(json.dumps(result.as_dict(), indent=2))
     else:

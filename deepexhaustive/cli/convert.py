@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from deepexhaustive import formats
+from deepexhaustive.cli.options import types_option
 from deepexhaustive.cli.reading_options import reading_options, table_options
 from deepexhaustive.errors import Error
 
@@ -17,6 +18,7 @@ from deepexhaustive.errors import Error
 @click.option("--to", type=click.Choice(formats.WRITABLE), help="OUT's format.")
 @reading_options
 @table_options
+@types_option
 def convert(
     sources: tuple[str, ...], target: str, from_: str | None, to: str | None, **reading: Any
 ) -> None:
@@ -30,6 +32,7 @@ def convert(
       deepexhaustive convert corpus.pubtator corpus.jsonl
       deepexhaustive convert brat-folder/ corpus.html
       deepexhaustive convert train.conll - --to brackets
+      deepexhaustive convert tagged/ top.csv --to counts --types Gene,Disease
     """
     if len(sources) > 1 and _could_be_an_input(Path(target), list(map(Path, sources))):
         raise Error(

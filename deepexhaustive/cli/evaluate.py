@@ -17,6 +17,8 @@ from deepexhaustive.formats.names import ANNOTATED
 @reading_options
 @options.threshold_option
 @options.flat_option
+@options.dictionary_option
+@options.types_option
 @reports.errors_option
 @reports.html_option
 @reports.json_option
@@ -25,9 +27,11 @@ from deepexhaustive.formats.names import ANNOTATED
 @options.threads_option
 def evaluate(
     gold: tuple[str, ...],
-    model: Path | None,
+    model: str | None,
     threshold: float | None,
     flat: bool,
+    dictionaries: tuple[Path, ...],
+    types: str | None,
     errors: bool,
     page: Path | None,
     as_json: bool,
@@ -50,6 +54,8 @@ def evaluate(
     from deepexhaustive.tagger import Tagger
 
     documents = read_annotated(gold, **reading)
-    tagger = Tagger.load(model, device=device, engine=engine, threads=threads)
-    report = evaluation.evaluate(documents, tagger, threshold=threshold, flat=flat)
+    tagger = Tagger.load(
+        model, device=device, engine=engine, threads=threads, dictionary=dictionaries or None
+    )
+    report = evaluation.evaluate(documents, tagger, threshold=threshold, flat=flat, types=types)
     reports.show_report(report, as_json=as_json, errors=errors, page=page)

@@ -47,8 +47,16 @@ scheduler_option = click.option(
 )
 model_option = click.option(
     "--model",
-    type=click.Path(path_type=Path),
-    help="A model file or a training folder.  [default: the bundled GENIA model]",
+    type=click.Path(),
+    metavar="genia|biored|PATH",
+    help="A bundled model, a model file or a training folder.  [default: genia]",
+)
+dictionary_option = click.option(
+    "--dictionary",
+    "dictionaries",
+    multiple=True,
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="Also mark every term of this CSV, TSV or plain list. Repeat it for more.",
 )
 threshold_option = click.option(
     "--threshold",

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from deepexhaustive.cli import reports
+from deepexhaustive.cli import options, reports
 from deepexhaustive.cli.reading_options import reading_options
 from deepexhaustive.formats.names import ANNOTATED
 
@@ -14,11 +14,17 @@ from deepexhaustive.formats.names import ANNOTATED
 @click.argument("files", nargs=-1, required=True, metavar="GOLD... [PREDICTED]")
 @click.option("--from", "format", type=click.Choice(ANNOTATED), help="The format of all the files.")
 @reading_options
+@options.types_option
 @reports.errors_option
 @reports.html_option
 @reports.json_option
 def score(
-    files: tuple[str, ...], errors: bool, page: Path | None, as_json: bool, **reading: Any
+    files: tuple[str, ...],
+    types: str | None,
+    errors: bool,
+    page: Path | None,
+    as_json: bool,
+    **reading: Any,
 ) -> None:
     """Score any system's predictions against gold mentions.
 
@@ -45,4 +51,5 @@ def score(
         click.echo("one file: its last two tag columns are taken as gold and predicted", err=True)
     else:
         raise click.UsageError("give PREDICTED too; a single file must be columns of named tags")
-    reports.show_report(documents.score(*sides), as_json=as_json, errors=errors, page=page)
+    report = documents.score(*sides, types=types)
+    reports.show_report(report, as_json=as_json, errors=errors, page=page)

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from deepexhaustive import formats
+from deepexhaustive.cli.options import types_option
 from deepexhaustive.cli.reading_options import reading_options
 
 _TOTALS = ("documents", "sentences", "tokens", "mentions", "distinct", "discontinuous", "inner")
@@ -17,22 +18,32 @@ _TOTALS = ("documents", "sentences", "tokens", "mentions", "distinct", "disconti
 @click.option("--from", "format", type=click.Choice(formats.READABLE), help="The files' format.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @reading_options
-def stats(files: tuple[str, ...], format: str | None, as_json: bool, **reading: Any) -> None:
+@types_option
+def stats(
+    files: tuple[str, ...], format: str | None, as_json: bool, types: str | None, **reading: Any
+) -> None:
     """Count a corpus's types, lengths and nesting.
 
     FILES, which may be folders too, are counted together. Coverage is the share of mentions that
-    a region size can hold: use it to choose that size before training.
+    a region size can hold. It counts the tokens that `train` reads, so "Mr." is two.
 
     \b
     Example:
       deepexhaustive stats train.conll
     """
+    from deepexhaustive.corpora.own import OwnCorpus
     from deepexhaustive.scoring.statistics import describe_corpus
     from deepexhaustive.text.examples import warn_about
+    from deepexhaustive.text.tokens import DEFAULT_TOKENISER
+    from deepexhaustive.type_selection import parse_types
 
     skipped_mentions: Counter[str] = Counter()
-    documents = list(formats.stream_corpus(files, format, **reading))
-    counts = describe_corpus(documents, skipped_mentions)
+    selection, documents = parse_types(types), list(formats.stream_corpus(files, format, **reading))
+    has_mentions = any(document.mentions for document in documents)
+    tokeniser = OwnCorpus(documents).suitable_tokeniser() if has_mentions else DEFAULT_TOKENISER
+    if selection:
+        documents = list(selection.apply_to_all(documents, "the corpus"))
+    counts = describe_corpus(documents, skipped_mentions, tokeniser)
     warn_about(skipped_mentions)
     if as_json:
         click.echo(json.dumps(counts, indent=2))

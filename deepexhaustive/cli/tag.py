@@ -37,6 +37,8 @@ from deepexhaustive.formats.names import READABLE, WRITABLE
 )
 @options.threshold_option
 @options.flat_option
+@options.dictionary_option
+@options.types_option
 @click.option(
     "--into",
     type=click.Path(allow_dash=True),
@@ -56,13 +58,13 @@ from deepexhaustive.formats.names import READABLE, WRITABLE
 @options.threads_option
 def tag(
     files: tuple[Path, ...],
-    model: Path | None,
+    model: str | None,
     source_format: str | None,
     format: str | None,
     lines: bool,
     paragraphs: bool,
     language: str | None,
-    flat: bool,
+    types: str | None,
     into: str | None,
     out: Path | None,
     jobs: int | None,
@@ -73,18 +75,24 @@ def tag(
 
     Offsets count the characters of the untouched text. Mentions may nest but never cross.
 
+    A dictionary has the columns term and type; in a plain list, the type is the file's name. Its
+    terms match as whole words, whatever their spacing, hyphens and, except in abbreviations such
+    as WAS, letter case. They take the place of the model's mentions that conflict with them.
+
     \b
     Examples:
       echo "IL-2 gene expression in human T cells" | deepexhaustive tag
       deepexhaustive tag paper.txt --model my-model --to html > paper.html
       deepexhaustive tag papers.csv --text-field summary --into mentions.parquet
+      deepexhaustive tag search.nbib --model biored --types Gene,Disease --to counts > top.csv
+      deepexhaustive tag search.nbib --dictionary terms.csv --into mentions.csv
       deepexhaustive tag pubmed*.xml.gz --out tagged --jobs 8
     """
     from deepexhaustive.formats.writing import format_of
-    from deepexhaustive.inference.output_folder import tag_files
     from deepexhaustive.inference.task import STANDARD_STREAM, TaggingTask, tag_into
     from deepexhaustive.model.file import locate_model
     from deepexhaustive.text.languages import checked_language
+    from deepexhaustive.type_selection import parse_types
 
     if lines and paragraphs:
         raise Error("give --lines or --paragraphs, not both")
@@ -102,11 +110,13 @@ def tag(
         model=locate_model(model),
         source_format=by_line or source_format,
         format=format or (format_of(into) if into else usual),
-        flat=flat,
+        types=parse_types(types),
         language=None if language is None else checked_language(language),
         **others,
     )
     if out:
+        from deepexhaustive.inference.output_folder import tag_files  # slow to import
+
         tag_files(task, files or [STANDARD_STREAM], out, jobs, scheduler)
     else:
         tag_into(task, files or [STANDARD_STREAM], Path(into or STANDARD_STREAM))

@@ -39,7 +39,9 @@ FORMATS = {
     "lines": Format("text:read_lines", None),
     "paragraphs": Format("text:read_paragraphs", None),
     "table": Format("table", None),
-    "tsv": Format(None, "tsv", ".tsv"),
+    "csv": Format(None, "sheets:mentions_csv", ".csv"),
+    "counts": Format(None, "sheets:counts_csv", ".csv"),
+    "tsv": Format(None, "sheets:mentions_tsv", ".tsv"),
     "brackets": Format(None, "brackets", ".brackets"),
     "html": Format(None, "html", ".html .htm"),
 }
@@ -66,8 +68,8 @@ BY_SUFFIX = {end: name for name in reversed(FORMATS) for end in FORMATS[name].su
 
 
 def output_name(input_name: str, format: str) -> str:
-    """What to call an input's output. Annotation tools go by the suffix of what they import."""
-    suffix = SUFFIXES[format] if format in ("label-studio", "doccano") else ""
+    """What to call an input's output. Annotation tools and spreadsheets go by the suffix."""
+    suffix = SUFFIXES[format] if format in ("label-studio", "doccano", "counts") else ""
     return f"{input_name}.{format}{suffix}"
 
 

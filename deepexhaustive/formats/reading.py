@@ -23,6 +23,7 @@ from deepexhaustive.formats.common.paths import label
 from deepexhaustive.formats.detection import detect_format
 from deepexhaustive.formats.folders import Paths, named_files
 from deepexhaustive.formats.names import NO_MENTIONS, UNANNOTATED, reader
+from deepexhaustive.type_selection import Types, parse_types
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,7 @@ def read(
     tag_names: Sequence[str] | None = None,
     text_field: str | Sequence[str] | None = None,
     id_field: str | None = None,
+    types: Types | None = None,
 ) -> list[Document]:
     """The documents of a file, a folder, a pattern such as "*.conll", or a list of these.
 
@@ -48,9 +50,11 @@ def read(
 
     `text_field` and `id_field` name those fields of a table of texts, where they are not obvious.
     Several fields of text are joined. The other fields become each document's `fields`.
+
+    `types`, such as "Gene,FamilyName=Gene", keeps some types of mention and renames those with =.
     """
     options = Options("corpus", skip_bad, tag_names, text_field, id_field)
-    return list(_documents(path, format, options))
+    return list(_selected(_documents(path, format, options), types))
 
 
 def read_annotated(
@@ -90,10 +94,11 @@ def stream_corpus(
     tag_names: Sequence[str] | None = None,
     text_field: str | Sequence[str] | None = None,
     id_field: str | None = None,
+    types: Types | None = None,
 ) -> Iterator[Document]:
     """`read`, one document at a time. Refuses an empty file, and warns of one taken for prose."""
     options = Options("corpus", skip_bad, tag_names, text_field, id_field)
-    return _documents(path, format, options, as_corpus=True)
+    return _selected(_documents(path, format, options, as_corpus=True), types)
 
 
 def read_gold_and_predicted(
@@ -109,6 +114,11 @@ def read_gold_and_predicted(
     options = Options("mentions", skip_bad)
     documents = list(_documents(path, "columns", options, as_corpus=True, read=read_both))
     return documents[::2], documents[1::2]
+
+
+def _selected(documents: Iterator[Document], types: Types | None) -> Iterator[Document]:
+    selection = parse_types(types)
+    return selection.apply_to_all(documents, "the corpus") if selection else documents
 
 
 def _documents(

@@ -31,8 +31,8 @@ from deepexhaustive.formats.jsonl.dialects import Record, matches
 from deepexhaustive.formats.jsonl.record import may_hold_annotation, to_document
 from deepexhaustive.formats.names import NO_MENTIONS
 
-_SEPARATORS = "\t,;|"
-_NO_SEPARATOR = "\x1f"  # for a single column, in which a comma needs no quotes
+SEPARATORS = "\t,;|"
+NO_SEPARATOR = "\x1f"  # for a single column, in which a comma needs no quotes
 _ROWS_TO_TRY = 20
 _MAX_LITERAL = 200_000  # characters; Python's parser needs hundreds of times as much memory
 _NO_MENTIONS = NO_MENTIONS.format("a table of texts")
@@ -55,7 +55,7 @@ def read(file: InputFile) -> Iterator[Document]:
     lines = file.lines(keep_ends=True)
     above = list(islice(lines, header.line))[:-1]
     file.left_out["lines above the header"] += sum(bool(x.strip(' \t\r\n,;|"')) for x in above)
-    yield from _documents(_column_names(header), _rows(lines, header, file), file)
+    yield from _documents(_column_names(header), rows_below(lines, header, file), file)
 
 
 def _documents(names: list[str], rows: Iterator[list[str]], file: InputFile) -> Iterator[Document]:
@@ -150,7 +150,7 @@ def _column_names(header: Header) -> list[str]:
     return names
 
 
-def _rows(lines: Iterator[str], header: Header, file: InputFile) -> Iterator[list[str]]:
+def rows_below(lines: Iterator[str], header: Header, file: InputFile) -> Iterator[list[str]]:
     """Each row that holds anything, with `file.line` at its first line."""
     length = 0
 
@@ -194,9 +194,9 @@ def find_header(head: str, text_field: str | None) -> Header | None:
         names_text = find_field(header.cells, text_field, TEXT_FIELDS) is not None
         return names_text, _width(header.cells) > 1, -header.line, _width(header.cells)
 
-    candidates = (one for separator in _SEPARATORS for one in _widening_rows(head, separator))
+    candidates = (one for separator in SEPARATORS for one in _widening_rows(head, separator))
     best = max(candidates, key=rank, default=None)
-    return best._replace(separator=_NO_SEPARATOR) if best and len(best.cells) == 1 else best
+    return best._replace(separator=NO_SEPARATOR) if best and len(best.cells) == 1 else best
 
 
 def looks_like_table(head: str) -> bool:
@@ -206,7 +206,7 @@ def looks_like_table(head: str) -> bool:
         return False
     if not (field := find_field(header.cells, None, TEXT_FIELDS)):
         return False
-    rows = [row.cells for row in _first_rows(head, header.separator) if row.line > header.line]
+    rows = [row.cells for row in first_rows(head, header.separator) if row.line > header.line]
     rows = rows[:-1] or rows  # the last may be cut short
     if any(len(row) != len(header.cells) for row in rows):
         return False
@@ -215,13 +215,13 @@ def looks_like_table(head: str) -> bool:
 
 def _widening_rows(head: str, separator: str) -> Iterator[Header]:
     widest = 0
-    for row in _first_rows(head, separator):
+    for row in first_rows(head, separator):
         if _width(row.cells) > widest or _width(row.cells) == widest == 1:
             widest = _width(row.cells)
             yield row
 
 
-def _first_rows(head: str, separator: str) -> Iterator[Header]:
+def first_rows(head: str, separator: str) -> Iterator[Header]:
     rows = csv.reader(io.StringIO(head, newline=""), delimiter=separator)
     with suppress(csv.Error):
         for cells in islice(filter(_width, rows), _ROWS_TO_TRY):

@@ -5,6 +5,7 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -15,8 +16,9 @@ from deepexhaustive.errors import Error
 from deepexhaustive.formats import files_of
 from deepexhaustive.formats.folders import matching
 from deepexhaustive.formats.names import output_name
+from deepexhaustive.inference.dictionary import Dictionary
 from deepexhaustive.inference.task import STANDARD_STREAM, TaggingTask
-from deepexhaustive.runtime.files import file_digest, remove_drafts
+from deepexhaustive.runtime.files import draft_folder, file_digest, remove_drafts
 from deepexhaustive.runtime.locks import sole_writer
 from deepexhaustive.runtime.protection import refuse_input
 from deepexhaustive.runtime.receipts import Receipt, writing_into
@@ -35,12 +37,15 @@ CPU_ONLY_BYTES = 250_000
 class OutputFolder:
     """A task's outputs, each with a hidden receipt that says how it was made.
 
-    Paths are absolute, since a worker may start in another folder.
+    Paths are absolute, since a worker may start in another folder. `dictionary` is a copy of the
+    task's dictionaries, which may be edited during the run.
     """
 
     path: Path
     task: TaggingTask
     model_digest: str
+    dictionary_digest: str | None = None
+    dictionary: Path | None = None
 
     def output_of(self, source: Path) -> Path:
         return self.path / output_name(source.name, self.task.format)
@@ -63,6 +68,8 @@ class OutputFolder:
             "text_field": task.text_field,
             "id_field": task.id_field,
             "skip_bad": task.skip_bad,
+            "types": task.types and str(task.types),
+            "dictionary": self.dictionary_digest,
         }
         choices += [f"{name}={value!r}" for name, value in optional.items() if value]
         files = filter(Path.is_file, files_of(source))
@@ -111,7 +118,8 @@ def tag_files(
     if STANDARD_STREAM in inputs:
         raise Error("--out names each output after its input, so it needs FILES")
     inputs = [match.absolute() for path in inputs for match in matching(path)]
-    replace(task, device="cpu").load_pipeline()  # a bad model is one error, not one for each file
+    pipeline = replace(task, device="cpu").load_pipeline()  # one error, not one for each file
+    pipeline.check_selection(task.types)
     device, jobs = task.device, jobs
     if not scheduler:
         is_small = device == "auto" and _size(inputs) <= CPU_ONLY_BYTES
@@ -120,7 +128,7 @@ def tag_files(
     folder = OutputFolder(out.absolute(), task, file_digest(task.model))
     _refuse_collisions(folder, inputs)
     failed = 0
-    with sole_writer(out, "tagging"):
+    with sole_writer(out, "tagging"), _sharing(pipeline.dictionary, folder) as folder:
         for path, error in _tag_unfinished(folder, inputs, jobs or 1, scheduler):
             if error:
                 failed += 1
@@ -129,6 +137,19 @@ def tag_files(
                 log.info("wrote %s", folder.output_of(path))
     if failed:
         raise Error(f"{failed} of {len(inputs)} files could not be tagged")
+
+
+@contextmanager
+def _sharing(dictionary: Dictionary | None, folder: OutputFolder) -> Iterator[OutputFolder]:
+    """Leave the dictionary where all workers can read it, since it is too large to send."""
+    remove_drafts(name := folder.path / ".dictionary")
+    if not dictionary:
+        yield folder
+        return
+    with draft_folder(name) as draft:
+        dictionary.save(copy := draft / name.name)
+        task, digest = replace(folder.task, dictionaries=()), dictionary.digest
+        yield replace(folder, task=task, dictionary_digest=digest, dictionary=copy)
 
 
 def _statuses(source: Path) -> list[os.stat_result]:
@@ -172,6 +193,8 @@ def _tag_unfinished(
 @lru_cache(maxsize=1)
 def _workers_pipeline(folder: OutputFolder) -> "Pipeline":
     pipeline = folder.task.load_pipeline()
+    if folder.dictionary:
+        pipeline.dictionary = Dictionary.load(folder.dictionary)
     # One engine throughout, so that an output does not depend on what its worker did before.
     pipeline.prepare_for_large_job()
     return pipeline

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,10 @@ from deepexhaustive.model.engines import choose_engine, use_device
 from deepexhaustive.model.saved import SavedModel
 from deepexhaustive.settings import Overlaps
 from deepexhaustive.text.tokens import recut, tokenise, words_of
+from deepexhaustive.type_selection import TypeSelection
+
+if TYPE_CHECKING:
+    from deepexhaustive.inference.dictionary import Dictionary, Terms
 
 _choosing = threading.Lock()  # not an attribute, so that a pipeline can be sent to another process
 
@@ -31,6 +35,14 @@ class _Words(NamedTuple):
 
     words: list[str]
     offsets: "list[tuple[int | None, int | None]] | tuple[Offsets, ...]"
+
+
+class _Waiting(NamedTuple):
+    """A document, with the sentences that it has or was given, and the same for the model."""
+
+    document: Document
+    split: tuple[Sentence, ...]
+    sentences: list[_Words]
 
 
 class Pipeline:
@@ -47,6 +59,7 @@ class Pipeline:
         engine: str | None,
         threads: int | None,
         language: str | None = None,
+        terms: "Terms | None" = None,
     ) -> None:
         self.saved = SavedModel.load(path)
         self.language = language or self.saved.language
@@ -55,6 +68,26 @@ class Pipeline:
         self._may_move_to_gpu = device == "auto"
         self._tokens_seen = 0
         self._move_to("cpu" if device == "auto" else choose_device(device))
+        self._checked: set[TypeSelection] = set()
+        self.dictionary: Dictionary | None = None
+        if terms is not None:
+            from deepexhaustive.inference import dictionary
+
+            self.dictionary = dictionary.Dictionary.of(terms, self.saved.labels.types)
+
+    @property
+    def types(self) -> tuple[str, ...]:
+        """The model's types, and then those that only the dictionary has."""
+        listed = self.dictionary.types if self.dictionary else ()
+        return tuple(dict.fromkeys((*self.saved.labels.types, *listed)))
+
+    def check_selection(self, selection: TypeSelection | None) -> None:
+        """Refuse a selection that keeps none of `types`, and name absent ones once."""
+        if selection and selection not in self._checked:
+            selection.check(
+                self.types, "the model" + " with its dictionary" * bool(self.dictionary)
+            )
+            self._checked.add(selection)
 
     def prepare_for_large_job(self) -> None:
         """Use the engine and the device of a large job from the first token on."""
@@ -72,29 +105,45 @@ class Pipeline:
         documents: Iterable[Document],
         threshold: float | None,
         flat: bool,
+        selection: TypeSelection | None = None,
         would_wait: Callable[[], bool] = lambda: False,
     ) -> Iterator[Document]:
-        """Tag in full batches, except when reading the next document `would_wait`."""
+        """Tag in full batches, except when reading the next document `would_wait`.
+
+        The selection comes last, so it changes no mention of the types that it keeps.
+        """
         if threshold is not None and not (isinstance(threshold, Real) and 0 < threshold <= 1):
             raise Error(f"the threshold must be above 0 and at most 1, not {threshold!r}")
         threshold = threshold or self.saved.settings.threshold
+        tagged = (
+            document
+            for batch in self._batches(documents, would_wait)
+            for document in self._tag_together(batch, threshold, flat)
+        )
+        return map(selection.apply, tagged) if selection else tagged
+
+    def _batches(
+        self, documents: Iterable[Document], would_wait: Callable[[], bool]
+    ) -> Iterator[list[_Waiting]]:
         enough = self.saved.encoder.batch_tokens * 7 // 8  # so that the last document still fits
         waiting, tokens = [], 0
         for document in documents:
-            sentences = self._sentences(document)
-            waiting.append((document, sentences))
-            tokens += sum(len(sentence.words) for sentence in sentences) or 1
+            waiting.append(self._prepared(document))
+            tokens += sum(len(sentence.words) for sentence in waiting[-1].sentences) or 1
             if tokens >= enough or would_wait():
-                yield from self._tag_together(waiting, threshold, flat)
+                yield waiting
                 waiting, tokens = [], 0
-        yield from self._tag_together(waiting, threshold, flat)
+        if waiting:
+            yield waiting
 
-    def _sentences(self, document: Document) -> list[_Words]:
+    def _prepared(self, document: Document) -> _Waiting:
         text, tokeniser = document.text, self.saved.tokeniser
-        sentences = self.tokenise(document).sentences
+        split = self.tokenise(document).sentences
         if any(sentence.tokens for sentence in document.sentences):
-            return [_recut(text, sentence, tokeniser) for sentence in sentences]
-        return [_Words(words_of(text, s.tokens, tokeniser), s.tokens) for s in sentences]
+            sentences = [_recut(text, sentence, tokeniser) for sentence in split]
+        else:
+            sentences = [_Words(words_of(text, s.tokens, tokeniser), s.tokens) for s in split]
+        return _Waiting(document, split, sentences)
 
     def _move_to(self, device: str) -> None:
         """A new network is made, since other threads may still be using the one on the CPU."""
@@ -116,10 +165,10 @@ class Pipeline:
             return Classifier(self.network, encoder, self.saved.labels, engine)
 
     def _tag_together(
-        self, documents: list[tuple[Document, list[_Words]]], threshold: float | None, flat: bool
+        self, documents: list[_Waiting], threshold: float | None, flat: bool
     ) -> Iterator[Document]:
-        owners = [k for k, (_, sentences) in enumerate(documents) for _ in sentences]
-        sentences = [sentence for _, each in documents for sentence in each]
+        owners = [k for k, each in enumerate(documents) for _ in each.sentences]
+        sentences = [sentence for each in documents for sentence in each.sentences]
         words = [sentence.words for sentence in sentences]
         classifier = self._classifier_for(sum(map(len, words)))
         with classifier.encoder.threads(classifier.engine, self.threads):
@@ -137,12 +186,14 @@ class Pipeline:
         for span, score in spans.items():
             k, (start, end) = owners[span.unit], offsets(*span[:3])
             assert start is not None and end is not None
-            mention = Mention(
-                start, end, span.type, documents[k][0].text[start:end], round(score, DECIMALS)
-            )
+            text = documents[k].document.text[start:end]
+            mention = Mention(start, end, span.type, text, round(score, DECIMALS))
             mentions[k].setdefault(span[:3] if flat else span, mention)  # flat allows one type
-        for (document, _), found in zip(documents, mentions, strict=True):
-            yield replace(document, mentions=tuple(found.values()))
+        for (document, split, _), found in zip(documents, mentions, strict=True):
+            kept = tuple(found.values())
+            if self.dictionary:
+                kept = self.dictionary.mark(document, kept, split, flat)
+            yield replace(document, mentions=kept)
 
 
 def _recut(text: str, sentence: Sentence, tokeniser: str) -> _Words:

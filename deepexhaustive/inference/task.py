@@ -1,9 +1,11 @@
 """The options of `deepexhaustive tag`, and tagging all inputs into one output."""
 
+import gc
 import select
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +16,8 @@ from deepexhaustive.formats import stream, write
 from deepexhaustive.formats.folders import matching
 from deepexhaustive.formats.html import title_of
 from deepexhaustive.formats.names import OF_TOKENS
+from deepexhaustive.text.examples import split_between_mentions
+from deepexhaustive.type_selection import TypeSelection
 
 if TYPE_CHECKING:
     from deepexhaustive.inference.pipeline import Pipeline
@@ -33,16 +37,18 @@ class TaggingTask:
     format: str
     threshold: float | None
     flat: bool
+    types: TypeSelection | None
+    dictionaries: tuple[Path, ...]
     language: str | None
     device: str
     engine: str | None
     threads: int | None
 
     def load_pipeline(self) -> "Pipeline":
-        # Imported here, since a process that only hands out files needs no Chainer.
-        from deepexhaustive.inference.pipeline import Pipeline
-
-        return Pipeline(self.model, self.device, self.engine, self.threads, self.language)
+        terms = self.dictionaries or None
+        return _import_pipeline()(
+            self.model, self.device, self.engine, self.threads, self.language, terms
+        )
 
     def read(self, *paths: Path) -> Iterator[Document]:
         return stream(
@@ -61,10 +67,11 @@ class TaggingTask:
         inputs: Sequence[Path],
         would_wait: Callable[[], bool] = lambda: False,
     ) -> None:
-        """Only a format that consists of tokens gets any that the input did not have."""
-        if self.format in OF_TOKENS:
-            documents = map(pipeline.tokenise, documents)
-        tagged = pipeline.stream(documents, self.threshold, self.flat, would_wait)
+        """Only a format that shows tokens or sentences gets any that the input did not have."""
+        tagged = pipeline.stream(documents, self.threshold, self.flat, self.types, would_wait)
+        if self.format in (*OF_TOKENS, "csv"):
+            tokeniser, language = pipeline.saved.tokeniser, pipeline.language
+            tagged = (split_between_mentions(document, tokeniser, language) for document in tagged)
         write(tagged, output, self.format, title=title_of(inputs))
 
 
@@ -76,7 +83,25 @@ def tag_into(task: TaggingTask, inputs: Sequence[Path], output: Path) -> None:
     documents = task.read(*inputs)
     first = list(islice(documents, 1))  # a bad file is refused before the model loads
     would_wait = _input_is_idle if STANDARD_STREAM in inputs else lambda: False
-    task.tag_and_write(task.load_pipeline(), chain(first, documents), output, inputs, would_wait)
+    pipeline = task.load_pipeline()
+    pipeline.check_selection(task.types)
+    task.tag_and_write(pipeline, chain(first, documents), output, inputs, would_wait)
+
+
+@cache
+def _import_pipeline() -> "type[Pipeline]":
+    """Chainer is imported late, so that a bad input is refused at once.
+
+    Its many objects live until the end. Searching them for garbage, as they are made and again at
+    the exit, would take a fifth of the time of a short job.
+    """
+    gc.disable()
+    try:
+        from deepexhaustive.inference.pipeline import Pipeline
+    finally:
+        gc.freeze()
+        gc.enable()
+    return Pipeline
 
 
 def _input_is_idle() -> bool:

@@ -3,14 +3,16 @@
 spaCy imports this module whenever it makes any pipeline, so the model's code is imported late.
 """
 
+import io
 import logging
 import tempfile
+import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import tee
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from spacy.language import Language
@@ -18,13 +20,15 @@ from spacy.tokens import Doc, Span, SpanGroup
 from spacy.util import filter_spans
 
 from deepexhaustive.documents import Mention
+from deepexhaustive.errors import Error
+from deepexhaustive.type_selection import parse_types
 
 if TYPE_CHECKING:
     from deepexhaustive.tagger import Tagger
 
 log = logging.getLogger(__name__)
 
-_MODEL_FILE = "model.safetensors"
+_MODEL_FILE, _DICTIONARY_FILE = "model.safetensors", "dictionary.json"
 
 
 @dataclass(eq=False)
@@ -42,18 +46,24 @@ class Component:
     flat: bool
     language: str | None
     device: str
+    dictionary: Any = None
+    types: Any = None
     _warned_of_widening: bool = False
 
     @cached_property
     def _tagger(self) -> "Tagger":
-        """Loaded on first use: `spacy.load` brings its own copy, and `model` may be gone."""
-        return self._load(self.model)
+        """Loaded on first use: `spacy.load` brings its own copies, and the files may be gone."""
+        return self._load(self.model, self.dictionary)
 
     @property
     def labels(self) -> tuple[str, ...]:
         """`spacy.load` asks for these before it has called `from_disk`."""
-        gone = "_tagger" not in vars(self) and self.model and not Path(self.model).exists()
-        return () if gone else self._tagger.types
+        try:
+            types = self._tagger.types
+        except (Error, OSError):  # which the first text raises again, unless `from_disk` comes
+            return ()
+        names = selection.names if (selection := parse_types(self.types)) else None
+        return tuple(dict.fromkeys(names[t] for t in types if t in names)) if names else types
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -62,30 +72,51 @@ class Component:
         """Batches are filled by their number of tokens, so `batch_size` has no effect."""
         docs, again = tee(docs)
         texts = (doc.text for doc in again)
-        found = self._tagger.tag_many(texts, threshold=self.threshold, flat=self.flat)
+        found = self._tagger.tag_many(
+            texts, threshold=self.threshold, flat=self.flat, types=self.types
+        )
         return map(self._annotate, docs, found)
 
     def to_disk(self, path: str | Path, *, exclude: Sequence[str] = ()) -> None:
         self._tagger.pipeline.saved.save(Path(path, _MODEL_FILE), embed_vectors=True)
+        if dictionary := self._tagger.pipeline.dictionary:
+            dictionary.save(Path(path, _DICTIONARY_FILE))
 
     def from_disk(self, path: str | Path, *, exclude: Sequence[str] = ()) -> Self:
-        self._tagger = self._load(Path(path, _MODEL_FILE))
+        """As with the model, the saved copy of a dictionary comes before the one that is named."""
+        from deepexhaustive.inference.dictionary import Dictionary
+
+        has_copy = self.dictionary is not None and Path(path, _DICTIONARY_FILE).exists()
+        self._tagger = self._load(Path(path, _MODEL_FILE), None if has_copy else self.dictionary)
+        if has_copy:
+            self._tagger.pipeline.dictionary = Dictionary.load(Path(path, _DICTIONARY_FILE))
         return self
 
     def to_bytes(self, *, exclude: Sequence[str] = ()) -> bytes:
+        """The model's file or, with a dictionary, a ZIP archive of the two."""
         with tempfile.TemporaryDirectory() as folder:
             self.to_disk(folder)
-            return Path(folder, _MODEL_FILE).read_bytes()
+            if self.dictionary is None:
+                return Path(folder, _MODEL_FILE).read_bytes()
+            with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+                for name in (_MODEL_FILE, _DICTIONARY_FILE):
+                    archive.writestr(zipfile.ZipInfo(name), Path(folder, name).read_bytes())
+            return data.getvalue()
 
     def from_bytes(self, data: bytes, *, exclude: Sequence[str] = ()) -> Self:
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, _MODEL_FILE).write_bytes(data)
+            if data.startswith(b"PK\3\4"):
+                zipfile.ZipFile(io.BytesIO(data)).extractall(
+                    folder, (_MODEL_FILE, _DICTIONARY_FILE)
+                )
+            else:
+                Path(folder, _MODEL_FILE).write_bytes(data)
             return self.from_disk(folder)
 
-    def _load(self, path: str | Path | None) -> "Tagger":
+    def _load(self, path: str | Path | None, dictionary: Any) -> "Tagger":
         from deepexhaustive.tagger import Tagger
 
-        return Tagger.load(path, device=self.device, language=self.language)
+        return Tagger.load(path, device=self.device, language=self.language, dictionary=dictionary)
 
     def _annotate(self, doc: Doc, mentions: list[Mention]) -> Doc:
         spans = [self._span(doc, mention) for mention in mentions]
@@ -141,6 +172,8 @@ class Component:
         "flat": False,
         "language": None,
         "device": "auto",
+        "dictionary": None,
+        "types": None,
     },
 )
 def make_component(
@@ -153,6 +186,10 @@ def make_component(
     flat: bool,
     language: str | None,
     device: str,
+    dictionary: str | list[str] | dict[str, Any] | None,
+    types: str | list[str] | dict[str, str] | None,
 ) -> Component:
     """The factory that the package's entry point names."""
-    return Component(model, spans_key, set_ents, threshold, flat, language, device)
+    return Component(
+        model, spans_key, set_ents, threshold, flat, language, device, dictionary, types
+    )

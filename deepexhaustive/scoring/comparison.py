@@ -26,6 +26,7 @@ from deepexhaustive.scoring.inputs import (
 from deepexhaustive.scoring.signature import Signature
 from deepexhaustive.scoring.tables import Table, columns, notebook_html
 from deepexhaustive.text.tokens import tokenise
+from deepexhaustive.type_selection import Types, parse_types
 
 SIGNIFICANT = (100 - CONFIDENCE) / 100
 
@@ -80,13 +81,16 @@ class Comparison(Contrast):
         return notebook_html([comparison_table(self)], comparison_notes(self))
 
 
-def compare(gold: PathOrDocuments, a: PathOrDocuments, b: PathOrDocuments) -> Comparison:
+def compare(
+    gold: PathOrDocuments, a: PathOrDocuments, b: PathOrDocuments, *, types: Types | None = None
+) -> Comparison:
     """F of system A less F of system B, with its interval and p from a paired bootstrap.
 
-    Each argument is a file's path or a list of documents, and mentions match as in `score`.
+    Each side is a file's path or a list of documents. Matching and `types` are as in `score`.
     """
+    selection = parse_types(types)
     gold, a, b = with_common_type_names(
-        as_documents(gold, "gold"), as_documents(a, "a"), as_documents(b, "b")
+        selection, as_documents(gold, "gold"), as_documents(a, "a"), as_documents(b, "b")
     )
     text = GoldText([tokenise(document) for document in gold])
     sides = [set(text.spans(text.documents))]
@@ -106,7 +110,7 @@ def compare(gold: PathOrDocuments, a: PathOrDocuments, b: PathOrDocuments) -> Co
         **vars(_contrast(parts, *sides)),
         by_type={name: _contrast(parts, *of_type[name]) for name in sorted(of_type)},
         resampling=Resampling(parts.unit, parts.tallies(*sides).shape[2]),
-        signature=str(Signature(data=gold_digest(gold, sides[0]), match="exact")),
+        signature=str(Signature(data=gold_digest(gold, sides[0]), match="exact", types=selection)),
     )
 
 

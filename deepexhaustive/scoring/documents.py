@@ -22,20 +22,27 @@ from deepexhaustive.scoring.passages import context, passages
 from deepexhaustive.scoring.report import Report, name_of
 from deepexhaustive.scoring.signature import Signature
 from deepexhaustive.text.tokens import DEFAULT_TOKENISER, tokenise
+from deepexhaustive.type_selection import Types, parse_types
 
 
-def score(gold: PathOrDocuments, predicted: PathOrDocuments) -> Report:
+def score(
+    gold: PathOrDocuments, predicted: PathOrDocuments, *, types: Types | None = None
+) -> Report:
     """Compare mentions by span and type. Their order and their repeats change nothing.
 
     Each side is a file's path or a list of documents. The two must hold the same text, apart from
     white space and document breaks; otherwise `Error` names the first difference. Every gold
     mention counts, discontinuous ones too.
+
+    `types`, such as "Gene,protein=Gene", keeps some types on both sides and renames those with =.
     """
-    names = name_of(predicted), name_of(gold)
+    names, selection = (name_of(predicted), name_of(gold)), parse_types(types)
     gold, predicted = with_common_type_names(
-        as_documents(gold, "gold"), as_documents(predicted, "predicted")
+        selection, as_documents(gold, "gold"), as_documents(predicted, "predicted")
     )
-    report = make_report(gold, predicted, tokens=token_source(gold, DEFAULT_TOKENISER))
+    report = make_report(
+        gold, predicted, types=selection, tokens=token_source(gold, DEFAULT_TOKENISER)
+    )
     warn_if_no_type_is_shared(types_in(gold), types_in(predicted), "the prediction")
     return replace(report, system_name=names[0], gold_name=names[1])
 

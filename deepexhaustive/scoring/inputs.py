@@ -10,6 +10,7 @@ from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import Paths, checked_documents, read_annotated
 from deepexhaustive.formats.common.display import quote
+from deepexhaustive.type_selection import TypeSelection
 
 log = logging.getLogger(__name__)
 
@@ -35,11 +36,30 @@ def types_in(documents: Iterable[Document]) -> set[str]:
     return {mention.type for document in documents for mention in document.mentions}
 
 
-def with_common_type_names(*sides: list[Document]) -> list[list[Document]]:
-    """Each side, without GENIA's prefix if one writes `G#DNA` where another writes `DNA`."""
-    if prefix_differs([types_in(side) for side in sides]):
-        return [[without_prefix(document) for document in side] for side in sides]
+def with_common_type_names(
+    selection: TypeSelection | None, *sides: list[Document]
+) -> list[list[Document]]:
+    """Each side with the types selected, and without GENIA's prefix if only some write `G#DNA`."""
+    present = [types_in(side) for side in sides]
+    if prefix_differs(present):
+        sides = tuple([without_prefix(document) for document in side] for side in sides)
+    if selection := common_selection(selection, present, "the data"):
+        sides = tuple([selection.apply(document) for document in side] for side in sides)
     return list(sides)
+
+
+def common_selection(
+    selection: TypeSelection | None, sides: Sequence[Collection[str]], source: str
+) -> TypeSelection | None:
+    """The selection, checked against all sides' types, and without GENIA's prefix if they are."""
+    if not selection:
+        return None
+    prefix = GENIA_PREFIX if prefix_differs(sides) else ""
+    selection = TypeSelection.parse(
+        {old.removeprefix(prefix): new.removeprefix(prefix) for old, new in selection.pairs}
+    )
+    selection.check({type_.removeprefix(prefix) for types in sides for type_ in types}, source)
+    return selection
 
 
 def prefix_differs(sides: Sequence[Collection[str]]) -> bool:

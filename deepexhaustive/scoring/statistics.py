@@ -8,7 +8,9 @@ from typing import Any
 from deepexhaustive.documents import Document
 from deepexhaustive.scoring.counts import Span
 from deepexhaustive.scoring.levels import by_level, depth, inner
-from deepexhaustive.text.examples import Example, to_examples
+from deepexhaustive.text.examples import Example, split_between_mentions, to_examples
+from deepexhaustive.text.languages import DEFAULT_LANGUAGE
+from deepexhaustive.text.tokens import DEFAULT_TOKENISER, RECUT
 
 
 def gold_spans(examples: Sequence[Example]) -> list[Span]:
@@ -44,20 +46,25 @@ def describe_splits(splits: Mapping[str, Sequence[Example]]) -> dict[str, dict[s
 
 
 def describe_corpus(
-    documents: Sequence[Document], skipped_mentions: Counter[str]
+    documents: Sequence[Document],
+    skipped_mentions: Counter[str],
+    tokeniser: str = DEFAULT_TOKENISER,
 ) -> dict[str, Any]:
     """Counts, as JSON.
 
-    `sentences` are the file's own, if it marks any. `levels`, `depth` and `lengths` are of the
-    mentions that fit tokens and sentences; `skipped_mentions` counts the rest. `coverage[k]` is
-    the percentage of all distinct mentions that regions of up to k + 1 tokens can hold.
+    `sentences` and `tokens` are the file's own, if it marks any. `levels`, `depth` and `lengths`
+    are of the mentions that fit the tokens and sentences that training reads; `skipped_mentions`
+    counts the rest. `coverage[k]` is the percentage of all distinct mentions that regions of up to
+    k + 1 such tokens can hold.
     """
     mentions = [(unit, m) for unit, document in enumerate(documents) for m in document.mentions]
     distinct = {(Span(unit, m.start, m.end, m.type), m.fragments) for unit, m in mentions}
-    fitted = describe(to_examples(documents, skipped_mentions=skipped_mentions))
+    split = [split_between_mentions(d, tokeniser, DEFAULT_LANGUAGE) for d in documents]
+    fitted = describe(to_examples(split, tokeniser + RECUT, skipped_mentions))
     return fitted | {
         "documents": len(documents),
         "sentences": sum(len(d.sentences) for d in documents) or fitted["sentences"],
+        "tokens": sum(len(sentence.tokens) for d in split for sentence in d.sentences),
         "mentions": len(mentions),
         "distinct": len(distinct),
         "discontinuous": sum(bool(mention.fragments) for _, mention in mentions),

@@ -17,7 +17,7 @@ from safetensors.numpy import save_file
 
 from deepexhaustive import Error, read, write
 from deepexhaustive.corpora.corpus import Corpus
-from deepexhaustive.model.file import SavedModel
+from deepexhaustive.model.saved import SavedModel
 from deepexhaustive.runtime.files import replacing
 from deepexhaustive.runtime.tensors import save_tensors
 from deepexhaustive.vectors.loading import open_vectors
@@ -75,8 +75,9 @@ def test_models_and_inputs_are_refused_as_outputs(cli, command, cause):
 
 def test_vectors_that_only_the_model_names_are_an_input(cli):
     saved = SavedModel.load(model := Path("m/model.safetensors"))
-    Path("v.txt").write_text(vectors := "the" + " 1" * saved.vectors.size)
-    replace(saved, vectors=open_vectors("v.txt")).save(model, embed_vectors=False)
+    Path("v.txt").write_text(vectors := "the" + " 1" * saved.encoder.vectors.size)
+    encoder = replace(saved.encoder, vectors=open_vectors("v.txt"))
+    replace(saved, encoder=encoder).save(model, embed_vectors=False)
     result = cli("tag", "a.txt", "--model", "m", "--into", "v.txt", "--to", "jsonl")
     assert "would overwrite the input" in result.stderr
     assert Path("v.txt").read_text() == vectors

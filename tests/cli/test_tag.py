@@ -88,6 +88,12 @@ def test_a_table_keeps_its_fields(cli, toy_model):
     assert "skipped 1 bad record" in result.stderr
 
 
+def test_several_fields_of_text_are_joined(cli, toy_model):
+    flags = ("--text-field", "aim", "--text-field", "result")
+    result = cli("tag", "--model", toy_model, *flags, input="result,aim\na Ras,the Myc\n")
+    assert json.loads(result.stdout)["text"] == "the Myc\n\na Ras"
+
+
 def test_paragraphs_are_split_into_sentences(cli, toy_model):
     text = "Myc binds. Ras binds.\nJun"
     result = cli("tag", "--model", toy_model, "--paragraphs", "--to", "spert", input=text)

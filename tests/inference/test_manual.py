@@ -32,7 +32,7 @@ def users_folder(tmp_path, monkeypatch, toy_model):
 
     pytest.importorskip("pyarrow")
     monkeypatch.setattr("deepexhaustive.training.train.load_recipe", quick)
-    monkeypatch.setattr("deepexhaustive.inference.output_folder.available_cores", lambda: 1)
+    monkeypatch.setattr("deepexhaustive.devices.available_cores", lambda: 1)
     monkeypatch.chdir(tmp_path)
     shutil.copytree(toy_model, "my-model")
     for seed, name in enumerate(("train", "dev", "german")):

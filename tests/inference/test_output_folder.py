@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from deepexhaustive import read
-from deepexhaustive.inference import many_files
+from deepexhaustive import devices, read
+from deepexhaustive.inference import output_folder
 from deepexhaustive.runtime.files import draft_folder, file_digest
 from deepexhaustive.runtime.locks import sole_writer
 from tests import toy
@@ -72,12 +72,11 @@ def test_a_second_run_at_the_same_time_stops(tag, inputs, tmp_path):
 
 def test_only_large_inputs_look_for_a_gpu(tag, inputs, tmp_path, monkeypatch):
     asked = []
-    monkeypatch.setattr(many_files, "choose_device", lambda name: asked.append(name) or "cpu")
+    monkeypatch.setattr(devices, "choose_device", lambda name, **_: asked.append(name) or "cpu")
     assert tag(inputs[0], "--out", tmp_path / "small").exit_code == 0
-    assert not asked
-    monkeypatch.setattr(many_files, "CPU_ONLY_BYTES", 10)
+    monkeypatch.setattr(output_folder, "CPU_ONLY_BYTES", 10)
     tag(inputs[0], "--out", tmp_path / "large")
-    assert asked == ["auto"]
+    assert asked == ["cpu", "auto"]
 
 
 def test_a_corrupt_input_costs_no_other(tag, inputs, tmp_path):
@@ -257,6 +256,6 @@ def test_an_interrupted_run_removes_its_workers_drafts(tag, inputs, tmp_path, mo
         draft.mkdir(parents=True)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(many_files, "outcomes", interrupted)
+    monkeypatch.setattr(output_folder, "outcomes", interrupted)
     assert tag(*inputs, "--out", tmp_path / "out", "--jobs", 2).exit_code == 1
     assert not list((tmp_path / "out").glob("*.unfinished"))

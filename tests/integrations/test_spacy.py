@@ -96,3 +96,20 @@ def test_a_saved_pipeline_holds_its_model(toy_model, tmp_path):
     assert len(spacy.load(tmp_path / "saved")(TEXT).ents) == 2
     with pytest.raises(Error, match="model"):
         pipeline(model)(TEXT)
+
+
+def test_a_dictionary_and_types_apply_and_are_saved(toy_model, tmp_path):
+    (terms := tmp_path / "terms.csv").write_text("binds,Verb\n")
+    config = {"dictionary": str(terms), "types": "Verb,DNA=Gene"}
+    nlp = pipeline(toy_model, **config)
+    assert nlp.pipe_labels == {"deepexhaustive": ["Gene", "Verb"]}
+    nlp.to_disk(tmp_path / "saved")
+    terms.unlink()
+    from_bytes = pipeline(toy_model, **config).from_bytes(nlp.to_bytes())
+    for loaded in (nlp, spacy.load(tmp_path / "saved"), from_bytes):
+        doc = loaded(TEXT)
+        assert labelled(doc.spans["sc"]) == [("Myc gene", "Gene"), ("binds", "Verb")]
+
+
+def test_a_bundled_model_has_a_name():
+    assert "cell_type" in pipeline("genia").pipe_labels["deepexhaustive"]

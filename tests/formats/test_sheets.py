@@ -1,0 +1,80 @@
+import csv
+import io
+from pathlib import Path
+
+import pandas
+import pytest
+
+from deepexhaustive import Document, Error, Mention, read, write
+
+
+@pytest.fixture(autouse=True)
+def users_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def document(id, text, *marked, **fields):
+    mentions = [Mention(text.index(x), text.index(x) + len(x), type_) for x, type_ in marked]
+    return Document(id, text, tuple(mentions), fields=fields)
+
+
+def rows(documents, format):
+    write(documents, "a.csv", format)
+    content = Path("a.csv").read_bytes()
+    assert content.startswith(b"\xef\xbb\xbf")
+    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))
+
+
+def test_a_row_has_a_mention_with_its_sentences_and_the_fields():
+    text = 'It is known. NF-κB binds "A, b";\nthen not. Last one.'
+    marked = ("NF-κB", "Gene"), ("not. Last", "X")
+    write([document("123", text, *marked, year="1999", sentence="own")], "a.csv")
+    first, second = pandas.read_csv("a.csv").to_dict("records")
+    assert (first["document"], first["text"], first["start"]) == (123, "NF-κB", 13)
+    assert (first["year"], first["input_sentence"]) == (1999, "own")
+    assert first["sentence"] == 'NF-κB binds "A, b"; then not.'
+    assert second["sentence"] == f"{first['sentence']} Last one."
+    with pytest.raises(Error, match="lists mentions without their documents"):
+        read("a.csv")
+
+
+@pytest.mark.parametrize("format", ["csv", "counts"])
+def test_an_apostrophe_marks_only_what_a_spreadsheet_would_change(format):
+    changed = "=1+1|+x|-x|@x|SEPT9|MARCH1|Oct-4|MARC1|OKT3|1-2|2310009E13|007|3/4|5%|(5)|1:2|5 pm"
+    changed = [*changed.split("|"), "TRUE", "#N/A", "NA", "'x", "123456789012", "0.50"]
+    safe = ["IL-2", "p53", "17p", "E2", "T4", "May", "TNF-α", "5' UTR", "3T3 cells", "a;=b"]
+    for text in changed + safe:
+        (row,) = rows([document(text, text, (text, text), note=text)], format)
+        cells = {row[name] for name in row if name in ("document", "text", "type", "note")}
+        assert cells | {row.get("sentence", row["text"])} == {"'" * (text in changed) + text}
+
+
+def test_no_cell_is_too_long_for_a_spreadsheet(caplog):
+    text = f"{'a' * 5000} Ras {'b' * 5000}"
+    (row,) = rows([document("d", text, ("Ras", "Gene"), note="c" * 40_000)], "csv")
+    assert row["sentence"] == f"…{'a' * 999} Ras {'b' * 999}…"
+    assert len(row["note"]) == 32_767
+    assert "the ends of cells" in caplog.text
+
+
+def test_counts_are_of_mentions_and_of_documents_most_frequent_first():
+    documents = [
+        document("1", "Myc T\ncell", ("Myc", "Gene"), ("Myc", "RNA"), ("T\ncell", "Cell")),
+        document("1", "T cell", ("T cell", "Cell")),
+        document("2", "T  cell Myc", ("T  cell", "Cell"), ("Myc", "Gene")),
+    ]
+    found = [" ".join(row.values()) for row in rows(documents, "counts")]
+    assert found == ["T cell Cell 3 2", "Myc Gene 2 2", "Myc RNA 1 1"]
+    assert rows([], "counts") == rows([], "csv") == []
+
+
+def test_a_pubmed_search_becomes_a_sheet(cli, toy_model):
+    Path("search.txt").write_text(
+        "PMID- 11\nTI  - the Myc gene\nAB  - a Ras binds the\n      Myc\n\nPMID- 12\nTI  - a Myc\n"
+    )
+    tag = ("tag", "search.txt", "--model", toy_model, "--types", "protein=Gene")
+    cli(*tag, "--to", "counts", "--out", "out")
+    counts = pandas.read_csv("out/search.txt.counts.csv")
+    assert counts.to_numpy().tolist() == [["Myc", "Gene", 3, 2], ["Ras", "Gene", 1, 1]]
+    cli(*tag, "--into", "mentions.csv")
+    assert list(pandas.read_csv("mentions.csv").document) == [11, 11, 11, 12]
