@@ -47,10 +47,17 @@ def _import_chainer() -> Any:
         except ModuleNotFoundError as error:
             if error.name != "chainer":
                 raise
-            raise Error(
-                "Chainer is not installed; run: pip install 'setuptools<82' wheel && "
-                "pip install --no-deps --no-build-isolation chainer==7.8.1"
-            ) from error
+            raise Error(f"Chainer is not installed; {_advice()}") from error
+
+
+def _advice() -> str:
+    checkout = Path(__file__).parents[1]
+    if not (checkout / "requirements" / "chainer.txt").is_file():
+        return "it comes with deepexhaustive, so install that again"
+    return (
+        f"the checkout {checkout} needs setting up: in it, run `make setup` and then use "
+        ".venv/bin/deepexhaustive, or run `pip install -e .`"
+    )
 
 
 chainer: Any = _import_chainer()

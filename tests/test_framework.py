@@ -54,4 +54,4 @@ def test_without_chainer_the_error_gives_the_fix():
     result = run("import sys; sys.modules['chainer'] = None; import deepexhaustive.framework")
     last = result.stderr.splitlines()[-1]
     assert last.startswith("deepexhaustive.errors.Error: Chainer is not installed")
-    assert "--no-build-isolation chainer==7.8.1" in last
+    assert all(part in last for part in (str(PACKAGE.parent), "`make setup`", "`pip install -e .`"))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.runtime.nvidia_smi import stand_in
+from tests.devices.nvidia_smi import stand_in
 
 ROOT = Path(__file__).parents[1]
 # It runs scripts, but only writes down the modules that it is asked to run, such as pip.

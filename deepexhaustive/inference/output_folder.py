@@ -123,7 +123,9 @@ def tag_files(
     device, jobs = task.device, jobs
     if not scheduler:
         is_small = device == "auto" and _size(inputs) <= CPU_ONLY_BYTES
-        device, jobs = share_device("cpu" if is_small else device, jobs, most_on_a_gpu=1)
+        request = "cpu" if is_small else device
+        transformer = pipeline.saved.settings.transformer != "none"
+        device, jobs = share_device(request, jobs, most_on_a_gpu=1, transformer=transformer)
     task = replace(task, model=task.model.absolute(), device=device, threads=task.threads or 1)
     folder = OutputFolder(out.absolute(), task, file_digest(task.model))
     _refuse_collisions(folder, inputs)

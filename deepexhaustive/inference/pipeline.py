@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -67,13 +67,21 @@ class Pipeline:
         self.threads = threads
         self._may_move_to_gpu = device == "auto"
         self._tokens_seen = 0
-        self._move_to("cpu" if device == "auto" else choose_device(device))
+        self._move_to("cpu" if device == "auto" else self._choose(device))
         self._checked: set[TypeSelection] = set()
         self.dictionary: Dictionary | None = None
         if terms is not None:
             from deepexhaustive.inference import dictionary
 
             self.dictionary = dictionary.Dictionary.of(terms, self.saved.labels.types)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The network is made anew, since CuPy would put its arrays on the current card."""
+        return vars(self) | {"network": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._move_to(self.device)
 
     @property
     def types(self) -> tuple[str, ...]:
@@ -145,6 +153,9 @@ class Pipeline:
             sentences = [_Words(words_of(text, s.tokens, tokeniser), s.tokens) for s in split]
         return _Waiting(document, split, sentences)
 
+    def _choose(self, request: str) -> str:
+        return choose_device(request, transformer=self.saved.settings.transformer != "none")
+
     def _move_to(self, device: str) -> None:
         """A new network is made, since other threads may still be using the one on the CPU."""
         network = self.saved.network()
@@ -158,7 +169,7 @@ class Pipeline:
             self._tokens_seen += tokens
             if self._may_move_to_gpu and self._tokens_seen > encoder.cpu_tokens:
                 self._may_move_to_gpu = False
-                if (device := choose_device("auto")) != "cpu":
+                if (device := self._choose("auto")) != "cpu":
                     self._move_to(device)
             small = self.device == "cpu" and self._tokens_seen <= encoder.stock_engine_tokens
             engine = choose_engine(self.engine or ("stock" if small else None))

@@ -103,7 +103,7 @@ def _complete(
             check_replaceable(file, file)
         origin = Origin(job.key, job.facts, code.behaviour)
         device, scratch = (
-            choose_device(options.device),
+            choose_device(options.device, transformer=job.settings.transformer != "none"),
             options.scratch or folder.path / SCRATCH_NAME,
         )
         with (

@@ -114,7 +114,7 @@ def train(
         )
     _announce(job, chosen, changes, why)
 
-    device = choose_device(device)
+    device = choose_device(device, transformer=job.settings.transformer != "none")
     record = run(job, folder.path, RunOptions(device, engine, threads, retrain))
     assert record
     tagger = Tagger.load(out, device=device, engine=engine, threads=threads)

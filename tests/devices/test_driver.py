@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive.devices import driver
-from tests.runtime.nvidia_smi import stand_in
+from tests.devices.nvidia_smi import stand_in
 
 ROOT = Path(__file__).parents[2]
 

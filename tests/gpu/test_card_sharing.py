@@ -1,5 +1,6 @@
 """A machine whose cards are shared with other jobs."""
 
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -31,7 +32,9 @@ def test_no_thread_goes_back_to_card_0_from_the_second_card(tmp_path):
     tagger, after_loading = in_a_new_thread(lambda: Tagger.load(tmp_path, device="gpu:1"))
     mentions, after_tagging = in_a_new_thread(lambda: tagger.tag("T cells make IL2"))
     assert [mention.text for mention in mentions] == ["T cells", "IL2"]
-    assert (after_training, after_loading, after_tagging) == (1, 1, 1)
+    copy, after_copying = in_a_new_thread(lambda: pickle.loads(pickle.dumps(tagger)))
+    assert copy.tag("T cells make IL2") == mentions
+    assert (after_training, after_loading, after_tagging, after_copying) == (1, 1, 1, 1)
 
 
 def test_the_pool_stays_near_what_is_in_use(card):
