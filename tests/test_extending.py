@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from deepexhaustive import read, write
+from deepexhaustive import read, train, write
 from deepexhaustive.runtime.tensors import open_tensors
 from tests import toy
 
@@ -56,6 +56,7 @@ def folder(tmp_path_factory, toy_model):  # toy_model compiles the kernels, whic
         apply(diff, folder)
     for seed, name in enumerate(("train", "test")):
         write(toy.documents(20, seed), folder / f"{name}.conll")
+    train(folder / "train.conll", folder / "plain", recipe="paper", epochs=2)  # before the edits
     (folder / "tagged.txt").write_text("IL-2/B-protein binds/O T/B-cell cells/I-cell\r\n\r\n")
 
     commands = json.dumps(list(map(shlex.split, "".join(blocks("sh")).splitlines())))
@@ -68,6 +69,7 @@ def folder(tmp_path_factory, toy_model):  # toy_model compiles the kernels, whic
     )
     assert done.returncode == 0, done.stderr
     assert "fused kernel" not in done.stderr
+    assert "reusing the finished run in plain" in done.stderr
     return folder
 
 

@@ -1,7 +1,7 @@
 """A user's corpus as the releases with files of format 1 cut it, so that their runs resume."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from deepexhaustive.corpora.corpus import Corpus
@@ -15,11 +15,11 @@ from deepexhaustive.text.tokens import DEFAULT_TOKENISER, TOKENISERS
 _UNDETERMINED = "und"
 
 
-def earlier_corpora(own: OwnCorpus, tokeniser: str | None) -> Iterator[Corpus]:
+def earlier_corpora(own: OwnCorpus, tokeniser: str | None) -> list[Corpus]:
     """`tokeniser` is that of the model to start from, if there is one."""
     if own.types or own.marks.stated:
-        return
-    given = own.splits[0]
+        return []
+    given, corpora = own.splits[0], []
     tokeniser = nearest_tokeniser(given.documents) or tokeniser or DEFAULT_TOKENISER
     for rules in (own.language, _UNDETERMINED):
         splits, first = [], 0
@@ -34,7 +34,8 @@ def earlier_corpora(own: OwnCorpus, tokeniser: str | None) -> Iterator[Corpus]:
             units: Sequence[int] = [example.document for example in train]
             units = units if draw_units(train, units) else range(len(train))
             train, dev = divide(train, units, draw_units(train, units))
-        yield Corpus(own.name, tokeniser, train, dev, test)
+        corpora.append(Corpus(own.name, tokeniser, train, dev, test))
+    return corpora
 
 
 def nearest_tokeniser(documents: list[Document]) -> str | None:

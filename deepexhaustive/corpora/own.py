@@ -3,9 +3,9 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +51,7 @@ class Split:
         return groups
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class OwnCorpus:
     """A user's data, and how to read it. Without `dev`, a tenth of `train` is held out."""
 
@@ -98,12 +98,7 @@ class OwnCorpus:
         by_character = sum(inside_words) > INSIDE_WORDS * len(inside_words)
         return "characters" if by_character else DEFAULT_TOKENISER
 
-    @cached_property
-    def prepare(self) -> Callable[[str, tuple[str, ...]], tuple[Corpus, Counter[str]]]:
-        """`_prepare`, done once for all the rows of a grid."""
-        return cache(self._prepare)
-
-    def _prepare(self, tokeniser: str, known_types: Collection[str]) -> tuple[Corpus, Counter[str]]:
+    def prepare(self, tokeniser: str, known_types: Collection[str]) -> tuple[Corpus, Counter[str]]:
         """The examples, and the mentions that did not fit. A model to fine-tune knows types."""
         skipped_mentions: Counter[str] = Counter()
         if self.types:

@@ -82,13 +82,17 @@ def count_too_long(
 
 
 def warn_about(skipped_mentions: Counter[str], outcome: str | None = None) -> None:
-    """Say in one warning what became of the mentions that did not fit: by default, in training."""
+    if warning := describe_skipped(skipped_mentions, outcome):
+        log.warning("%s", warning)
+
+
+def describe_skipped(skipped_mentions: Counter[str], outcome: str | None = None) -> str:
+    """What became of the mentions that did not fit, if any: by default, in training."""
     parts = [
         f"{n} {why} ({outcome or _IN_TRAINING.get(why, 'left out')})"
         for why, n in (+skipped_mentions).items()
     ]
-    if parts:
-        log.warning("mentions: %s", "; ".join(parts))
+    return f"mentions: {'; '.join(parts)}" if parts else ""
 
 
 def _align(

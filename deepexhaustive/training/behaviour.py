@@ -2,7 +2,8 @@
 
 A run stores figures from a few steps of its training, on a few of its sentences. An edit that
 changes what is computed moves them, wherever it lies. A refactoring, or a new head, does not.
-Stored runs are compared with what this file measures, so changing that needs a new file format.
+Stored runs are compared with what this file measures, so changing a figure needs a new file format.
+A new figure may be added: a run is held only to those that it stores.
 """
 
 import logging
@@ -143,7 +144,9 @@ def _varied(examples: Sequence[Example]) -> list[Example]:
 def _training(trainer: Trainer) -> Behaviour:
     network, encoder, engine = trainer.network, trainer.classifier.encoder, trainer.engine
     first = network.loss(*next(trainer.batches(1)), engine)
-    measured = {"first loss": [float(first.array)]}
+    # An untrained network scores neighbouring regions alike, so its loss hides moved targets.
+    targets = np.vstack([each.probabilities[:, 1:] for _, each in trainer.batches(1)])
+    measured = {"first loss": [float(first.array)], "targets": behaviour.summary(targets)}
     losses = [trainer.train_epoch().loss for _ in range(2)]
     # A late epoch, for schedules and for the average of the weights.
     trainer.history *= 15

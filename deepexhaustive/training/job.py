@@ -3,7 +3,8 @@
 import hashlib
 import json
 import logging
-from collections.abc import Container
+from collections import Counter
+from collections.abc import Iterator, Set
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -19,12 +20,14 @@ from deepexhaustive.model.encoders.lstm import SIZES
 from deepexhaustive.model.file import locate_model
 from deepexhaustive.model.heads import check_head
 from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.runtime.once import Once
 from deepexhaustive.settings import Recipe, Settings
-from deepexhaustive.text.examples import count_too_long, warn_about
+from deepexhaustive.text.examples import count_too_long, describe_skipped
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 from deepexhaustive.text.tokens import RECUT
 from deepexhaustive.training.defaults import settings_for
 from deepexhaustive.type_selection import TypeSelection
+from deepexhaustive.vectors.loading import open_vectors
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +35,7 @@ _BY_DIGEST = {"transformer"}  # settings that name a file, which may move
 _ADVICE = "choose a recipe without an encoder, such as tuned, or pretrain one that fits"
 
 Data = TypeVar("Data", Corpus, UnlabelledText)
+Begun = Set[tuple[int, str]]  # the seed and the key of each of some stored runs
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,7 @@ class Job(Generic[Data]):
             **settings,
             **{name: _digest_in(each) for name, each in self.encoder.resources.items()},
             "data": self.data.digest,
+            "tokeniser": self.data.tokeniser,
             "seed": self.seed,
             "language": self.language,
             "start": self.start and self.start.about.key,
@@ -90,74 +95,96 @@ class Job(Generic[Data]):
             parts.append(self.language)
         return _digest(parts)
 
+    def is_among(self, begun: Begun) -> bool:
+        """Whether one of the runs is this job, with any seed."""
+        seeds = {seed for seed, _ in begun}
+        return any((seed, replace(self, seed=seed).key) in begun for seed in seeds)
+
 
 def make_job(
     data: Corpus | OwnCorpus | UnlabelledText,
     recipe: Recipe,
     seed: int = 1,
     start: SavedModel | None = None,
+    once: Once | None = None,
 ) -> Job[Any]:
     """Open what a recipe names, and take from a user's corpus the settings that it leaves open.
 
     `start` is a model to fine-tune. Without one, the job starts from the recipe's, if any.
+    Jobs that share `once` open each file, cut each corpus and give each warning only once.
     """
+    once = once or Once()
     check_head(recipe.settings)
+    vectors = None if start else once(open_vectors, recipe.vectors)
     if isinstance(data, UnlabelledText):
-        return Job(
-            data, new_encoder(recipe.settings, recipe.vectors, None), seed, None, data.language
-        )
-    vectors, start = (None, start) if start else (recipe.vectors, _start_of(recipe))
+        return Job(data, new_encoder(recipe.settings, vectors, None), seed, None, data.language)
+    start = start or _start_of(recipe, once)
     encoder = new_encoder(recipe.settings, vectors, start.encoder if start else None)
-    for name, had in start.encoder.resources.items() if start else ():
-        given = encoder.resources.get(name, "none")
-        if start and _digest_in(had) != _digest_in(given):
-            raise Error(f"{start.path} was trained with the {name} {had}, not {given}; {_ADVICE}")
+    if start:
+        _check_resources(start, encoder)
     if isinstance(data, Corpus):
         return Job(data, encoder, seed, start)
 
     known = start.labels.types if start else ()
-    tokeniser = start.tokeniser if start and known else data.suitable_tokeniser()
-    corpus, skipped = data.prepare(tokeniser.removesuffix(RECUT) + RECUT, known)
+    tokeniser = start.tokeniser if start and known else once(data.suitable_tokeniser)
+    corpus, skipped = once(data.prepare, tokeniser.removesuffix(RECUT) + RECUT, known)
     job = Job(corpus, encoder, seed, start, data.language, types=data.types)
     job = job.changed(**settings_for(corpus.train, recipe))
-    size, skipped = job.settings.max_region, skipped.copy()
-    for split in corpus.splits.values():
-        count_too_long(split, size, skipped)
-    warn_about(skipped)
+    for warning in _lost_mentions(job, skipped.copy()):
+        once(log.warning, "%s", warning)
+    size = job.settings.max_region
     if not any(end - first <= size for e in corpus.train for first, end, _ in e.spans):
         raise Error(f"{data.splits[0].name}: none of its mentions can be learned")
-    if start and known and size < start.settings.max_region:
-        log.warning(
-            "the region size falls from %d to %d, so longer mentions of the model's types are lost",
-            *(start.settings.max_region, size),
-        )
     return job
 
 
 def begun_earlier(
-    keys: Container[str], own: OwnCorpus, recipe: Recipe, seed: int, start: SavedModel | None = None
+    begun: Begun, own: OwnCorpus, recipe: Recipe, start: SavedModel | None, once: Once
 ) -> Job[Corpus] | None:
-    """What an earlier release's `make_job` gave, if one of `keys` is its key.
+    """The job that an earlier release made of this corpus and recipe, if a seed of it is `begun`.
 
     Those releases cut a user's corpus by other rules, and took no settings from it.
     """
-    job = make_job(Corpus("", "", [], [], []), recipe, seed, start)
-    for corpus in earlier_corpora(own, start.tokeniser if start else None):
-        if (earlier := replace(job, data=corpus, language=own.language)).key in keys:
-            log.warning(
+    if not begun:
+        return None
+    job = make_job(Corpus("", "", [], [], []), recipe, start=start, once=once)
+    for corpus in once(earlier_corpora, own, start.tokeniser if start else None):
+        if (earlier := replace(job, data=corpus, language=own.language)).is_among(begun):
+            once(
+                log.warning,
                 "an earlier release began this run, so it keeps that release's recipe, tokens "
-                "and types; --retrain trains it by today's better rules"
+                "and types; --retrain trains it by today's better rules",
             )
             return earlier
     return None
 
 
-def _start_of(recipe: Recipe) -> SavedModel | None:
+def _lost_mentions(job: Job[Corpus], skipped: Counter[str]) -> Iterator[str]:
+    size, start = job.settings.max_region, job.start
+    for split in job.data.splits.values():
+        count_too_long(split, size, skipped)
+    if warning := describe_skipped(skipped):
+        yield warning
+    if start and start.labels.types and size < start.settings.max_region:
+        yield (
+            f"the region size falls from {start.settings.max_region} to {size}, "
+            "so longer mentions of the model's types are lost"
+        )
+
+
+def _check_resources(start: SavedModel, encoder: Encoder) -> None:
+    for name, had in start.encoder.resources.items():
+        given = encoder.resources.get(name, "none")
+        if _digest_in(had) != _digest_in(given):
+            raise Error(f"{start.path} was trained with the {name} {had}, not {given}; {_ADVICE}")
+
+
+def _start_of(recipe: Recipe, once: Once) -> SavedModel | None:
     if recipe.init is None:
         return None
     if not recipe.init.exists():
         raise Error(f"{recipe.init} does not exist; `deepexhaustive pretrain` makes an encoder")
-    start = SavedModel.load(locate_model(recipe.init))
+    start = once(SavedModel.load, locate_model(recipe.init))
     for name in SIZES:
         if (had := getattr(start.settings, name)) != (given := getattr(recipe.settings, name)):
             raise Error(f"{start.path} was trained with {name}={had}, not {given}; {_ADVICE}")

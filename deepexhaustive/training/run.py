@@ -2,8 +2,9 @@
 
 import logging
 import shutil
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from deepexhaustive.corpora.unlabelled import UnlabelledText
 from deepexhaustive.devices import choose_device
 from deepexhaustive.errors import Error
 from deepexhaustive.framework import chainer
+from deepexhaustive.model.encoders.state_cache import StateCache
 from deepexhaustive.model.engines import choose_engine, use_device
 from deepexhaustive.model.file import Origin
 from deepexhaustive.runtime.files import remove_drafts, replacing
@@ -63,16 +65,17 @@ def run(job: Job[Any], path: Path, options: RunOptions) -> Record | None:
     with sole_writer(path, "training"):
         folder = RunFolder(path)
         replacement = folder.replacement
-        is_begun = _is_begun(replacement, job, code)
-        if options.retrain or (is_begun and not _is_begun(folder, job, code)):
-            if not any(file.exists() for file in _files(folder)):
-                _discard(replacement)
-                return _complete(job, folder, code, options, progress)
+        is_replacing = _is_begun(replacement, job, code)
+        if options.retrain and not is_replacing:
+            _discard(replacement)
+            is_replacing = any(file.exists() for file in _files(folder))
+        elif is_replacing and not options.retrain:  # an interrupted one goes on, if it is needed
+            is_replacing = not (folder.record.exists() and _is_begun(folder, job, code))
+        if is_replacing:
             for file in _files(folder):
                 check_replaceable(file, file)
-            if not is_begun:
-                _discard(replacement)
-            record = _complete(job, RunFolder(replacement.path), code, options, progress)
+            replacement.path.mkdir(0o700, exist_ok=True)  # the old files may be private
+            record = _complete(job, folder.replacement, code, options, progress)
             _replace(folder, replacement)
             return record
         if differences := folder.differences(job, code):
@@ -102,10 +105,8 @@ def _complete(
         for file in _files(folder):
             check_replaceable(file, file)
         origin = Origin(job.key, job.facts, code.behaviour)
-        device, scratch = (
-            choose_device(options.device, transformer=job.settings.transformer != "none"),
-            options.scratch or folder.path / SCRATCH_NAME,
-        )
+        device = choose_device(options.device, transformer=job.settings.transformer != "none")
+        scratch = options.scratch or folder.path / SCRATCH_NAME
         with (
             chainer.using_device(use_device(device)),
             job.encoder.threads(code.engine, options.threads),
@@ -120,14 +121,13 @@ def _complete(
         del learner
         if record and code.is_edited:
             record = replace(record, environment=record.environment | {"code": "edited"})
-        # The record marks the run as finished, so it never stands beside another epoch's model.
-        folder.record.unlink(missing_ok=True)
-        model.save(folder.model, embed_vectors=options.embed_vectors)
-        if record:
-            record.save(folder.record)
+        with _record_withdrawn(folder):
+            model.save(folder.model, embed_vectors=options.embed_vectors)
+            if record:
+                record.save(folder.record)
     if not record or record.converged:  # otherwise a higher cap can go on from it
         folder.checkpoint.unlink(missing_ok=True)
-    job.encoder.discard_precomputed(folder.path / SCRATCH_NAME)
+    StateCache.discard(folder.path / SCRATCH_NAME)
     return record
 
 
@@ -166,19 +166,35 @@ def _is_begun(folder: RunFolder, job: Job[Any], code: TrainingCode) -> bool:
 
 def _replace(folder: RunFolder, replacement: RunFolder) -> None:
     """The files are copied, so that a rerun still finds the whole replacement after a kill."""
-    folder.record.unlink(missing_ok=True)
-    for old, new in zip(_files(folder), _files(replacement), strict=True):
-        remove_drafts(old)
-        if new.exists():
-            with replacing(old) as draft:
-                shutil.copyfile(new, draft)
-        else:
-            old.unlink(missing_ok=True)
+    with _record_withdrawn(folder):
+        for old, new in zip(_files(folder), _files(replacement), strict=True):
+            remove_drafts(old)
+            if new.exists():
+                with replacing(old) as draft:
+                    shutil.copyfile(new, draft)
+            else:
+                old.unlink(missing_ok=True)
     _discard(replacement)
+
+
+@contextmanager
+def _record_withdrawn(folder: RunFolder) -> Iterator[None]:
+    """A record marks its run as finished, so it never stands beside another model.
+
+    The one that the block writes gets the mode of the old one.
+    """
+    mode = folder.record.stat().st_mode if folder.record.exists() else None
+    folder.record.unlink(missing_ok=True)
+    yield
+    if mode:
+        with suppress(FileNotFoundError, PermissionError):
+            folder.record.chmod(mode)
 
 
 def _discard(folder: RunFolder) -> None:
     for file in reversed(_files(folder)):
+        remove_drafts(file)
         file.unlink(missing_ok=True)
+    StateCache.discard(folder.path / SCRATCH_NAME)
     with suppress(OSError):
         folder.path.rmdir()

@@ -5,7 +5,8 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -15,15 +16,17 @@ from deepexhaustive.corpora.own import CorpusData, OwnCorpus
 from deepexhaustive.devices import choose_device
 from deepexhaustive.errors import Error
 from deepexhaustive.model.encoders.lstm import LstmEncoder
-from deepexhaustive.model.file import locate_model
+from deepexhaustive.model.file import Origin, locate_model
 from deepexhaustive.model.heads import check_head
 from deepexhaustive.model.saved import SavedModel
 from deepexhaustive.model.transformer.hub import HubUnreachable
 from deepexhaustive.runtime.folders import expand_home
+from deepexhaustive.runtime.once import Once
 from deepexhaustive.scoring.fingerprints import Overlap
 from deepexhaustive.settings import Recipe, load_recipe
 from deepexhaustive.tagger import Tagger
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE, checked_language
+from deepexhaustive.text.tokens import RECUT
 from deepexhaustive.training import defaults
 from deepexhaustive.training.folder import RunFolder
 from deepexhaustive.training.job import Job, begun_earlier, make_job
@@ -71,21 +74,14 @@ def train(
     """
     if not isinstance(seed, Integral) or seed < 0:
         raise Error("the seed must be a whole number, and not negative")
-    start = None if init is None else SavedModel.load(locate_model(init))
-    if start and (recipe or vectors):
+    if init is not None and (recipe or vectors):
         raise Error("a model to fine-tune brings its own recipe and vectors; give neither")
+    start = None if init is None else SavedModel.load(locate_model(init))
     changes = _changes(
-        settings,
-        epochs=epochs,
-        max_region=region_size,
-        transformer=transformer and os.fspath(transformer),
+        settings, epochs=epochs, max_region=region_size, transformer=_name(transformer)
     )
-    base = _recipe_of(start) if start else load_recipe(os.fspath(recipe or "tuned"))
-    # Until the data has chosen a recipe, a rate may wait for that recipe's transformer.
-    waiting = () if start or recipe or "transformer" in changes else ("transformer_rate",)
-    named = base.changed({name: value for name, value in changes.items() if name not in waiting})
-    named = replace(named, vectors=os.fspath(vectors or named.vectors))
-    check_head(named.settings)
+    request = _Request(_name(recipe), _name(vectors), changes, start, int(seed))
+    check_head(request.usual_recipe.settings)
     if language is None:
         language = start.language if start else DEFAULT_LANGUAGE
     else:
@@ -96,30 +92,71 @@ def train(
     )
 
     folder = RunFolder(expand_home(out))
-    keys = _stored_keys(folder.replacement) | (set() if retrain else _stored_keys(folder))
-    job = begun_earlier(keys, own, named, int(seed), start) if keys else None
-    chosen, why = named, ""
-    if not (job or start or recipe):
-        job, chosen, why = _best_job(own, named, changes, bool(vectors), int(seed), keys)
-    job = job or make_job(own, named, int(seed), start)
-    if (
-        job.start
-        and job.start.path
-        and folder.model.exists()
-        and folder.model.samefile(job.start.path)
-    ):
-        raise Error(
-            f"{folder.model} is the model to start from, so it cannot be replaced; "
-            "choose another --out"
-        )
+    origins = _origins(folder.replacement) + ([] if retrain else _origins(folder))
+    job, chosen, why = request.choose(own, origins)
+    _protect_start(job, folder)
     _announce(job, chosen, changes, why)
+    _check_coverage(job)
 
     device = choose_device(device, transformer=job.settings.transformer != "none")
     record = run(job, folder.path, RunOptions(device, engine, threads, retrain))
     assert record
-    tagger = Tagger.load(out, device=device, engine=engine, threads=threads)
+    tagger = Tagger.load(folder.model, device=device, engine=engine, threads=threads)
     _report(record, tagger, job.data)
     return tagger
+
+
+@dataclass(frozen=True)
+class _Request:
+    """What a user asks for, beside the data."""
+
+    recipe: str | None
+    vectors: str | None
+    changes: dict[str, Any]
+    start: SavedModel | None
+    seed: int
+
+    @cached_property
+    def usual_recipe(self) -> Recipe:
+        """The one that is named, or the start's, or else `tuned`. It needs no look at the data."""
+        base = _recipe_of(self.start) if self.start else load_recipe(self.recipe or "tuned")
+        if self.start or self.recipe or "transformer" in self.changes:
+            return self._changed(base)
+        return self._changed(base, without="transformer_rate")  # the data chooses its transformer
+
+    def choose(self, own: OwnCorpus, origins: Sequence[Origin]) -> tuple[Job[Corpus], Recipe, str]:
+        """The job, its recipe, and why it is that one. A run in `origins` keeps its recipe."""
+        usual, once = self.usual_recipe, Once()
+
+        def job_of(recipe: Recipe) -> Job[Corpus]:
+            return make_job(own, recipe, self.seed, self.start, once)
+
+        earlier = {(self.seed, origin.key) for origin in origins if not _has_todays_tokens(origin)}
+        if begun := begun_earlier(earlier, own, usual, self.start, once):
+            return replace(begun, seed=self.seed), usual, ""
+        if self.start or self.recipe:
+            return job_of(usual), usual, ""
+        documents = own.splits[0].documents
+        name, why = defaults.best_recipe(documents, own.language, self.changes, bool(self.vectors))
+        best = self._changed(load_recipe(name))
+        is_asked_for = "transformer" in self.changes or best.settings.transformer_rate
+        if best.settings.transformer == "none" or is_asked_for:
+            return job_of(best), best, why
+        if origins and (job := job_of(usual)).key in {origin.key for origin in origins}:
+            return job, usual, "this run was begun without a transformer"
+        try:
+            return job_of(best), best, why
+        except HubUnreachable as error:
+            log.warning("%s; the recipe tuned is used, which is less accurate", error)
+            return job_of(usual), usual, "the hub cannot be reached"
+
+    def _changed(self, recipe: Recipe, without: str = "") -> Recipe:
+        changes = {name: value for name, value in self.changes.items() if name != without}
+        return replace(recipe.changed(changes), vectors=self.vectors or recipe.vectors)
+
+
+def _name(path: PathLike | None) -> str | None:
+    return None if path is None else os.fspath(path)
 
 
 def _changes(settings: Mapping[str, Any] | None, **own_arguments: Any) -> dict[str, Any]:
@@ -140,63 +177,59 @@ def _recipe_of(start: SavedModel) -> Recipe:
     return replace(base, settings=settings, name=f"that of {start.path}")
 
 
-def _best_job(
-    own: OwnCorpus,
-    tuned: Recipe,
-    changes: Mapping[str, Any],
-    vectors: bool,
-    seed: int,
-    keys: set[str],
-) -> tuple[Job[Corpus], Recipe, str]:
-    """The job for a user who names no recipe, with its recipe and the reason for it."""
-    name, why = defaults.best_recipe(own.splits[0].documents, own.language, changes, vectors)
-    best = load_recipe(name).changed(changes)
-    best = replace(best, vectors=tuned.vectors) if vectors else best
-    optional = best.settings.transformer != "none" and "transformer" not in changes
-    if optional and keys and (job := make_job(own, tuned, seed)).key in keys:
-        return job, tuned, "this run was begun without a transformer"
-    try:
-        return make_job(own, best, seed), best, why
-    except HubUnreachable as error:
-        if not optional:
-            raise
-        log.warning("%s; the recipe tuned is used, which is less accurate", error)
-        return make_job(own, tuned, seed), tuned, "the hub cannot be reached"
-
-
-def _stored_keys(folder: RunFolder) -> set[str]:
+def _origins(folder: RunFolder) -> list[Origin]:
     with suppress(Error):  # the run itself reports a damaged file
-        return {origin.key for origin in folder.origins}
-    return set()
+        return folder.origins
+    return []
+
+
+def _has_todays_tokens(origin: Origin) -> bool:
+    return str(origin.facts.get("tokeniser")).endswith(RECUT)
+
+
+def _protect_start(job: Job[Corpus], folder: RunFolder) -> None:
+    """Without its start, an interrupted run could never resume."""
+    start = job.start.path if job.start else None
+    if start and folder.model.exists() and folder.model.samefile(start):
+        raise Error(
+            f"{folder.model} is the model to start from, so it cannot be replaced; "
+            "choose another --out"
+        )
 
 
 def _announce(job: Job[Corpus], recipe: Recipe, changes: Mapping[str, Any], why: str) -> None:
-    corpus, encoder = job.data, job.encoder
+    """One line for the recipe, and one for the data and what it decided."""
+    corpus, settings = job.data, job.settings
+    names = {kind: each.partition("#")[0] for kind, each in job.encoder.resources.items()}
+    used = [f"{kind} {name}" for kind, name in names.items() if name != "none"]
+    used += [f"{name}={getattr(settings, name)}" for name in changes if name not in names]
     log.info(
-        "recipe: %s%s%s; %s; tokens: %s; %d training and %d dev sentences",
-        recipe.name,
-        "".join(f", {name}={getattr(job.settings, name)}" for name in changes),
-        f" (chosen because {why})" if why else "",
-        "; ".join(f"{name}: {each}" for name, each in encoder.resources.items()),
-        *(corpus.tokeniser, len(corpus.train), len(corpus.dev)),
+        "recipe: %s%s%s",
+        *(recipe.name, f" ({', '.join(used)})" if used else "", f", because {why}" if why else ""),
     )
-    if decided := job.settings.differences(recipe.settings):
-        reasons = {
-            "max_region": f"to cover {defaults.COVERED:.1%} of the mentions",
-            "overlaps": "as in the training data",
-        }
-        said = (f"{k}={v}, {reasons[k]}" for k, v in decided.items() if k in reasons)
-        log.info("from the data: %s", "; ".join(said))
-    if type(encoder) is LstmEncoder and len(encoder.vectors.words):
-        counts = Counter(word for example in corpus.train for word in example.words)
-        words = {word: n for word, n in counts.items() if any(map(str.isalpha, word))}
-        covered = sum(n for word, n in words.items() if encoder.vectors.covers(word))
-        if covered < LOW_COVERAGE * sum(words.values()):
-            log.warning(
-                "the vectors cover only %.0f%% of the training words; vectors for this language "
-                "and field will do better (see --vectors, and `deepexhaustive vectors`)",
-                100 * covered / sum(words.values()),
-            )
+    facts = [f"{len(corpus.train):,} training and {len(corpus.dev):,} dev sentences"]
+    if corpus.tokeniser.startswith("characters"):
+        facts.append("each character is a token")
+    if settings.max_region != recipe.settings.max_region:
+        facts.append(f"max_region={settings.max_region} covers {defaults.COVERED:.1%} of mentions")
+    if settings.overlaps != recipe.settings.overlaps:
+        facts.append(f"overlaps={settings.overlaps}, as in its mentions")
+    log.info("data: %s", "; ".join(facts))
+
+
+def _check_coverage(job: Job[Corpus]) -> None:
+    encoder = job.encoder
+    if type(encoder) is not LstmEncoder or not len(encoder.vectors.words):
+        return
+    counts = Counter(word for example in job.data.train for word in example.words)
+    words = {word: n for word, n in counts.items() if any(map(str.isalpha, word))}
+    covered = sum(n for word, n in words.items() if encoder.vectors.covers(word))
+    if covered < LOW_COVERAGE * sum(words.values()):
+        log.warning(
+            "the vectors cover only %.0f%% of the training words; vectors for this language "
+            "and field will do better (see --vectors, and `deepexhaustive vectors`)",
+            100 * covered / sum(words.values()),
+        )
 
 
 def _report(record: Record, tagger: Tagger, corpus: Corpus) -> None:

@@ -1,19 +1,20 @@
 """Where experiments' files, corpora and committed records are found."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 from deepexhaustive import corpora
 from deepexhaustive.corpora.corpus import Corpus
+from deepexhaustive.corpora.own import OwnCorpus
 from deepexhaustive.errors import Error
+from deepexhaustive.runtime.once import Once
 from reproduce.runs.experiment import Experiment, blaming, read_experiments
 
 if TYPE_CHECKING:
-    from deepexhaustive.training.job import Job
+    from deepexhaustive.training.job import Begun, Job
 
 _INSTALLED = Path(__file__).parents[1] / "experiments"
 FOLDER = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2] / "experiments"
@@ -26,7 +27,6 @@ _KEYS_FOR_FLAGS = {
     "--types": "types",
     "--marks": "marks",
 }
-_jobs: "WeakKeyDictionary[Experiment, Job[Corpus]]" = WeakKeyDictionary()
 
 
 def experiment_file(name: str) -> Path:
@@ -47,37 +47,49 @@ def load_corpus(name: str) -> Corpus:
 def load_corpora(experiments: Iterable[Experiment]) -> dict[Experiment, Corpus]:
     """Each experiment's corpus, as its runs learn it."""
     return {
-        each: _built_in(each) if isinstance(each.corpus, str) else first_job(each).data
+        each: _built_in(each.corpus, each.dev_only)
+        if isinstance(each.corpus, str)
+        else first_job(each).data
         for each in experiments
     }
 
 
-def first_job(experiment: Experiment, begun: Container[str] = ()) -> "Job[Corpus]":
-    """The job of an experiment's first seed, made once. `begun` has the keys of existing runs."""
+def first_job(
+    experiment: Experiment, begun: "Begun" = frozenset(), once: Once | None = None
+) -> "Job[Corpus]":
+    """The job of an experiment's first seed, which the experiment then keeps.
+
+    If the runs that are `begun` hold only an earlier release's job for it, it is that one.
+    """
     from deepexhaustive.training.job import begun_earlier, make_job  # Chainer imports slowly
 
-    if experiment not in _jobs:
-        own, recipe = experiment.corpus, experiment.recipe
-        if isinstance(own, str):
-            corpus = _built_in(experiment)
-            with blaming(experiment.file):
-                return _jobs.setdefault(experiment, make_job(corpus, recipe))
-        own = replace(own, test=None) if experiment.dev_only and own.test else own
-        try:
-            job = make_job(own, recipe)
-            earlier = begun and job.key not in begun and begun_earlier(begun, own, recipe, 1)
-        except Error as error:
-            message = str(error)
-            for flag, key in _KEYS_FOR_FLAGS.items():
-                message = message.replace(flag, f"the corpus's key {key}")
-            raise Error(f"{experiment.file}: {message}") from error
-        _jobs[experiment] = earlier or job
-    return _jobs[experiment]
+    if experiment.job:
+        return experiment.job
+    own, recipe, once = experiment.corpus, experiment.recipe, once or Once()
+    if isinstance(own, str):
+        corpus = once(_built_in, own, experiment.dev_only)
+        with blaming(experiment.file):
+            experiment.job = make_job(corpus, recipe, once=once)
+        return experiment.job
+    own = once(_without_test, own) if experiment.dev_only and own.test else own
+    try:
+        job = make_job(own, recipe, once=once)
+        earlier = None if job.is_among(begun) else begun_earlier(begun, own, recipe, None, once)
+    except Error as error:
+        message = str(error)
+        for flag, key in _KEYS_FOR_FLAGS.items():
+            message = message.replace(flag, f"the corpus's key {key}")
+        raise Error(f"{experiment.file}: {message}") from error
+    experiment.job = earlier or job
+    return experiment.job
 
 
-def _built_in(experiment: Experiment) -> Corpus:
-    corpus = load_corpus(str(experiment.corpus))
-    return replace(corpus, test=[]) if experiment.dev_only else corpus
+def _built_in(name: str, dev_only: bool) -> Corpus:
+    return replace(load_corpus(name), test=[]) if dev_only else load_corpus(name)
+
+
+def _without_test(own: OwnCorpus) -> OwnCorpus:
+    return replace(own, test=None)
 
 
 def record_paths(experiment: str, recipe: str) -> dict[int, Path]:

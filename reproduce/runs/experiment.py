@@ -6,11 +6,11 @@ import tomllib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from deepexhaustive import corpora
 from deepexhaustive.corpora.marked_types import Marks
@@ -29,6 +29,10 @@ from deepexhaustive.settings import (
 from deepexhaustive.text.languages import checked_language
 from deepexhaustive.type_selection import TypeSelection
 
+if TYPE_CHECKING:
+    from deepexhaustive.corpora.corpus import Corpus
+    from deepexhaustive.training.job import Job
+
 MAX_RUNS = 500
 
 _TEXT, _SWITCH = Allowed(str), Allowed(bool)
@@ -46,7 +50,7 @@ _SPLITS = ("train", "dev", "test")
 _READING_KEYS = {"format": _TEXT, "language": _TEXT, "skip_bad": _SWITCH}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Experiment:
     """One row of a table: a point of a file's grid, to be trained with each seed.
 
@@ -57,6 +61,7 @@ class Experiment:
         decoding: Settings under which the finished runs are scored. They do not affect training.
         dev_only: Whether the test set is left out, so that no record holds test predictions.
         records: "FOLDER/NAME", under which committed records of this row would lie.
+        job: That of its first seed, once `catalogue.first_job` has made it.
     """
 
     name: str
@@ -68,6 +73,11 @@ class Experiment:
     decoding: dict[str, Any]
     dev_only: bool
     records: str
+    job: "Job[Corpus] | None" = field(default=None, init=False, repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker opens the vectors itself."""
+        return vars(self) | {"job": None}
 
     def require_test_set(self) -> None:
         if self.dev_only:
@@ -190,7 +200,7 @@ def _values(key: str, given: Any, folder: Path) -> list[Any]:
     ]
     if not values:
         raise Error(f"{key} is an empty list")
-    if len(set(values)) < len(values):
+    if len(set(map(repr, values))) < len(values):
         raise Error(f"{key} lists a value twice")
     return values
 

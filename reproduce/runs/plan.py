@@ -1,5 +1,6 @@
 """A run is one seed of one experiment. Its folder's name makes it shared by all tables."""
 
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ from typing import Any
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.errors import Error
 from deepexhaustive.model.engines import choose_engine
+from deepexhaustive.runtime.once import Once
 from deepexhaustive.settings import BEYOND_THE_PAPER, Recipe, Settings, load_recipe
 from deepexhaustive.training.behaviour import TrainingCode
 from deepexhaustive.training.folder import RunFolder
@@ -26,6 +28,7 @@ class Run:
     """All that a worker needs: the sentences themselves, but only the name of the vectors.
 
     `recipe` has the settings that the data decided. `record` is there if the run is finished.
+    Through `once`, the runs that train in the planning process share the files that it opened.
     """
 
     experiment: Experiment
@@ -36,13 +39,14 @@ class Run:
     types: TypeSelection | None
     folder: Path
     record: Record | None
+    once: Once
 
     @property
     def label(self) -> str:
         return f"{self.experiment.name} seed {self.seed}"
 
     def train(self, options: RunOptions) -> Record:
-        job = make_job(self.corpus, self.recipe, self.seed)
+        job = make_job(self.corpus, self.recipe, self.seed, once=self.once)
         job = replace(job, language=self.language, types=self.types)
         options = replace(options, label=self.label, scratch=self.folder.parent / SCRATCH_NAME)
         record = run(job, self.folder, options)
@@ -80,26 +84,23 @@ def plan_runs(
     retrain: bool = False,
 ) -> list[Run]:
     """Seeds 1 to `seeds` of each experiment. Runs that train alike get the same folder."""
-    out, runs = out.absolute(), []
+    out, runs, once = out.absolute(), [], Once()
     folders = {path.name.rpartition("-seed")[2]: path for path in sorted(out.glob("*-seed*"))}
-    keys = {ending.split("-")[1] for ending in folders if "-" in ending and not retrain}
+    named = (re.match(r"([0-9]+)-(\w+)", ending) for ending in folders)
+    begun = {(int(name[1]), name[2]) for name in named if name and not retrain}
     for experiment in experiments:
-        first, name = catalogue.first_job(experiment, keys), in_file_name(experiment.file.stem)[:60]
+        first = catalogue.first_job(experiment, begun, once)
         code = TrainingCode(first, choose_engine(engine))
         recipe = replace(experiment.recipe, settings=first.settings)
+        stem = out / in_file_name(experiment.file.stem)[:60]
+        cap = _cap_in_name(experiment.recipe.settings)
         for seed in range(1, seeds + 1):
             job = replace(first, seed=seed)
-            folder = _folder_for(
-                job, code, folders, out / name, _cap_in_name(experiment.recipe.settings)
-            )
-            record = None
+            folder, record = _folder_for(job, code, folders, stem, cap), None
             with suppress(Error):  # training reports a damaged file, and costs no other run
                 record = folder.finished_record(job)
-            runs.append(
-                Run(
-                    experiment, seed, job.data, recipe, job.language, job.types, folder.path, record
-                )
-            )
+            parts = (job.data, recipe, job.language, job.types, folder.path, record, once)
+            runs.append(Run(experiment, seed, *parts))
     return runs
 
 

@@ -1,11 +1,16 @@
 """A run that the first release began on raw text resumes, though sentences now end elsewhere."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from deepexhaustive import Error, train
+from deepexhaustive.training.folder import RunFolder
+from reproduce.runs.catalogue import first_job
+from reproduce.runs.experiment import read_experiments
+from reproduce.runs.plan import plan_runs
 
 HERE = Path(__file__).parent
 
@@ -30,3 +35,23 @@ def test_it_resumes_under_its_own_key_and_no_other(tmp_path, caplog):
         assert f"resuming after epoch {epochs - 1}" in caplog.messages
     with pytest.raises(Error, match="holds a run with other"):
         go_on(tmp_path, seed=2)
+
+
+def test_an_experiment_finds_it_by_any_seed(tmp_path):
+    file = tmp_path / "e.toml"
+    file.write_text(
+        f"corpus.train = '{HERE / 'raw-text' / 'corpus.jsonl'}'\nlstm_units = 2\n"
+        f"characters = false\nvectors = '{HERE / 'format-1' / 'vectors.safetensors'}'"
+    )
+    key = RunFolder(HERE / "raw-text").origins[0].key
+    earlier = first_job(*read_experiments([file]), {(1, key)})
+    assert earlier.key == key != first_job(*read_experiments([file])).key
+    (tmp_path / "runs" / f"e-seed2-{replace(earlier, seed=2).key}").mkdir(parents=True)
+    first, second = plan_runs(read_experiments([file]), 2, tmp_path / "runs")
+    assert (first.folder.name, second.folder.exists()) == (f"e-seed1-{key}", True)
+
+
+def test_a_run_of_this_release_resumes_without_a_look_at_the_earlier_rules(tmp_path, monkeypatch):
+    go_on(tmp_path, epochs=1)
+    monkeypatch.delattr("deepexhaustive.training.job.earlier_corpora")
+    assert len(go_on(tmp_path, epochs=2).curves) == 2

@@ -12,7 +12,6 @@ from reproduce.analysis.audit import Audit
 from reproduce.analysis.hypotheses import CHOSEN, EPOCH_CAPS, DevCounts, Diagnostic
 from reproduce.pages import docs
 from reproduce.runs import catalogue
-from reproduce.runs.plan import plan
 from reproduce.runs.results import Recorded
 from reproduce.tables import EXPERIMENTS, PAPER
 
@@ -55,7 +54,7 @@ def test_no_run_of_the_papers_recipe_was_stopped_by_the_cap():
 @pytest.mark.skipif("DEEPEXHAUSTIVE_DATA" not in os.environ, reason="needs GENIA and JNLPBA")
 @pytest.mark.parametrize(("recipe", "name"), RECORDED)
 def test_records_come_from_todays_data_and_vectors(recipe, name):
-    (job,) = plan([name], recipe).values()
+    job = catalogue.first_job(catalogue.load_experiment(name, recipe))
     assert RESULTS.runs(name, recipe)[0].key == job.key
 
 

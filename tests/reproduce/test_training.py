@@ -5,25 +5,29 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
+from deepexhaustive import write
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.errors import Error
+from deepexhaustive.model import network
 from deepexhaustive.model.heads.paper import PaperHead
 from deepexhaustive.text.examples import Example
+from deepexhaustive.training import job
 from deepexhaustive.training.record import Record
 from reproduce.cli.source import RunSource
 from reproduce.runs import catalogue, experiment, forecast, training
 from reproduce.runs.plan import Run, plan
 from reproduce.runs.results import signature
 from reproduce.tables import EXPERIMENTS
+from tests import toy
 
 SPANS = ((0, 1, "protein"), (0, 2, "DNA"), (3, 5, "cell_type"))
 SENTENCES = [Example((f"p{i}", "gene", "in", "T", "cells"), SPANS, i) for i in range(6)]
 SMALL = {"lstm_units": 4, "learning_rate": 0.02, "patience": 1000}
-# The stock engine has no kernels to compile.
-TRAIN = ("--vectors", "words.txt", "--engine", "stock", "--device", "cpu", "--json")
+TRAIN = ("--vectors", "words.txt", "--device", "cpu", "--json")
 
 
 @pytest.fixture(autouse=True)
@@ -76,7 +80,7 @@ def test_missing_vectors_are_one_line(reproduce):
 
 
 def load(**changes):
-    options = RunSource(False, 1, None, "words.txt", Path("runs"), 1, None, "cpu", "stock")
+    options = RunSource(False, 1, None, "words.txt", Path("runs"), 1, None, "cpu", None)
     return replace(options, **changes).load(["genia"])
 
 
@@ -201,3 +205,24 @@ def test_a_cluster_that_loses_a_worker_in_mid_training_ends_as_one_machine_does(
         curves = [[replace(e, seconds=0) for e in Record.load(p).history] for p in (path, twin)]
         assert curves[0] == curves[1]
         assert len(curves[0]) == 12
+
+
+def test_a_grid_opens_its_vectors_once_and_warns_once(reproduce, monkeypatch):
+    write(toy.documents(12), "a.jsonl")
+    Path("grid.toml").write_text(
+        'corpus = { train = "a.jsonl", test = "a.jsonl" }\ndev_only = true\n'
+        "max_region = 1\ncharacter_size = [2, 3]"
+    )
+    opened = Mock(wraps=job.open_vectors)
+    monkeypatch.setattr(job, "open_vectors", opened)
+    options = ("--vectors", "words.txt", "--epochs", 1, "--seeds", 1, "--jobs", 1)
+    said = reproduce("run", "grid.toml", *options, "--device", "cpu").stderr
+    assert (opened.call_count, said.count("longer than the region size")) == (1, 1)
+    assert len(folders()) == 2
+
+
+def test_code_that_diverges_never_passes_for_the_old_run(reproduce, monkeypatch):
+    options, loss = ("table2", *TRAIN, "--epochs", 1), network.cross_entropy
+    reproduce(*options)
+    monkeypatch.setattr(network, "cross_entropy", lambda *a: loss(*a) * float("nan"))
+    assert "not finite in epoch 1" in reproduce(*options, status=1).stderr

@@ -66,7 +66,7 @@ def test_several_files_any_setting_and_no_vectors(cli, tmp_path):
     (tmp_path / "small.toml").write_text("lstm_units = 8\nepochs = 2\n")
     options = ["--recipe", tmp_path / "small.toml", "--set", "max_region=3", "--vectors", "none"]
     result = cli("train", *files, *options, "--language", "de", "--out", tmp_path / "m")
-    assert "small.toml, max_region=3" in result.stderr
+    assert "small.toml (max_region=3)" in result.stderr
     assert "warning: the vectors" not in result.stderr
     about = json.loads(cli("info", tmp_path / "m", "--json").stdout)
     assert (about["settings"]["lstm_units"], about["settings"]["max_region"]) == (8, 3)

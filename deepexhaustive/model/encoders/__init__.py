@@ -7,19 +7,18 @@ from typing import Any
 from deepexhaustive.errors import Error
 from deepexhaustive.model.encoders.base import Encoder
 from deepexhaustive.model.encoders.lstm import LstmEncoder
-from deepexhaustive.model.words import Vocabulary
 from deepexhaustive.runtime.tensors import Arrays
 from deepexhaustive.settings import Settings
 from deepexhaustive.vectors.loading import open_vectors
+from deepexhaustive.vectors.table import Vectors
 
 
-def new_encoder(settings: Settings, vectors: str | None, start: Encoder | None) -> Encoder:
+def new_encoder(settings: Settings, vectors: Vectors | None, start: Encoder | None) -> Encoder:
     """The encoder that the settings ask for, with the words and by default vectors of `start`."""
     if isinstance(start, LstmEncoder):
-        table = start.vectors if vectors is None else open_vectors(vectors)
-        words = LstmEncoder(settings, table, start.vocabulary)
+        words = LstmEncoder(settings, vectors or start.vectors, start.vocabulary)
     else:
-        words = LstmEncoder(settings, open_vectors(vectors or "none"), Vocabulary())
+        words = LstmEncoder(settings, vectors or open_vectors("none"))
     if settings.transformer == "none":
         return words
     from deepexhaustive.model.encoders.transformer import TransformerEncoder, find_transformer

@@ -78,9 +78,6 @@ class Encoder(ABC):
         """This encoder, with whatever every epoch would repeat done once and kept in `folder`."""
         return self
 
-    def discard_precomputed(self, folder: Path) -> None:  # noqa: B027
-        """Remove from a folder what `precomputed` kept there."""
-
     def set_rates(self, network: chainer.Chain, step: int, decay: float) -> None:  # noqa: B027
         """Before each step, set the learning rate of the parameters that have their own."""
 

@@ -13,6 +13,7 @@ from typing import Any, Self
 import msgspec
 import numpy as np
 
+from deepexhaustive.errors import Error
 from deepexhaustive.framework import F, chainer
 from deepexhaustive.model.batches import DropoutMask, Sequences, draw_kept
 from deepexhaustive.model.encoders.base import Sentences
@@ -154,9 +155,6 @@ class TransformerEncoder(LstmEncoder):
         cache.fill(encode, self.pretrained.digest, progress)
         return replace(self, cache=cache)
 
-    def discard_precomputed(self, folder: Path) -> None:
-        StateCache.discard(folder)
-
     def set_rates(self, network: chainer.Chain, step: int, decay: float) -> None:
         if rate := self.settings.transformer_rate:
             for parameter in network.transformer.params():
@@ -176,6 +174,11 @@ class TransformerEncoder(LstmEncoder):
         """`folder` is that of the model's file."""
         own, copy = msgspec.convert(header, _Header), folder / COPY_NAME
         name = own.transformer.rpartition("#")[0]
+        if Path(name).is_absolute() and not (Path(name).is_dir() or copy.is_dir()):
+            raise Error(
+                f"its transformer, {name}, is not there; put it back, or put a copy in a folder "
+                f"named {COPY_NAME} beside the model"
+            )
         found = locate(
             copy if copy.is_dir() else name,
             revision=own.transformer_revision,

@@ -1,0 +1,141 @@
+"""An edit that changes what training computes gives another model. Any other edit does not."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from deepexhaustive import Error, Tagger
+from deepexhaustive.framework import F, chainer
+from deepexhaustive.model import heads, network, targets, words
+from deepexhaustive.model.encoders import lstm
+from deepexhaustive.model.engines import choose_engine
+from deepexhaustive.model.heads import hidden
+from deepexhaustive.model.heads.hidden import HiddenHead
+from deepexhaustive.model.network import ExhaustiveModel
+from deepexhaustive.training import trainer
+from deepexhaustive.training.behaviour import TrainingCode
+from deepexhaustive.training.folder import RunFolder
+from deepexhaustive.training.trainer import Trainer
+from tests import toy
+
+
+def job():
+    return toy.job(**toy.TUNED, epochs=1)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unedited")
+    toy.train(job(), folder)
+    return folder
+
+
+def differences(folder):
+    return RunFolder(folder).differences(job(), TrainingCode(job(), choose_engine("fused")))
+
+
+def optimiser_edit(change):
+    def edit(make):
+        def edited(model):
+            change(optimiser := make(model))
+            return optimiser
+
+        return edited
+
+    return trainer, "make_optimiser", edit
+
+
+def late_decay(set_rates):
+    def edited(self, model, step, decay):
+        model.head.output.W.update_rule.hyperparam.alpha = 0.0 if step > 500 else 0.001 * decay
+
+    return edited
+
+
+# Each is what holds a name, the name, and a function from the old value to the new.
+SCORING_EDITS = {
+    "the head": (HiddenHead, "forward", lambda f: lambda *a: 1.05 * f(*a)),
+    "a helper of the head": (hidden, "shifted", lambda f: lambda x, k: f(x, min(k, 2))),
+    "the encoder": (ExhaustiveModel, "encode_sentences", lambda f: lambda *a: F.tanh(f(*a))),
+    "the look-up of words": (
+        words.Vocabulary,
+        "find",
+        lambda f: lambda self, some, vectors: f(self, [w[:3] for w in some], vectors),
+    ),
+    "the spelling": (words, "MAX_SPELLING", lambda _: 2),
+}
+TRAINING_EDITS = {
+    "dropout in the head": (HiddenHead, "forward", lambda f: lambda *a: F.dropout(f(*a), 0.1)),
+    "the loss": (network, "cross_entropy", lambda f: lambda s, t, n: f(s, t * (1 + t), n)),
+    "a loss that diverges": (network, "cross_entropy", lambda f: lambda *a: f(*a) * np.nan),
+    "weight decay": optimiser_edit(lambda o: o.add_hook(chainer.optimizer_hooks.WeightDecay(1e-5))),
+    "Adam's second moment": optimiser_edit(lambda o: setattr(o, "beta2", 0.98)),
+    "Adam's epsilon": optimiser_edit(lambda o: setattr(o, "eps", 1e-6)),
+    "no clipping": optimiser_edit(lambda o: o.remove_hook("GradientClipping")),
+    "a late schedule": (lstm.LstmEncoder, "set_rates", late_decay),
+    "the dropout": (lstm, "draw_kept", lambda f: lambda *a: (f(*a)[0], 1.0)),
+    "the smoothing": (targets, "_ONE_BOUNDARY_MOVED", lambda moves: moves[:2]),
+    "the vocabulary": (
+        words.Vocabulary,
+        "extended",
+        lambda f: lambda self, sentences, count: f(self, sentences, count + 2),
+    ),
+    "the first weights": (lstm, "draw_weights", lambda f: lambda model, seed: f(model, seed + 1)),
+    "the averaging": (trainer, "AVERAGE_EVERY", lambda _: 2),
+    "the best epoch": (Trainer, "best_epoch", lambda _: property(lambda self: len(self.history))),
+}
+
+
+def apply(monkeypatch, owner, name, edit):
+    monkeypatch.setattr(owner, name, edit(getattr(owner, name)))
+
+
+@pytest.mark.parametrize("edit", SCORING_EDITS)
+def test_other_scores_refuse_the_run_and_its_model(folder, monkeypatch, edit):
+    apply(monkeypatch, *SCORING_EDITS[edit])
+    assert differences(folder) == ["model or training code, or starting weights"]
+    with pytest.raises(Error, match="computes other scores"):
+        Tagger.load(folder)
+
+
+@pytest.mark.parametrize("edit", TRAINING_EDITS)
+def test_other_training_refuses_the_run_but_its_model_opens(folder, monkeypatch, edit):
+    apply(monkeypatch, *TRAINING_EDITS[edit])
+    assert differences(folder) == ["model or training code, or starting weights"]
+    assert Tagger.load(folder).types == ("DNA", "protein")
+
+
+def test_a_new_head_a_refactoring_and_a_release_are_no_edits(folder, monkeypatch, caplog):
+    def running_sums(x, count):
+        return [sum(hidden.shifted(x, k) for k in range(n + 1)) for n in range(count)]
+
+    monkeypatch.setitem(heads.HEADS, "mine", HiddenHead)
+    monkeypatch.setattr(hidden, "running_sums", running_sums)
+    monkeypatch.setattr("deepexhaustive.training.results.__version__", "99")
+    assert toy.train(job(), folder).environment["deepexhaustive"] != "99"
+    assert Tagger.load(folder).types
+    assert not caplog.messages
+
+
+def test_an_edited_default_is_named_though_the_key_stays(folder):
+    edited = job()
+    edited.facts["lstm_dropout"] = 0.3  # as if the default, and so the key's base, had moved too
+    code = TrainingCode(job(), choose_engine("fused"))
+    assert RunFolder(folder).differences(edited, code) == ["lstm_dropout (0.2, not 0.3)"]
+
+
+def test_a_model_of_edited_code_is_refused_once_the_edit_is_undone(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        apply(patch, *SCORING_EDITS["the head"])
+        assert toy.train(job(), tmp_path).environment["code"] == "edited"
+        assert Tagger.load(tmp_path).types
+    with pytest.raises(Error, match="computes other scores"):
+        Tagger.load(tmp_path)
+
+
+def test_a_refused_run_says_what_differs(folder):
+    other = replace(job().changed(patience=9), seed=2, language="de")
+    other = replace(other, data=replace(other.data, dev=other.data.test))
+    with pytest.raises(Error, match=r"patience \(20, not 9\), data, seed .*, language \(en, not"):
+        toy.train(other, folder)

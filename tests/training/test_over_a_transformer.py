@@ -1,0 +1,159 @@
+"""All that works on a model works on one over a transformer."""
+
+import json
+import logging
+import shutil
+
+import numpy as np
+import pytest
+
+from deepexhaustive import Error, Tagger, score, train, write
+from deepexhaustive.model.encoders import state_cache
+from deepexhaustive.model.encoders.transformer import TransformerModel
+from deepexhaustive.model.file import MODEL_NAME
+from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.settings import load_recipe
+from tests import toy
+from tests.transformer.mock_hub import mock_hub
+from tests.transformer.tiny import write_transformer
+
+SMALL = {"lstm_units": 12, "character_units": 4, "hidden_units": 12, "min_epoch_steps": 40}
+SMALL |= {"learning_rate": 0.02, "batch_size": 8}
+BRIEF = SMALL | {"min_epoch_steps": 0}
+WORDS = (*toy.NAMES, *toy.FILLERS, "gene")
+TEXT, MENTIONS = "in Myc gene", [("Myc gene", "DNA"), ("Myc", "protein")]
+
+
+def go(out, settings=SMALL, **options):
+    return train(toy.documents(40), out, settings=settings, **{"epochs": 1} | options, device="cpu")
+
+
+def found(tagger, text=TEXT):
+    return [(m.text, m.type) for m in tagger.tag(text)]
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    return write_transformer(tmp_path_factory.mktemp("tiny"), "roberta", words=WORDS, positions=32)
+
+
+@pytest.fixture(scope="module")
+def model(tiny, tmp_path_factory):
+    go(folder := tmp_path_factory.mktemp("model"), transformer=tiny, epochs=2)
+    return folder
+
+
+def test_a_frozen_one_is_named_and_neither_stored_nor_left_encoded(cli, tiny, model):
+    about = json.loads(cli("info", model, "--json").stdout)
+    assert about["transformer"].startswith(f"{tiny}#")
+    assert not any("transformer" in name for name in SavedModel.load(model / MODEL_NAME).weights)
+    assert not (model / "encoded").exists()
+    for engine in ("stock", "fused"):
+        assert found(Tagger.load(model, device="cpu", engine=engine)) == MENTIONS
+
+
+def test_a_sentence_beyond_the_window_and_a_token_without_a_piece(model):
+    tagger = Tagger.load(model, device="cpu")
+    mentions = tagger.tag(["\u200b", *TEXT.split() * 60])
+    assert {(3 * k + 2, 3 * k + 4, "DNA") for k in range(1, 60)} <= {
+        (m.start, m.end, m.type) for m in mentions
+    }
+
+
+def test_workers_and_evaluate(cli, model, tmp_path):
+    files = [tmp_path / f"{name}.txt" for name in "ab"]
+    for file in files:
+        file.write_text(TEXT)
+    result = cli("tag", *files, "--model", model, "--out", tmp_path / "o", "--jobs", 2)
+    assert result.exit_code == 0, result.stderr
+    assert ["Myc gene" in path.read_text() for path in (tmp_path / "o").glob("[ab]*")] == [True] * 2
+    write(toy.documents(20, 7), tmp_path / "test.jsonl")
+    scores = cli("evaluate", tmp_path / "test.jsonl", "--model", model, "--json")
+    assert json.loads(scores.stdout)["overall"]["f"] > 90
+
+
+def test_a_kill_while_encoding_loses_little_and_ends_the_same(tiny, tmp_path, monkeypatch, caplog):
+    def interrupted(*arguments):
+        if len(list((tmp_path / "broken" / "encoded").glob("*.states"))) == 2:
+            raise KeyboardInterrupt
+        return states(*arguments)
+
+    states = TransformerModel.states
+    monkeypatch.setattr(state_cache, "FILE_TOKENS", 40)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(TransformerModel, "states", interrupted)
+        go(tmp_path / "broken", BRIEF, transformer=tiny)
+    caplog.set_level(logging.INFO)
+    for name in ("broken", "whole"):
+        go(tmp_path / name, BRIEF, transformer=tiny)
+    resumed, whole = (int(m.split()[1]) for m in caplog.messages if m.startswith("encoding "))
+    assert resumed < whole
+    assert len({(tmp_path / n / MODEL_NAME).read_bytes() for n in ("broken", "whole")}) == 1
+
+
+def test_fine_tuning_it_resumes_and_is_kept_by_the_next_model(tiny, tmp_path):
+    settings = BRIEF | {"transformer_rate": 0.01}
+    for name, epochs in (("resumed", 1), ("resumed", 2), ("whole", 2)):
+        go(tmp_path / name, settings, transformer=tiny, epochs=epochs)
+    resumed, whole = (SavedModel.load(tmp_path / n / MODEL_NAME) for n in ("resumed", "whole"))
+    np.testing.assert_equal(resumed.weights, whole.weights)
+    untrained = whole.encoder.network(3).transformer.namedparams()
+    assert any((p.array != whole.weights[f"transformer{n}"]).any() for n, p in untrained)
+    with pytest.raises(Error, match="transformer_rate cannot be 0"):
+        go(tmp_path / "next", {"transformer_rate": 0}, init=tmp_path / "whole")
+
+
+def test_init_keeps_the_transformer_or_adds_one(tiny, model, toy_model, tmp_path):
+    still, unseen = {"learning_rate": 0, "min_epoch_steps": 0}, toy.documents(20, 9)
+    for name, options in {
+        "kept": {"init": model},
+        "added": {"init": toy_model, "transformer": tiny},
+    }.items():
+        tagger = go(tmp_path / name, still, **options)
+        assert tagger.pipeline.saved.settings.transformer == str(tiny)
+        assert score(unseen, tagger.tag_documents(unseen)).overall.f > 90
+    other = write_transformer(tmp_path / "other", "roberta", seed=1)
+    with pytest.raises(Error, match="was trained with the transformer"):
+        go(tmp_path / "changed", still, init=model, transformer=other)
+
+
+def test_a_copy_beside_the_model_serves_once_the_folder_is_gone(tiny, tmp_path):
+    source = shutil.copytree(tiny, tmp_path / "source")
+    expected = go(tmp_path / "m", BRIEF, transformer=source).tag(TEXT, threshold=0.05)
+    moved = source.rename(tmp_path / "moved")
+    with pytest.raises(Error, match="a folder named transformer beside"):
+        Tagger.load(tmp_path / "m")
+    moved.rename(tmp_path / "m" / "transformer")
+    assert Tagger.load(tmp_path / "m", device="cpu").tag(TEXT, threshold=0.05) == expected
+    write_transformer(tmp_path / "m" / "transformer", "roberta", seed=1)
+    with pytest.raises(Error, match="is not the transformer that the model was trained with"):
+        Tagger.load(tmp_path / "m")
+
+
+def test_without_the_hub_tuned_is_used_and_that_run_resumes_with_it(tmp_path, caplog):
+    caplog.set_level(logging.INFO)
+    options = {"settings": BRIEF, "language": "da"}
+    go(tmp_path / "m", **options)
+    assert "because the hub cannot be reached" in caplog.text
+    with pytest.raises(Error, match="cannot be reached"):
+        go(tmp_path / "asked", BRIEF | {"transformer_rate": 0.01})
+    with mock_hub(tmp_path) as hub:
+        assert len(go(tmp_path / "m", epochs=2, **options).curves) == 2
+        assert "resuming after epoch 1" in caplog.messages
+        assert not hub.requests
+
+        name = load_recipe("multilingual").settings.transformer
+        write_transformer(hub.root / name, "xlm-roberta")
+        go(tmp_path / "new", **options)
+        assert f"downloading the transformer {name}" in caplog.text
+        assert "recipe: multilingual" in caplog.text
+
+
+def test_spacy_runs_it(model):
+    spacy = pytest.importorskip("spacy")
+    import deepexhaustive.integrations.spacy  # noqa: F401
+
+    nlp = spacy.blank("en")
+    nlp.add_pipe("deepexhaustive", config={"model": str(model)})
+    doc = nlp(TEXT)
+    assert [(span.text, span.label_) for span in doc.spans["sc"]] == MENTIONS

@@ -1,0 +1,210 @@
+"""A user's corpus is learned whole, and the model reads raw text as it read the corpus."""
+
+import json
+import logging
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from deepexhaustive import Document, Error, Mention, train, write
+from deepexhaustive.corpora.marked_types import Marks
+from deepexhaustive.corpora.own import OwnCorpus
+from deepexhaustive.documents import from_tokens
+from deepexhaustive.settings import load_recipe
+from deepexhaustive.training.job import make_job
+from deepexhaustive.type_selection import TypeSelection
+from experiments import demo
+from tests import toy
+
+SMALL = {"lstm_units": 16, "character_units": 8, "hidden_units": 16, "min_epoch_steps": 40}
+SMALL |= {"learning_rate": 0.02, "input_dropout": 0, "min_word_count": 1, "batch_size": 8}
+QUICK = {"settings": SMALL, "vectors": "none", "epochs": 2, "device": "cpu"}
+GENES, DISEASES = toy.NAMES[:4], ["gout", "flu", "mumps", "rabies"]
+
+
+def cases(count, marked, first=0):
+    """Each names a gene and a disease, of which only some types are marked."""
+    spans = [span for span in ((1, 2, "Gene"), (3, 4, "Disease")) if span[2] in marked]
+    return [
+        from_tokens(f"d{k}", [([f"n{k}", GENES[k % 4], "in", DISEASES[k // 4 % 4], "."], spans)])
+        for k in range(first, first + count)
+    ]
+
+
+def job_for(data, recipe="tuned", changes=None, **options):
+    chosen = replace(load_recipe(recipe, **changes or {}), vectors="none")
+    return make_job(OwnCorpus(data, **options), chosen)
+
+
+def unmarked(job):
+    return {(tuple(sorted({s[2] for s in e.spans})), *e.unmarked) for e in job.data.train}
+
+
+def found(tagger, text):
+    return {(m.text, m.type) for m in tagger.tag(text)}
+
+
+@pytest.fixture
+def two_files(tmp_path):
+    write(cases(40, ["Gene"]), tmp_path / "genes.jsonl")
+    write(cases(40, ["Disease"], 40), tmp_path / "diseases.jsonl")
+    return [tmp_path / "genes.jsonl", tmp_path / "diseases.jsonl"]
+
+
+def test_a_corpus_own_tokens_are_cut_as_raw_text_is(tmp_path):
+    names = ["Darcy", "Bennet", "Collins", "Hurst"]
+    sentences = [
+        ([f"n{k}", "Mr.", names[k % 4], "left", "London", "--", "and"], [(1, 3, "P"), (4, 5, "L")])
+        for k in range(20)
+    ]
+    tagger = train([from_tokens(str(k), [s]) for k, s in enumerate(sentences)], tmp_path, **QUICK)
+    expected = {("Mr. Darcy", "P"), ("London", "L")}
+    assert found(tagger, "n1 Mr. Darcy left London--and") == expected
+    assert {(m.start, m.end) for m in tagger.tag(sentences[0][0])} == {(1, 3), (4, 5)}
+
+
+def test_each_file_teaches_only_the_types_that_it_marks(two_files, tmp_path, caplog):
+    caplog.set_level(logging.INFO)
+    tagger = train(two_files, tmp_path / "m", **QUICK)
+    assert "genes.jsonl: Disease; their absence" in caplog.text
+    for document in cases(4, []) + cases(4, [], 40):
+        _, gene, _, disease, _ = document.text.split()
+        assert found(tagger, document.text) == {(gene, "Gene"), (disease, "Disease")}
+    assert tagger.curves[-1]["f"] == 100
+
+
+def test_folders_of_one_small_file_per_document(tmp_path):
+    for first, type_ in ((0, "Gene"), (30, "Disease")):
+        for document in cases(30, [type_], first):
+            write([document], tmp_path / type_ / f"{document.id}.jsonl")
+    apart = {(("Gene",), "Disease"), (("Disease",), "Gene")}
+    assert unmarked(job_for([tmp_path / "Gene", tmp_path / "Disease"])) == apart
+    assert unmarked(job_for(sorted(tmp_path.glob("*/*.jsonl")))) == apart
+
+
+def test_a_small_file_that_lacks_a_type_by_chance_still_marks_it(tmp_path):
+    for k, document in enumerate(cases(40, ["Gene"])[:20] + cases(20, ["Disease"], 50)):
+        write([document], tmp_path / f"{k}.jsonl")
+    assert unmarked(job_for(tmp_path)) == {(("Gene",),), (("Disease",),)}
+
+
+def test_the_user_can_say_what_a_file_marks(two_files):
+    def with_marks(marks):
+        return unmarked(job_for(two_files, marks=Marks.parse(marks)))
+
+    assert with_marks("all") == {(("Gene",),), (("Disease",),)}
+    assert with_marks({two_files[0]: "Gene, Disease"}) == {(("Gene",),), (("Disease",), "Gene")}
+
+
+@pytest.mark.parametrize(
+    ("marks", "cause"),
+    [
+        (["genes.jsonl"], "reads FILE=TYPES"),
+        (["other.jsonl=Gene"], "none of the files"),
+        (["genes.jsonl=Gen"], "'Gen', which the training data lacks"),
+        (["genes.jsonl=Disease"], "has mentions of 'Gene'"),
+    ],
+)
+def test_wrong_marks_get_one_line(cli, two_files, tmp_path, monkeypatch, marks, cause):
+    monkeypatch.chdir(tmp_path)
+    result = cli("train", *two_files, "--out", "m", "--vectors", "none", "--marks", *marks)
+    (line,) = result.stderr.splitlines()
+    assert (result.exit_code, cause in line) == (1, True)
+
+
+def test_two_types_on_a_span_are_both_found_and_a_flat_corpus_stays_flat(tmp_path):
+    both = [
+        replace(d, mentions=(*d.mentions, replace(d.mentions[0], type="Drug")))
+        if "Myc" in d.text
+        else d
+        for d in cases(32, ["Gene"])
+    ]
+    tagger = train(both, tmp_path, **QUICK)
+    assert found(tagger, "n1 Myc in gout .") == {("Myc", "Gene"), ("Myc", "Drug")}
+    assert found(tagger, "n1 Abl in gout .") == {("Abl", "Gene")}
+    spans = sorted({(m.start, m.end) for m in tagger.tag("n1 Myc in gout .", threshold=1e-4)})
+    assert len(spans) > 1
+    assert (np.diff(np.ravel(spans)) >= 0).all()
+
+
+def test_a_nested_corpus_stays_nested():
+    assert job_for(toy.documents(20)).settings.overlaps == "nested"
+
+
+@pytest.mark.parametrize(
+    ("long", "recipe", "changes", "size"),
+    [
+        (1, "tuned", {}, 10),
+        (3, "tuned", {}, 14),
+        (3, "paper", {}, 10),
+        (3, "tuned", {"max_region": 10}, 10),
+    ],
+)
+def test_the_region_size_covers_nearly_all_mentions(long, recipe, changes, size):
+    documents = cases(300, ["Gene"]) + [from_tokens("", [(["a"] * 14, [(0, 14, "Gene")])])] * long
+    job = job_for(documents, recipe, changes, dev=cases(1, ["Gene"]))
+    assert job.settings.max_region == size
+
+
+def test_we_make_no_break_inside_a_mention(caplog):
+    text = "We saw Who Knows? The Musical there. It was long."
+    documents = [Document("a", text, (Mention(7, 29, "show"),))]
+    first, second = job_for(documents, dev=documents).data.train
+    assert (first.spans, second.words[0]) == (((2, 7, "show"),), "It")
+    assert not caplog.messages
+
+
+def test_types_are_kept_and_merged():
+    data = cases(20, ["Gene", "Disease"])
+    for types, left in (("Gene", 1), ("Gene=X,Disease=X", 2)):
+        spans = job_for(data, types=TypeSelection.parse(types)).data.train[0].spans
+        assert (len(spans), len({span[2] for span in spans})) == (left, 1)
+
+
+def test_fine_tuning_on_a_new_type_keeps_the_old_ones_unless_told_otherwise(toy_model, tmp_path):
+    new = [
+        from_tokens(str(k), [((*e.words, "in", "HeLa"), [(n + 1, n + 2, "cell")])])
+        for k, e in enumerate(toy.examples(40))
+        for n in [len(e.words)]
+    ]
+    options, text = {"init": toy_model, "epochs": 6, "device": "cpu"}, "the Myc gene in HeLa"
+    expected = {("Myc", "protein"), ("Myc gene", "DNA"), ("HeLa", "cell")}
+    assert found(train(new, tmp_path / "all", **options), text) == expected
+    tagger = train(new, tmp_path / "some", types="cell,protein=Gene", **options)
+    assert tagger.types == ("Gene", "cell")
+    assert found(tagger, text) == {("Myc", "Gene"), ("HeLa", "cell")}
+
+
+@pytest.mark.parametrize(
+    ("mention", "cause"),
+    [(Mention(0, 3, 7), "type"), (Mention(0, 99, "a"), "99"), (Mention(float("nan"), 3, "a"), "")],
+)
+def test_a_programs_documents_are_checked_before_training(tmp_path, mention, cause):
+    with pytest.raises(Error, match=f"bad.*{cause}"):
+        train([*toy.documents(9), Document("bad", "Myc", (mention,))], tmp_path / "m", **QUICK)
+    assert not (tmp_path / "m").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "line"),
+    [
+        ([], "pretrained (vectors medline-subwords), because the text is biomedical English"),
+        (["--set", "lstm_units=8"], "tuned (vectors medline-subwords, lstm_units=8), because the"),
+        (["--vectors", "none"], "tuned, because vectors are given"),
+        (["--recipe", "paper"], "paper (vectors medline)\n"),
+    ],
+)
+def test_one_line_says_which_recipe_and_why(cli, tmp_path, monkeypatch, options, line):
+    def stop(*_):
+        raise Error("not trained")
+
+    monkeypatch.setattr("deepexhaustive.training.train.run", stop)
+    write(demo.read_sample(), tmp_path / "a.jsonl")
+    assert f"recipe: {line}" in cli("train", tmp_path / "a.jsonl", "--out", "m", *options).stderr
+
+
+def test_a_dev_set_inside_the_training_data_is_marked_in_the_model(cli, tmp_path, caplog):
+    train(cases(20, ["Gene"]), tmp_path, dev=cases(5, ["Gene"]), **QUICK | {"epochs": 1})
+    assert "100% of the dev text was in the model's training data" in caplog.text
+    assert json.loads(cli("info", tmp_path, "--json").stdout)["dev"]["train_overlap"] == 100
