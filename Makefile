@@ -44,11 +44,11 @@ Reproduce the paper (each trains what is missing, and keeps its runs in ./runs)
   make report     everything, with plots, as one HTML page
 
 Go beyond it
-  make literature           our recipes on the versions of GENIA that later papers use
+  make literature           our recipes beside later papers, on their data
   make run EXPERIMENT=FILE  your own experiments, from one or more TOML files
 
-  These take DEVICE=auto|cpu|gpu[:N], VECTORS=FILE|none, RECIPE=paper|tuned|pretrained|FILE.toml,
-  SEEDS=N, JOBS=N and ARGS:
+  These take DEVICE=auto|cpu|gpu[:N], VECTORS=FILE|none, SEEDS=N, JOBS=N,
+  RECIPE=paper|tuned|pretrained|transformer|multilingual|FILE.toml and ARGS:
   make table2 ARGS=--recorded     prints the committed results, with no data and no training
 
 Try and develop
@@ -57,7 +57,7 @@ Try and develop
                   and CUDA_MAJOR=12|13 the build of CuPy
   make test       run the tests
   make lint       check style and types
-  make bench      measure speed and memory
+  make bench      measure speed and memory; downloads two transformers (0.53 GB)
   make test-gpu   run the GPU tests and the benchmark on a GPU
   make clean      remove $(VENV), builds and tools' caches; runs stay
 endef
@@ -96,7 +96,7 @@ lint: $(TOOLS)
 bench: $(RUNTIME)
 	@$(BIN)/python -m experiments.benchmark $(call option,--device,DEVICE) $(ARGS)
 
-# Tests download nothing, so GENIA is fetched for them first.
+# Tests download no corpus, so GENIA is fetched for them first.
 FETCH_GENIA := from deepexhaustive.corpora import download, genia; \
 	print(download.fetch(genia.ARCHIVE).parent)
 

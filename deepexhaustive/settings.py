@@ -66,7 +66,7 @@ def setting(default: Any, low: float = 0, high: float = MAX_COUNT, **more: Any) 
 
 @dataclass(frozen=True)
 class Settings:
-    """docs/settings.md explains each setting.
+    """docs/training.md explains each setting.
 
     A run's key holds the settings that differ from these defaults, and older files leave out
     newer settings. So a default never changes, and that of a new setting switches it off.

@@ -1,6 +1,9 @@
 """How the bundled encoder was rounded: `python -m experiments.bundled_encoder FOLDER`.
 
-The folder is that of `deepexhaustive pretrain`; `docs/pretraining.md` has the commands.
+The folder comes from these commands. The text is not in this repository; docs/credits.md names it.
+
+    python -m experiments.pretraining_text text.txt BIORED TEXT…
+    deepexhaustive pretrain text.txt --from paragraphs --out FOLDER
 """
 
 import sys

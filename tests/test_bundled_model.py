@@ -11,8 +11,9 @@ from deepexhaustive.model.file import BUNDLED_MODEL
 from deepexhaustive.model.saved import SavedModel
 from experiments import model_card
 from reproduce.runs.results import Recorded
+from tests import manual
 
-ROOT = Path(__file__).parents[1]
+CARD = manual.section("tagging.md", "The model `genia`")
 BIORED = Path(os.environ.get("DEEPEXHAUSTIVE_DATA", ""), "biored-dev.xml.xz")
 
 
@@ -46,9 +47,8 @@ def test_a_small_input_loads_no_compiler():
 
 @pytest.mark.skipif("DEEPEXHAUSTIVE_DATA" not in os.environ, reason="needs GENIA")
 def test_the_card_gives_its_scores_on_raw_sentences():
-    card = (ROOT / "docs" / "model-card.md").read_text(encoding="utf-8")
     for name, counts in model_card.rows().items():
-        gold, *printed = re.search(rf"^\| {name} \| (.*) \|$", card, re.MULTILINE)[1].split(" | ")
+        gold, *printed = re.search(rf"^\| {name} \| (.*) \|$", CARD, re.MULTILINE)[1].split(" | ")
         assert gold == f"{counts.gold:,}"
         # Another processor's rounding may move one mention across the threshold.
         slack = 0.05 + 100 / counts.gold
@@ -57,7 +57,7 @@ def test_the_card_gives_its_scores_on_raw_sentences():
 
 @pytest.mark.skipif(not BIORED.exists(), reason="needs BioRED's dev set")
 def test_the_card_gives_its_count_of_recent_genes():
-    card = " ".join((ROOT / "docs" / "model-card.md").read_text(encoding="utf-8").split())
+    card = " ".join(CARD.split())
     printed = re.search(r"gives (\S+) of the (\S+) genes .* among (\S+) such", card).groups()
     counts = model_card.recent_genes(BIORED)
     assert [int(number.replace(",", "")) for number in printed] == pytest.approx(

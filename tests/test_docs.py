@@ -1,4 +1,4 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The manual has twelve pages, its examples run, and its links lead somewhere."""
 
 import re
 import shlex
@@ -8,16 +8,14 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive import read, write
+from deepexhaustive.cli.main import main
 from deepexhaustive.settings import load_recipe
 from experiments import demo
-from tests import toy
+from tests import manual, toy
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+PAGES = sorted(manual.DOCS.rglob("*.md"))
+README, GUIDE = manual.page("../README.md"), manual.page("training.md")
 
 
 @pytest.fixture
@@ -39,7 +37,7 @@ def users_folder(tmp_path, monkeypatch):
 
 
 def test_the_commands_of_the_guide_run(cli, users_folder):
-    lines = "".join(blocks(ROOT / "docs" / "usage.md", "sh")).splitlines()
+    lines = manual.examples(GUIDE, "sh").splitlines()
     for line in lines:
         piped, _, command = line.partition(" > ")[0].rpartition(" | ")
         text = shlex.split(piped)[1] if piped else None
@@ -49,9 +47,8 @@ def test_the_commands_of_the_guide_run(cli, users_folder):
 
 
 def test_the_python_of_the_guide_runs(users_folder):
-    for page in (ROOT / "README.md", ROOT / "docs" / "usage.md"):
-        for block in blocks(page, "python"):
-            exec(block, {})
+    for block in manual.blocks(README + GUIDE, "python"):
+        exec(block, {})
     assert len(read("predicted.jsonl")) == 20
 
 
@@ -61,9 +58,25 @@ def test_the_demo_finds_nested_mentions_in_a_new_sentence(capsys):
     assert "[[STAT4]protein promoter]DNA" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_manual_has_twelve_short_pages_which_the_readme_lists():
+    listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", README, re.MULTILINE)
+    assert sorted(listed) == [page.name for page in PAGES]
+    assert len(PAGES) == 12
+    assert sum(len(page.read_text("utf-8").split()) for page in PAGES) <= 21_000
+
+
+def test_the_reference_names_every_flag():
+    reference = manual.section("reference.md", "Commands")
+    commands = [main.get_command(None, name) for name in main.list_commands(None)]
+    flags = {flag for command in commands for option in command.params for flag in option.opts}
+    named = set(re.findall(r"--\w[\w-]*", reference)) - {"--help"}
+    assert {flag for flag in flags if flag.startswith("--")} == named
+
+
+@pytest.mark.parametrize("page", [*sorted(ROOT.glob("*.md")), *PAGES], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    prose = re.sub(r"```.*?```|`.*?`", "", page.read_text("utf-8"), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:

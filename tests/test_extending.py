@@ -1,8 +1,7 @@
-"""The edits of docs/extending.md are made in a copy of the package, and its commands run there."""
+"""The edits of docs/development.md are made in a copy of the package, where its commands run."""
 
 import json
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -13,10 +12,10 @@ import pytest
 
 from deepexhaustive import read, train, write
 from deepexhaustive.runtime.tensors import open_tensors
-from tests import toy
+from tests import manual, toy
 
 ROOT = Path(__file__).parents[1]
-PAGE = (ROOT / "docs" / "extending.md").read_text(encoding="utf-8")
+PAGE = manual.section("development.md", "Extending")
 RUN_COMMANDS = """
 import json, sys
 import deepexhaustive.cli.main, reproduce.__main__
@@ -28,12 +27,8 @@ for words in json.loads(sys.argv[1]):
 """
 
 
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
-
-
 def new_files():
-    return dict(block.removeprefix("# ").split("\n", 1) for block in blocks("python"))
+    return dict(block.removeprefix("# ").split("\n", 1) for block in manual.blocks(PAGE, "python"))
 
 
 def apply(diff, folder):
@@ -52,14 +47,14 @@ def folder(tmp_path_factory, toy_model):  # toy_model compiles the kernels, whic
         shutil.copytree(ROOT / package, folder / package)
     for name, code in new_files().items():
         (folder / name).write_text(code, encoding="utf-8")
-    for diff in blocks("diff"):
+    for diff in manual.blocks(PAGE, "diff"):
         apply(diff, folder)
     for seed, name in enumerate(("train", "test")):
         write(toy.documents(20, seed), folder / f"{name}.conll")
     train(folder / "train.conll", folder / "plain", recipe="paper", epochs=2)  # before the edits
-    (folder / "tagged.txt").write_text("IL-2/B-protein binds/O T/B-cell cells/I-cell\r\n\r\n")
+    (folder / "tagged.txt").write_text("[IL-2](protein) binds [T cells](cell).\r\n\r\n")
 
-    commands = json.dumps(list(map(shlex.split, "".join(blocks("sh")).splitlines())))
+    commands = json.dumps(list(map(shlex.split, manual.examples(PAGE, "sh").splitlines())))
     done = subprocess.run(
         [sys.executable, "-c", RUN_COMMANDS, commands],
         cwd=folder,
@@ -78,9 +73,7 @@ def weights(folder, name):
         return arrays
 
 
-def test_the_head_on_the_page_is_the_packages(folder):
-    name = "deepexhaustive/model/heads/neighbours.py"
-    assert new_files()[name] == (ROOT / name).read_text(encoding="utf-8")
+def test_the_new_head_is_trained(folder):
     assert weights(folder, "linked")["weights/head/around/b"].any()
 
 

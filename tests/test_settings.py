@@ -8,9 +8,9 @@ import pytest
 from deepexhaustive import Error, settings
 from deepexhaustive.model.file import BUNDLED_ENCODER
 from deepexhaustive.settings import ALLOWED, Settings, load_recipe, parse_assignments
-from tests import toy
+from tests import manual, toy
 
-PAGE = (Path(__file__).parents[1] / "docs" / "settings.md").read_text(encoding="utf-8")
+PAGE = manual.section("training.md", "Settings")
 
 
 @pytest.mark.parametrize(

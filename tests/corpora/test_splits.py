@@ -130,7 +130,7 @@ def shen():
 def public_file(name):
     path = Path(os.environ["DEEPEXHAUSTIVE_DATA"], "genia-versions", f"{name}.xz")
     if not path.exists():
-        pytest.skip(f"{path} is absent; docs/literature.md says where it is published")
+        pytest.skip(f"{path} is absent; docs/credits.md says where it is published")
     return lzma.decompress(path.read_bytes()).decode()
 
 

@@ -16,10 +16,10 @@ from deepexhaustive.documents import from_tokens
 from deepexhaustive.text.examples import Example, to_examples
 from deepexhaustive.training.record import Record
 from reproduce.runs import catalogue, experiment
-from tests import toy
+from tests import manual, toy
 from tests.reproduce.conftest import GOLD, GUESSES
 
-GUIDE = Path(__file__).parents[2] / "docs" / "experiments.md"
+GUIDE = manual.section("evaluating.md", "Experiments")
 OWN = 'corpus = { train = "train.conll", dev = "dev.conll", test = "test.conll" }\n'
 QUICK = ("--device", "cpu", "--jobs", 1)
 
@@ -40,10 +40,9 @@ def rows(result):
 
 
 def test_the_guide_leads_from_a_file_to_latex_and_a_test(reproduce, own_files, cli):
-    blocks = re.findall(r"```(\w+)\n(.*?)```", GUIDE.read_text(encoding="utf-8"), re.DOTALL)
-    (_, settings), *commands = blocks
-    Path("sizes.toml").write_text(settings)
-    first, second, third = (shlex.split(line.partition(" > ")[0]) for _, line in commands)
+    Path("sizes.toml").write_text(manual.examples(GUIDE, "toml"))
+    commands = manual.examples(GUIDE, "sh").splitlines()
+    first, second, third = (shlex.split(line.partition(" > ")[0]) for line in commands)
 
     dev = reproduce(*first[3:], *QUICK)
     assert dev.stderr.startswith("this needs 6 runs (2 rows × 3 seeds)\n")

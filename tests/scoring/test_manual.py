@@ -1,19 +1,14 @@
-"""The examples of docs/scoring.md run."""
+"""The examples of scoring in docs/evaluating.md run."""
 
-import re
 import shlex
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
 from deepexhaustive import write
-from tests import toy
+from tests import manual, toy
 
-PAGE = (Path(__file__).parents[2] / "docs" / "scoring.md").read_text(encoding="utf-8")
-
-
-def examples(language):
-    return "".join(re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL))
+SECTION = manual.section("evaluating.md", "Scoring a model or a system")
 
 
 def test_the_commands_and_the_python_run(cli, toy_model, tmp_path, monkeypatch, capsys):
@@ -24,7 +19,7 @@ def test_the_commands_and_the_python_run(cli, toy_model, tmp_path, monkeypatch, 
     write([replace(d, mentions=d.mentions[1:]) for d in gold], "baseline.jsonl")
 
     printed = ""
-    for line in examples("sh").splitlines():
+    for line in manual.examples(SECTION, "sh").splitlines():
         command, _, file = line.partition(" > ")
         result = cli(*shlex.split(command)[1:])
         assert result.exit_code == 0, (line, result.stderr)
@@ -34,5 +29,5 @@ def test_the_commands_and_the_python_run(cli, toy_model, tmp_path, monkeypatch, 
     assert "A has the higher F" in printed
     assert Path("errors.html").read_text(encoding="utf-8").count("<li ") == len(gold)
 
-    exec(examples("python"), {})
+    exec(manual.examples(SECTION, "python"), {})
     assert capsys.readouterr().out.count("missed ") == 5

@@ -74,7 +74,7 @@ def test_biomedical_abbreviations(expected):
 
 @pytest.mark.skipif(not data_folder(), reason="needs GENIA")
 def test_sentences_of_genia_are_found_again():
-    """The figures in docs/tagging.md: each abstract's sentences are joined by spaces and split."""
+    """Each abstract's sentences are joined by spaces and split."""
     wanted, found = set(), set()
     for number, document in enumerate(read(fetch(genia.ARCHIVE))):
         own = [document.text[s.start : s.end].strip() for s in document.sentences]
