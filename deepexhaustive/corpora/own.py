@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -157,12 +158,20 @@ class OwnCorpus:
             f"{os.fspath(paths[0])}{f'+{len(paths) - 1}' * (len(paths) > 1)}" if paths else name,
             [
                 (None, list(formats.checked_documents(items))),
-                *((file, formats.read_annotated(file, **options)) for file in files),
+                *(p for f in files for p in _parts(f, formats.read_annotated(f, **options))),
             ],
         )
         if not any(document.mentions for document in split.documents):
             raise Error(f"{', '.join(map(str, paths)) or name}: holds no mentions")
         return split
+
+
+def _parts(path: Path, documents: list[Document]) -> list[tuple[Path, list[Document]]]:
+    """A brat folder is read as one, but each folder within it may mark other types."""
+    if not path.is_dir():
+        return [(path, documents)]
+    folders = groupby(documents, lambda document: (path / document.id).parent)
+    return [(folder, list(held)) for folder, held in folders]
 
 
 def _types(examples: Iterable[Example]) -> set[str]:

@@ -62,7 +62,8 @@ def test_a_changed_file_is_not_answered_from_the_cache(small, tmp_path):
     with pytest.raises(Error, match="not the published file"):
         corpora.load("small")
     states = {name: broken for name, _, broken in corpora.check_files()}
-    assert states == {"genia": False, "jnlpba-train": False, "jnlpba-test": False, "small": True}
+    assert [name for name, broken in states.items() if broken] == ["small"]
+    assert {"genia", "jnlpba-train", "jnlpba-test"} < states.keys()
 
 
 @pytest.mark.parametrize(

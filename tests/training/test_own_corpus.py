@@ -74,13 +74,22 @@ def test_each_file_teaches_only_the_types_that_it_marks(two_files, tmp_path, cap
     assert tagger.curves[-1]["f"] == 100
 
 
-def test_folders_of_one_small_file_per_document(tmp_path):
+@pytest.mark.parametrize("suffix", ["jsonl", "ann"])
+def test_folders_of_one_small_file_per_document(tmp_path, suffix):
     for first, type_ in ((0, "Gene"), (30, "Disease")):
+        if suffix == "ann":
+            write(cases(30, [type_], first), tmp_path / type_, "brat")
+            continue
         for document in cases(30, [type_], first):
             write([document], tmp_path / type_ / f"{document.id}.jsonl")
-    apart = {(("Gene",), "Disease"), (("Disease",), "Gene")}
-    assert unmarked(job_for([tmp_path / "Gene", tmp_path / "Disease"])) == apart
-    assert unmarked(job_for(sorted(tmp_path.glob("*/*.jsonl")))) == apart
+    folders, files = (
+        [tmp_path / "Gene", tmp_path / "Disease"],
+        sorted(tmp_path.glob(f"*/*.{suffix}")),
+    )
+    for data in (tmp_path, folders, files):
+        assert unmarked(job_for(data)) == {(("Gene",), "Disease"), (("Disease",), "Gene")}
+    marks = Marks.parse({tmp_path / "Gene": "all"})
+    assert unmarked(job_for(tmp_path, marks=marks)) == {(("Gene",),), (("Disease",), "Gene")}
 
 
 def test_a_small_file_that_lacks_a_type_by_chance_still_marks_it(tmp_path):
