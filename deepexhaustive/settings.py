@@ -13,7 +13,7 @@ from deepexhaustive.errors import Error
 from deepexhaustive.runtime.folders import expand_home
 
 ASSETS = Path(__file__).parent / "assets"
-BEYOND_THE_PAPER = ("tuned", "pretrained", "transformer", "multilingual")
+BEYOND_THE_PAPER = ("tuned", "pretrained", "transformer", "multilingual", "combined")
 RECIPES = ("paper", *BEYOND_THE_PAPER)
 MAX_REGION = 100
 MAX_UNITS = 4096
