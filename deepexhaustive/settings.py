@@ -13,6 +13,7 @@ from deepexhaustive.errors import Error
 from deepexhaustive.runtime.folders import expand_home
 
 ASSETS = Path(__file__).parent / "assets"
+BUNDLED_MODELS = {name: ASSETS / f"{name}.safetensors" for name in ("genia", "biored")}
 BEYOND_THE_PAPER = ("tuned", "pretrained", "transformer", "multilingual", "combined")
 RECIPES = ("paper", *BEYOND_THE_PAPER)
 MAX_REGION = 100
@@ -219,7 +220,8 @@ def load_recipe(name: str | Path, /, **changes: Any) -> Recipe:
 def located_init(given: Any, folder: Path) -> Path | None:
     """What the key `init` of a file in `folder` names."""
     name = Allowed(str).check("init", given)
-    return None if name == "none" else folder.absolute() / expand_home(name)
+    path = folder.absolute() / expand_home(name)
+    return None if name == "none" else path if path.exists() else BUNDLED_MODELS.get(name, path)
 
 
 def located_transformer(given: Any, folder: Path) -> str:

@@ -1,18 +1,17 @@
 """`deepexhaustive info`."""
 
 import json
-from pathlib import Path
 
 import click
 
 
 @click.command()
-@click.argument("model", required=False, type=click.Path(path_type=Path))
+@click.argument("model", required=False)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def info(model: Path | None, as_json: bool) -> None:
+def info(model: str | None, as_json: bool) -> None:
     """Show a model's types, settings, data, dev scores and format version.
 
-    Without MODEL, it shows the bundled one.
+    MODEL is a file, a training folder, or genia or biored. The default is genia.
 
     \b
     Example:

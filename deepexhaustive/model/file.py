@@ -10,12 +10,11 @@ import msgspec
 from deepexhaustive.errors import Error
 from deepexhaustive.runtime.folders import expand_home
 from deepexhaustive.runtime.tensors import open_tensors, unpack_words
-from deepexhaustive.settings import ASSETS, stored_settings
+from deepexhaustive.settings import ASSETS, BUNDLED_MODELS, stored_settings
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 
 MODEL_NAME = "model.safetensors"
 CHECKPOINT_NAME = "checkpoint.safetensors"
-BUNDLED_MODELS = {name: ASSETS / f"{name}.safetensors" for name in ("genia", "biored")}
 BUNDLED_MODEL = BUNDLED_MODELS["genia"]  # the default
 BUNDLED_ENCODER = ASSETS / "medline-encoder.safetensors"
 

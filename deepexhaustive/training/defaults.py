@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from deepexhaustive.documents import Document
@@ -59,11 +59,13 @@ def kind_of_text(documents: Iterable[Document], language: str) -> str:
     return BIOMEDICAL if typical >= BIOMEDICAL_SHARE * (typical + rarer) else ENGLISH
 
 
-def settings_for(train: Sequence[Example], recipe: Recipe) -> dict[str, Any]:
-    """The changes that some training sentences ask of a recipe."""
+def settings_for(
+    train: Sequence[Example], recipe: Recipe, known_types: Collection[str]
+) -> dict[str, Any]:
+    """The changes that some training sentences ask of a recipe, or of a model with known types."""
     asked = {
         "max_region": max(recipe.settings.max_region, _covering_size(train)),
-        "overlaps": _overlaps(train, recipe.settings.overlaps),
+        "overlaps": _overlaps(train, recipe.settings.overlaps, known_types),
     }
     return {name: value for name, value in asked.items() if name not in recipe.fixed}
 
@@ -73,17 +75,16 @@ def _covering_size(train: Sequence[Example]) -> int:
     return min(lengths[math.ceil(COVERED * len(lengths)) - 1], MAX_REGION)
 
 
-def _overlaps(train: Sequence[Example], usual: str) -> str:
+def _overlaps(train: Sequence[Example], usual: str, known_types: Collection[str]) -> str:
     overlapping = total = 0
     for example in train:
         reached = 0
         for start, end in sorted({span[:2] for span in example.spans}):
-            overlapping, total, reached = (
-                overlapping + (start < reached),
-                total + 1,
-                max(reached, end),
-            )
+            overlapping += start < reached
+            total, reached = total + 1, max(reached, end)
     if overlapping > STRAY_OVERLAPS * total:
         return usual if usual in ("any", "nested") else "nested"
+    if usual != "none" and all(e.unmarked.intersection(known_types) for e in train):
+        return usual  # the model's own types nest, and the corpus says nothing of them
     # Flat files of genes and flat files of diseases do not say whether a disease may hold a gene.
     return "other_types" if all(example.unmarked for example in train) else "none"

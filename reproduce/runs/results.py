@@ -88,16 +88,18 @@ def signature(
     """What two scores must share to be the same result. A change may list several values."""
     records = list(records)
     inits = [record.init or "none" for record in records]
+    transformers = [record.transformer or "none" for record in records]
     changed = {
         name: list(map(written, value)) if isinstance(value, list) else written(value)
         for name, value in (changes or {}).items()
-        if name != "vectors"
+        if name not in ("vectors", "transformer")
     }
     return str(
         Signature(
             data=[record.data for record in records],
             tokens=[record.tokeniser for record in records],
             vectors=[record.vectors for record in records],
+            transformer=transformers if set(transformers) - {"none"} else None,
             init=inits if set(inits) - {"none"} else None,
             recipe=recipe,
             code="edited" if any(r.environment.get("code") for r in records) else None,
