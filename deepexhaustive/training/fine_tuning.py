@@ -1,5 +1,6 @@
 """Start from a trained model or encoder, and keep what it knows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +11,9 @@ from deepexhaustive.framework import chainer
 from deepexhaustive.inference.classifier import Classifier
 from deepexhaustive.inference.decoding import decode
 from deepexhaustive.model.engines import use_device
-from deepexhaustive.model.labels import Labels
+from deepexhaustive.model.labels import NO_ENTITY, Labels
 from deepexhaustive.model.operations import Engine
+from deepexhaustive.model.saved import SavedModel
 from deepexhaustive.model.targets import Taught
 from deepexhaustive.model.weights import get_weights, set_weights
 from deepexhaustive.text.examples import Example
@@ -32,11 +34,7 @@ def keep_old_types(
     labels, old = kept.extended(examples, job.data.combines_types), frozenset(kept.types)
     if not start or not any(example.unmarked & old for example in examples):
         return examples, labels, None
-    network = start.network()
-    network.to_device(use_device(device))
-    sentences, documents = [e.words for e in examples], [e.document for e in examples]
-    teacher = Classifier(network, start.encoder, start.labels, engine)
-    regions, found = teacher.candidates(sentences, documents, TAUGHT_ABOVE)
+    regions, found = _predictions(start, examples, engine, device)
 
     # Where it finds a mention on a span that the corpus gives a new type, the model needs both.
     both = [set(example.spans) for example in examples]
@@ -53,6 +51,29 @@ def keep_old_types(
             taught[rows, labels.number(tuple(shown))] += found[rows, label]
     examples = [replace(example, unmarked=example.unmarked - old) for example in examples]
     return examples, labels, Taught(regions, taught)
+
+
+def _predictions(
+    start: SavedModel, examples: Sequence[Example], engine: Engine, device: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """(K, 3) regions and their (K, C) probabilities: the mean of those with and without dropout.
+
+    Taught by either alone, the new model's recall of the old types drifts by several points.
+    """
+    network, random = start.network(), np.random.default_rng(0)
+    network.to_device(use_device(device))
+    teacher = Classifier(network, start.encoder, start.labels, engine)
+    sentences, size = [example.words for example in examples], start.settings.batch_size
+    with_dropout = start.encoder.training_batches(sentences, network)
+    regions, probabilities = [], []
+    for first in range(0, len(sentences), size):
+        batch = start.encoder.batch(sentences[first : first + size])
+        noisy = with_dropout(first + np.arange(batch.sentences.number), random)
+        found = (teacher.probabilities(batch) + teacher.probabilities(noisy)) / 2
+        kept = np.flatnonzero(found[:, NO_ENTITY] < 1 - TAUGHT_ABOVE)
+        regions.append(batch.locate(kept) + np.array([first, 0, 0]))
+        probabilities.append(found[kept])
+    return np.concatenate(regions), np.concatenate(probabilities)
 
 
 def copy_start(job: Job[Corpus], network: chainer.Chain, labels: Labels) -> None:
