@@ -57,13 +57,14 @@ Try and develop
                   and CUDA_MAJOR=12|13 the build of CuPy
   make test       run the tests
   make lint       check style and types
+  make biored     train the bundled model biored again, from pinned downloads
   make bench      measure speed and memory; downloads two transformers (0.53 GB)
   make test-gpu   run the GPU tests and the benchmark on a GPU
   make clean      remove $(VENV), builds and tools' caches; runs stay
 endef
 export HELP
 
-.PHONY: help $(REPRODUCE) run demo setup test lint bench test-gpu clean
+.PHONY: help $(REPRODUCE) run biored demo setup test lint bench test-gpu clean
 .NOTPARALLEL:
 
 help:
@@ -79,6 +80,10 @@ EXPERIMENTS = $(if $(filter-out %.toml,$(EXPERIMENT)),$(call argument,$(EXPERIME
 
 run: $(RUNTIME)
 	@$(BIN)/python -m reproduce run $(EXPERIMENTS) $(OPTIONS)
+
+biored: $(RUNTIME)
+	$(BIN)/python -m reproduce run experiments/biored.toml --seeds 3 --out runs/biored $(OPTIONS)
+	$(BIN)/python -m experiments.bundled_model biored runs/biored/biored-seed*
 
 demo: $(VENV)/.package
 	@$(BIN)/python -m experiments.demo

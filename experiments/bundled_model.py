@@ -1,19 +1,21 @@
-"""How the bundled model was made: `python -m experiments.bundled_model RUN_FOLDER…`.
+"""How a bundled model was made: `python -m experiments.bundled_model NAME RUN_FOLDER…`.
 
-The folders are the runs of `python -m reproduce.table2 --recipe pretrained --seeds 3`.
+For genia, the folders are the runs of `python -m reproduce.table2 --recipe pretrained --seeds 3`.
+`make biored` makes the other.
 """
 
 import sys
 from pathlib import Path
 
-from deepexhaustive.model.file import BUNDLED_MODEL, locate_model
+from deepexhaustive.model.file import locate_model
 from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.settings import BUNDLED_MODELS
 
 
-def main(*folders: str) -> None:
+def main(name: str, *folders: str) -> None:
     models = [SavedModel.load(locate_model(Path(folder))) for folder in folders]
     best_on_dev = max(models, key=lambda model: model.about.dev["f"])
-    best_on_dev.save(BUNDLED_MODEL, embed_vectors=False, compact=True)
+    best_on_dev.save(BUNDLED_MODELS[name], embed_vectors=False, compact=True)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,16 @@
-"""Our recipes on the versions of GENIA that later papers use."""
+"""Our recipes on the corpora that later papers use: two versions of GENIA, and BioRED."""
 
+from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import click
 
 from deepexhaustive.cli.command import Command
 from deepexhaustive.cli.options import RecipeChoice
+from deepexhaustive.errors import Error
 from reproduce.analysis.experiments import ScoredExperiment
-from reproduce.analysis.literature import BENCHMARKS, literature_experiments
+from reproduce.analysis.literature import BENCHMARKS, literature_experiments, resources
 from reproduce.cli.command import RENDERERS, format_options, render_tables
 from reproduce.cli.source import HELP, RunSource, refuse_failures, run_options
 from reproduce.pages import literature as pages
@@ -31,17 +34,24 @@ SEEDS = 3
 )
 @format_options(*RENDERERS, "csv", "json")
 def main(recipe: str | None, corpus: str | None, format_: str, as_json: bool, **given: Any) -> None:
-    """Train on each version of GENIA that later papers use, and show their results beside ours.
+    """Train on the corpora that later papers use, and show their results beside ours.
 
-    Those papers do not count the mentions that Sohrab and Miwa do, which moves F by a point or two.
+    On GENIA they do not count the mentions that Sohrab and Miwa do, which moves F by a point or two.
+    A row with a transformer takes most of an hour, so by default it has one seed.
     """
-    given["seeds"] = given["seeds"] or (None if given["recorded"] else SEEDS)
     options = RunSource(**given, recipe=recipe or "paper")
     options.check()
     experiments = literature_experiments(
         [corpus] if corpus else BENCHMARKS, recipe, options.overrides
     )
-    rows, failures = options.score(experiments, [pages.SPLIT])
+    if not experiments:
+        raise Error(f"{corpus} has a recipe of its own; leave out --recipe")
+    rows, failures = [], []
+    for slow, group in groupby(experiments, lambda each: resources(each.recipe)["transformer"]):
+        seeds = options.seeds or (None if options.recorded else 1 if slow else SEEDS)
+        scored, failed = replace(options, seeds=seeds).score(list(group), [pages.SPLIT])
+        rows += scored
+        failures += failed
     click.echo(_write(rows, "json" if as_json else format_), nl=False)
     refuse_failures(failures)
 

@@ -9,7 +9,7 @@ from deepexhaustive.model.file import BUNDLED_ENCODER
 from deepexhaustive.settings import Recipe
 from deepexhaustive.vectors.loading import BUNDLED
 from reproduce.runs.catalogue import experiment_file
-from reproduce.runs.experiment import Experiment, read_experiments
+from reproduce.runs.experiment import Experiment, first_stage, read_experiments
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Benchmark:
 
     published: Sequence[Published]
     notes: Sequence[str]
-    recipes: Sequence[str] = ("paper", "tuned", "pretrained")
+    recipes: Sequence[str] = ("paper", "tuned", "pretrained", "combined")
 
 
 # By the name of the corpus, which is also that of its file in experiments/.
@@ -52,6 +52,20 @@ BENCHMARKS = {
             "bundled word vectors.",
         ],
     ),
+    "biored": Benchmark(
+        [
+            Published("PubMedBERT-CRF (Luo et al., 2023)", 89.3, uses_transformer=True),
+            Published("AIONER (Luo et al., 2023)", 91.3, uses_transformer=True),
+        ],
+        [
+            "These are the runs behind the bundled model biored. They share one first stage. "
+            "AIONER also learns from other corpora.",
+            "We score spans of tokens, in sentences that no mention crosses.",
+            "The test abstracts, without labels, are in the text of our bundled word vectors and "
+            "encoder.",
+        ],
+        recipes=["pretrained"],
+    ),
 }
 
 
@@ -60,18 +74,21 @@ def literature_experiments(
     recipe: str | None = None,
     overrides: Mapping[str, Any] | None = None,
 ) -> list[Experiment]:
-    """Each corpus with each of its recipes, or with the one named."""
+    """Each corpus with each of its recipes, or with the one named, unless its file fixes another."""
     return [
         replace(experiment, name=f"{corpus}, {experiment.recipe_name}")
         for corpus in corpora
         for name in ([recipe] if recipe else BENCHMARKS[corpus].recipes)
         for experiment in read_experiments([experiment_file(corpus)], name, overrides)
+        if experiment.recipe_name == Path(name).name
     ]
 
 
 def resources(recipe: Recipe) -> dict[str, Any]:
     """Whether a recipe has a transformer, and what it learns from beyond the training split."""
     transformer = recipe.settings.transformer != "none"
+    if stage := first_stage(recipe):
+        return resources(stage.recipe) | {"extra_labels": f"those of the corpus {stage.corpus}"}
     text = [f"that of {recipe.settings.transformer}"] if transformer else []
     labels = "none"
     if recipe.vectors in BUNDLED:

@@ -22,7 +22,7 @@ from deepexhaustive.errors import Error
 from deepexhaustive.settings import RECIPES, load_recipe
 from reproduce.analysis.experiments import ScoredExperiment, score_rows
 from reproduce.analysis.hypotheses import CHOSEN, Diagnostic
-from reproduce.runs.experiment import Experiment, as_overrides, read_experiments
+from reproduce.runs.experiment import Experiment, as_overrides, first_stage, read_experiments
 from reproduce.runs.overlap import training_overlaps
 from reproduce.runs.results import Recorded, Results, changed_settings, recorded_runs
 
@@ -171,6 +171,7 @@ class RunSource:
             return score_rows(records, splits, stepwise), []
         from reproduce.runs.plan import plan_runs
 
+        experiments = list(map(self._after_first_stage, experiments))
         rows, seeds = len(experiments), self.seeds or 1
         parts = _counted(rows * seeds, "run"), _counted(rows, "row"), _counted(seeds, "seed")
         log.info("this needs %s (%s × %s)", *parts)
@@ -182,6 +183,16 @@ class RunSource:
         results = self._complete(runs)
         records = {each: results.runs(each.name) for each in experiments}
         return score_rows(records, splits, stepwise, overlaps), results.failures
+
+    def _after_first_stage(self, experiment: Experiment) -> Experiment:
+        """The experiment, once the one that its `init` may name is trained. All seeds share that."""
+        from reproduce.runs.plan import plan_runs
+
+        if not (stage := first_stage(experiment.recipe)):
+            return experiment
+        runs = plan_runs([stage], 1, self.out, self.engine)
+        refuse_failures(replace(self, retrain=False)._complete(runs).failures)
+        return replace(experiment, recipe=replace(experiment.recipe, init=runs[0].folder))
 
     def check(self) -> None:
         """Refuse a bad recipe, and what cannot go with `--recorded`."""

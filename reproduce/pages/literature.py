@@ -46,7 +46,7 @@ def _table(corpus: str, ours: Sequence[ScoredExperiment], only_f: bool) -> Table
         for row in ours
     ]
     cells += [
-        [system.name, "yes" if system.uses_transformer else "no", "", "", f"{system.f:.2f}", ""]
+        [system.name, "yes" if system.uses_transformer else "no", "", "", str(system.f), ""]
         for system in BENCHMARKS[corpus].published
     ]
     table = Table(columns("System", "Transformer", text=True) + columns(*"PRF", INTERVAL), cells)

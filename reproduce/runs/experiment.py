@@ -131,6 +131,16 @@ def read_experiments(
     return experiments
 
 
+def first_stage(recipe: Recipe) -> Experiment | None:
+    """The experiment whose model a recipe starts from, if its `init` is an experiment's file."""
+    if not recipe.init or recipe.init.suffix.lower() != ".toml":
+        return None
+    stage, *others = read_experiments([recipe.init])
+    if others or (stage.recipe.init and stage.recipe.init.suffix.lower() == ".toml"):
+        raise Error(f"{recipe.init}: a first stage must be one row, with no stage before it")
+    return stage
+
+
 def as_overrides(
     settings: Mapping[str, Any], epochs: int | None, vectors: str | None
 ) -> dict[str, Any]:
