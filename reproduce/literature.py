@@ -36,7 +36,7 @@ SEEDS = 3
 def main(recipe: str | None, corpus: str | None, format_: str, as_json: bool, **given: Any) -> None:
     """Train on the corpora that later papers use, and show their results beside ours.
 
-    On GENIA they do not count the mentions that Sohrab and Miwa do, which moves F by a point or two.
+    On GENIA they count other mentions than Sohrab and Miwa do, which moves F by a point or two.
     A row with a transformer takes most of an hour, so by default it has one seed.
     """
     options = RunSource(**given, recipe=recipe or "paper")

@@ -74,7 +74,7 @@ def literature_experiments(
     recipe: str | None = None,
     overrides: Mapping[str, Any] | None = None,
 ) -> list[Experiment]:
-    """Each corpus with each of its recipes, or with the one named, unless its file fixes another."""
+    """Each corpus with each of its recipes, or the one named, unless its file fixes another."""
     return [
         replace(experiment, name=f"{corpus}, {experiment.recipe_name}")
         for corpus in corpora
