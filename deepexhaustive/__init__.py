@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from deepexhaustive.evaluation import evaluate
     from deepexhaustive.formats import read, write
     from deepexhaustive.scoring.comparison import compare
-    from deepexhaustive.scoring.documents import score
+    from deepexhaustive.scoring.scorer import score
     from deepexhaustive.tagger import Tagger
-    from deepexhaustive.training.train import train
+    from deepexhaustive.training.api import train
 
 __version__ = "1.0.0"
 __all__ = [
@@ -40,8 +40,8 @@ _HOMES = {
     "compare": "scoring.comparison",
     "evaluate": "evaluation",
     "read": "formats",
-    "score": "scoring.documents",
-    "train": "training.train",
+    "score": "scoring.scorer",
+    "train": "training.api",
     "write": "formats",
 }
 

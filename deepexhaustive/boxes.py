@@ -50,7 +50,7 @@ _SALT = "72195"
 _TONES = ((0.45, 0.85), (0.5, 0.55), (0.58, 0.8))  # lightness and saturation
 
 
-class Annotated(Protocol):
+class AnnotatedText(Protocol):
     """A text with its `Mention`s."""
 
     @property
@@ -71,7 +71,7 @@ class Mark(NamedTuple):
         return self.mention.type + "…" * self.continues
 
 
-def nest(document: Annotated, left_out: Counter[str] | None = None) -> Iterator[str | Mark]:
+def nest(document: AnnotatedText, left_out: Counter[str] | None = None) -> Iterator[str | Mark]:
     """Text and marks in reading order. A mention that crosses another is cut into pieces."""
     mentions, left_out = document.mentions, Counter() if left_out is None else left_out
     waiting = [
@@ -103,7 +103,7 @@ def nest(document: Annotated, left_out: Counter[str] | None = None) -> Iterator[
 
 
 def draw(
-    document: Annotated,
+    document: AnnotatedText,
     attributes: Callable[[Mark, int], str],
     left_out: Counter[str] | None = None,
     label: Callable[[Mark], str] = lambda _: "",
@@ -202,7 +202,7 @@ class _Excerpt(NamedTuple):
     mentions: Sequence[Any]
 
 
-def notebook_html(title: str, document: Annotated) -> str:
+def notebook_html(title: str, document: AnnotatedText) -> str:
     """Styles are inline and types are text, as notebooks drop style sheets of untrusted output."""
 
     def attributes(mark: Mark, _height: int) -> str:

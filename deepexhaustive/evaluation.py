@@ -6,7 +6,6 @@ from collections import Counter
 from dataclasses import replace
 
 from deepexhaustive.errors import Error
-from deepexhaustive.scoring.documents import make_report, token_source
 from deepexhaustive.scoring.fingerprints import training_fingerprint, training_overlap
 from deepexhaustive.scoring.inputs import (
     GENIA_PREFIX,
@@ -20,6 +19,7 @@ from deepexhaustive.scoring.inputs import (
     without_prefix,
 )
 from deepexhaustive.scoring.report import Report, name_of
+from deepexhaustive.scoring.scorer import make_report, token_source
 from deepexhaustive.tagger import Tagger
 from deepexhaustive.text.examples import count_too_long, to_examples, warn_about
 from deepexhaustive.type_selection import Types, parse_types

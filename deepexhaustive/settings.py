@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from deepexhaustive.errors import Error
-from deepexhaustive.runtime.folders import expand_home
+from deepexhaustive.runtime.user_folders import expand_home
 
 ASSETS = Path(__file__).parent / "assets"
 BUNDLED_MODELS = {name: ASSETS / f"{name}.safetensors" for name in ("genia", "biored")}

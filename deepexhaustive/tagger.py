@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 from deepexhaustive.documents import Document, Mention, from_tokens
 from deepexhaustive.errors import Error
 from deepexhaustive.inference.pipeline import Pipeline
-from deepexhaustive.model.file import locate_model
+from deepexhaustive.model.metadata import locate_model
 from deepexhaustive.text.languages import checked_language
 from deepexhaustive.type_selection import Types, parse_types
 

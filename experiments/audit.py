@@ -21,7 +21,7 @@ from reproduce.analysis.hypotheses import (
     rank_hypotheses,
     save_counts,
 )
-from reproduce.cli.source import HELP, RunSource, refuse_failures, run_options
+from reproduce.cli.run_source import HELP, RunSource, refuse_failures, run_options
 from reproduce.runs import catalogue
 from reproduce.runs.results import Results
 from reproduce.tables import PAPER

@@ -11,8 +11,7 @@ from deepexhaustive.corpora.genia import ARCHIVE, GENIA_TRAIN_SENTENCES
 from deepexhaustive.formats import read
 from deepexhaustive.text.examples import Example
 from deepexhaustive.text.tokens import TOKENISERS
-from deepexhaustive.vectors.training import read_lines, train_vectors
-from deepexhaustive.vectors.writing import write_vectors
+from deepexhaustive.vectors.training import read_lines, train_vectors, write_vectors
 
 OPTIONS = {
     "medline": {"passes": 5, "window": 5},

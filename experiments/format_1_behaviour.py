@@ -7,11 +7,11 @@ those files will pass as that code's.
 import json
 from itertools import product
 
-from deepexhaustive.model.behaviour import FORMAT_1_BEHAVIOUR, family, family_scores
-from deepexhaustive.model.file import Behaviour
-from deepexhaustive.model.operations import STOCK
+from deepexhaustive.model.engine import STOCK
+from deepexhaustive.model.metadata import Behaviour
+from deepexhaustive.model.reference_scores import FORMAT_1_BEHAVIOUR, family, family_scores
 from deepexhaustive.settings import Settings
-from deepexhaustive.training.behaviour import TrainingCode, format_1_sample
+from deepexhaustive.training.edited_code import TrainingCode, format_1_sample
 
 HEADS = [
     Settings(hidden_units=1),

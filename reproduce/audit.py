@@ -7,10 +7,10 @@ import click
 from deepexhaustive.cli.command import Command
 from reproduce.analysis.audit import Audit
 from reproduce.cli.command import RENDERERS, format_options
-from reproduce.cli.source import HELP, RunSource, run_options
+from reproduce.cli.run_source import HELP, RunSource, run_options
 from reproduce.pages.audit import audit_page
-from reproduce.pages.data import audit_as_dict
-from reproduce.render.data import rounded, to_json
+from reproduce.pages.machine_readable import audit_as_dict
+from reproduce.render.json_csv import rounded, to_json
 from reproduce.tables import EXPERIMENTS, PAPER
 
 

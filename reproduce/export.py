@@ -7,12 +7,12 @@ import click
 from deepexhaustive import corpora
 from deepexhaustive.cli.command import Command
 from deepexhaustive.errors import Error, printable
-from deepexhaustive.formats.names import WRITABLE
+from deepexhaustive.formats.registry import WRITABLE
 from deepexhaustive.runtime.receipts import writing_into
 from deepexhaustive.settings import RECIPES
-from reproduce.cli.source import HELP
+from reproduce.cli.run_source import HELP
 from reproduce.runs import catalogue
-from reproduce.runs.outputs import write_gold, write_predictions
+from reproduce.runs.predictions import write_gold, write_predictions
 from reproduce.runs.results import Recorded
 
 

@@ -12,9 +12,9 @@ from deepexhaustive.errors import Error
 from reproduce.analysis.experiments import ScoredExperiment
 from reproduce.analysis.literature import BENCHMARKS, literature_experiments, resources
 from reproduce.cli.command import RENDERERS, format_options, render_tables
-from reproduce.cli.source import HELP, RunSource, refuse_failures, run_options
+from reproduce.cli.run_source import HELP, RunSource, refuse_failures, run_options
 from reproduce.pages import literature as pages
-from reproduce.render.data import to_json
+from reproduce.render.json_csv import to_json
 
 SEEDS = 3
 

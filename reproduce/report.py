@@ -9,7 +9,7 @@ from deepexhaustive.cli.command import Command
 from deepexhaustive.errors import printable
 from deepexhaustive.runtime.files import replacing
 from reproduce.analysis.audit import Audit
-from reproduce.cli.source import HELP, RunSource, run_options
+from reproduce.cli.run_source import HELP, RunSource, run_options
 from reproduce.pages import docs
 from reproduce.pages.report import report_page
 from reproduce.render import html

@@ -10,11 +10,11 @@ from deepexhaustive.cli.options import RecipeChoice
 from deepexhaustive.errors import Error
 from reproduce.analysis.experiments import ScoredExperiment
 from reproduce.cli.command import RENDERERS, format_options, render_tables
-from reproduce.cli.source import HELP, RunSource, refuse_failures, run_options
+from reproduce.cli.run_source import HELP, RunSource, refuse_failures, run_options
 from reproduce.pages import experiments as pages
-from reproduce.render.data import to_json
+from reproduce.render.json_csv import to_json
 from reproduce.runs.experiment import MAX_RUNS
-from reproduce.runs.outputs import export_runs
+from reproduce.runs.predictions import export_runs
 
 PLOT_SUFFIXES = (".svg", ".pdf", ".png")
 _HELP = f"""Train the experiments of some TOML files, and compare each with the first.

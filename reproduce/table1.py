@@ -3,11 +3,11 @@
 from typing import Any
 
 from deepexhaustive.errors import Error
+from deepexhaustive.scoring.corpus_statistics import describe_splits
 from deepexhaustive.scoring.signature import Signature
-from deepexhaustive.scoring.statistics import describe_splits
-from reproduce.analysis.filled import FilledRow, FilledTable
+from reproduce.analysis.filled_tables import FilledRow, FilledTable
 from reproduce.analysis.hypotheses import Diagnostic
-from reproduce.analysis.specs import TableSpec
+from reproduce.analysis.table_specs import TableSpec
 from reproduce.cli.command import table_command
 from reproduce.published import TABLE1, TABLE4
 from reproduce.runs.catalogue import load_corpus

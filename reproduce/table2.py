@@ -2,7 +2,7 @@
 
 from reproduce.analysis.claims import MARGIN, Claim
 from reproduce.analysis.measures import HEADLINE_ROW
-from reproduce.analysis.specs import RowSpec, TableSpec, rows_beyond_the_paper
+from reproduce.analysis.table_specs import RowSpec, TableSpec, rows_beyond_the_paper
 from reproduce.cli.command import table_command
 from reproduce.published import TABLE2
 

@@ -2,7 +2,7 @@
 
 from reproduce.analysis.claims import Claim
 from reproduce.analysis.measures import Measure
-from reproduce.analysis.specs import RowSpec, TableSpec
+from reproduce.analysis.table_specs import RowSpec, TableSpec
 from reproduce.cli.command import table_command
 from reproduce.published import TABLE4
 

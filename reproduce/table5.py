@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from deepexhaustive.training.record import Record
 from reproduce.analysis.claims import MARGIN, Claim, TestedClaim, verdict
 from reproduce.analysis.measures import REGION_SIZES, coverage
-from reproduce.analysis.specs import RowSpec, TableSpec
+from reproduce.analysis.table_specs import RowSpec, TableSpec
 from reproduce.cli.command import table_command
 from reproduce.published import TABLE5, Figures
 from reproduce.runs.results import Results

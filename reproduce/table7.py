@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from reproduce.analysis.claims import MARGIN, Claim
 from reproduce.analysis.measures import Measure
-from reproduce.analysis.specs import RowSpec, TableSpec, rows_beyond_the_paper
+from reproduce.analysis.table_specs import RowSpec, TableSpec, rows_beyond_the_paper
 from reproduce.cli.command import table_command
 from reproduce.published import GRIDACH_F, TABLE7
 

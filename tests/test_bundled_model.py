@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive import Tagger
-from deepexhaustive.model.file import BUNDLED_MODEL
-from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.model.metadata import BUNDLED_MODEL
+from deepexhaustive.model.saved_model import SavedModel
 from experiments import model_card
 from reproduce.runs.results import Recorded
 from tests import manual

@@ -11,7 +11,7 @@ from deepexhaustive.model.encoders.lstm import LstmEncoder
 from deepexhaustive.settings import load_recipe
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.job import Job
-from deepexhaustive.training.run import RunOptions, run
+from deepexhaustive.training.loop import RunOptions, run
 from deepexhaustive.vectors.table import Vectors
 
 NAMES = ["Abl", "Myc", "Ras", "Src", "Jun", "kappaB"]

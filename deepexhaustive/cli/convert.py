@@ -6,12 +6,12 @@ from typing import Any
 import click
 
 from deepexhaustive import formats
-from deepexhaustive.cli.options import types_option
-from deepexhaustive.cli.reading_options import reading_options, table_options
+from deepexhaustive.cli.command import Command
+from deepexhaustive.cli.options import reading_options, table_options, types_option
 from deepexhaustive.errors import Error
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("sources", metavar="IN...", nargs=-1, required=True)
 @click.argument("target", metavar="OUT")
 @click.option("--from", "from_", type=click.Choice(formats.READABLE), help="IN's format.")

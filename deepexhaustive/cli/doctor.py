@@ -2,10 +2,11 @@
 
 import click
 
+from deepexhaustive.cli.command import Command
 from deepexhaustive.errors import Error, printable
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option(
     "--gpu",
     type=click.IntRange(min=0),

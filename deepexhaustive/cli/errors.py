@@ -13,8 +13,7 @@ from typing import NoReturn
 import click
 from click.exceptions import NoArgsIsHelpError
 
-from deepexhaustive.errors import explain, printable
-from deepexhaustive.runtime.messages import StandardErrorHandler
+from deepexhaustive.errors import StandardErrorHandler, explain, printable
 
 
 @contextmanager

@@ -6,11 +6,12 @@ from typing import Any
 import click
 
 from deepexhaustive.cli import options, reports
-from deepexhaustive.cli.reading_options import reading_options
-from deepexhaustive.formats.names import ANNOTATED
+from deepexhaustive.cli.command import Command
+from deepexhaustive.cli.options import reading_options
+from deepexhaustive.formats.registry import ANNOTATED
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("gold", nargs=-1, required=True)
 @options.model_option
 @click.option("--from", "format", type=click.Choice(ANNOTATED), help="The format of GOLD.")

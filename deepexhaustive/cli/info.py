@@ -4,10 +4,13 @@ import json
 
 import click
 
+from deepexhaustive.cli.command import Command
+from deepexhaustive.cli.reports import json_option
 
-@click.command()
+
+@click.command(cls=Command)
 @click.argument("model", required=False)
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def info(model: str | None, as_json: bool) -> None:
     """Show a model's types, settings, data, dev scores and format version.
 
@@ -18,7 +21,7 @@ def info(model: str | None, as_json: bool) -> None:
       deepexhaustive info my-model
     """
     from deepexhaustive.formats.common.display import visible
-    from deepexhaustive.model.file import describe_file, locate_model
+    from deepexhaustive.model.metadata import describe_file, locate_model
 
     facts = describe_file(locate_model(model))
     if as_json:

@@ -5,7 +5,6 @@ from importlib import import_module
 import click
 
 from deepexhaustive import __version__
-from deepexhaustive.cli.command import Command
 from deepexhaustive.cli.errors import plain_messages
 
 # Each is a module of this package that holds a command of the same name.
@@ -31,8 +30,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        plain = getattr(import_module(f"deepexhaustive.cli.{cmd_name}"), cmd_name)
-        return Command(cmd_name, plain.context_settings, plain.callback, plain.params, plain.help)
+        return getattr(import_module(f"deepexhaustive.cli.{cmd_name}"), cmd_name)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with plain_messages():  # --help and --version print from here

@@ -1,12 +1,16 @@
-"""Options that several commands share."""
+"""Options that several commands share. Those for reading match the keywords of `formats.read`."""
 
+import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from deepexhaustive.errors import Error
 from deepexhaustive.settings import RECIPES, parse_assignments
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
 class RecipeChoice(click.Choice[str]):
@@ -80,3 +84,45 @@ types_option = click.option(
     metavar="A,B=A,…",
     help="Keep only these types, and rename those with =, as in Gene,FamilyName=Gene.",
 )
+
+
+def _split_names(_context: click.Context, _option: click.Parameter, names: str | None) -> Any:
+    """Also takes a list as Python prints it."""
+    if names is None:
+        return None
+    listed = re.split("," if "," in names else r"\s+", names.strip("[] \n"))
+    return [name.strip(" \n'\"") for name in listed]
+
+
+skip_bad_option = click.option(
+    "--skip-bad", is_flag=True, help="Skip and count bad records, instead of stopping."
+)
+tag_names_option = click.option(
+    "--tag-names",
+    metavar="O,B-X,…",
+    callback=_split_names,
+    help="The names, in order, of tags that a file gives as numbers.",
+)
+
+
+_text_field_option = click.option(
+    "--text-field",
+    metavar="NAME",
+    multiple=True,
+    callback=lambda _context, _option, names: names[0] if len(names) == 1 else names or None,
+    help="A table's field of texts; repeat it to join several.  "
+    "[default: text, or title and abstract, …]",
+)
+_id_field_option = click.option(
+    "--id-field", metavar="NAME", help="Its field of ids.  [default: id, pmid, …, or row numbers]"
+)
+
+
+def table_options(command: _Command) -> _Command:
+    """Give a command the parameters `text_field` and `id_field`."""
+    return _text_field_option(_id_field_option(command))
+
+
+def reading_options(command: _Command) -> _Command:
+    """Give a command the parameters `skip_bad` and `tag_names`."""
+    return skip_bad_option(tag_names_option(command))

@@ -8,14 +8,15 @@ from typing import Any
 import click
 
 from deepexhaustive.cli import options
+from deepexhaustive.cli.command import Command
 from deepexhaustive.errors import printable
-from deepexhaustive.formats.names import READABLE
+from deepexhaustive.formats.registry import READABLE
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 
 log = logging.getLogger(__name__)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument(
     "texts", nargs=-1, required=True, type=click.Path(exists=True, allow_dash=True, path_type=Path)
 )
@@ -78,11 +79,11 @@ def pretrain(
     from deepexhaustive.corpora.unlabelled import UnlabelledText
     from deepexhaustive.devices import choose_device
     from deepexhaustive.formats import stream
-    from deepexhaustive.model.file import MODEL_NAME
+    from deepexhaustive.model.metadata import MODEL_NAME
     from deepexhaustive.settings import load_recipe
     from deepexhaustive.text.languages import checked_language
     from deepexhaustive.training.job import make_job
-    from deepexhaustive.training.run import RunOptions, run
+    from deepexhaustive.training.loop import RunOptions, run
     from deepexhaustive.vectors.loading import BUNDLED
 
     chosen, device = load_recipe(recipe, **settings), choose_device(device)

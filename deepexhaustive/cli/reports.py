@@ -1,7 +1,8 @@
-"""The options and the output that `score`, `evaluate` and `compare` share."""
+"""Print scores, errors and tables, and the options that choose their form."""
 
 import json
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -76,11 +77,20 @@ def _named(report: "Report") -> "Report":
 
 def print_tables(tables: Iterable["Table"], notes: Iterable[str]) -> None:
     """Print tables, and the lines that stand under them."""
-    from deepexhaustive.cli.tables import show
+    from rich.console import Console
 
+    console = Console(width=None if sys.stdout.isatty() else 200)
     for table in tables:
-        show(table)
+        console.print(table)
+        console.print()
     _print_lines(notes)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print rows of a name and its figures."""
+    from deepexhaustive.scoring.tables import Table, columns
+
+    print_tables([Table(columns(*headings), list(rows))], [])
 
 
 def _print_lines(lines: Iterable[str]) -> None:

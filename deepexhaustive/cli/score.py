@@ -6,11 +6,12 @@ from typing import Any
 import click
 
 from deepexhaustive.cli import options, reports
-from deepexhaustive.cli.reading_options import reading_options
-from deepexhaustive.formats.names import ANNOTATED
+from deepexhaustive.cli.command import Command
+from deepexhaustive.cli.options import reading_options
+from deepexhaustive.formats.registry import ANNOTATED
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("files", nargs=-1, required=True, metavar="GOLD... [PREDICTED]")
 @click.option("--from", "format", type=click.Choice(ANNOTATED), help="The format of all the files.")
 @reading_options
@@ -41,7 +42,7 @@ def score(
       deepexhaustive score test.conll predicted.jsonl --errors
     """
     from deepexhaustive.formats import read_annotated, read_gold_and_predicted
-    from deepexhaustive.scoring import documents
+    from deepexhaustive.scoring import scorer
 
     if len(files) > 1:
         sides = read_annotated(files[:-1], **reading), read_annotated(files[-1], **reading)
@@ -51,5 +52,5 @@ def score(
         click.echo("one file: its last two tag columns are taken as gold and predicted", err=True)
     else:
         raise click.UsageError("give PREDICTED too; a single file must be columns of named tags")
-    report = documents.score(*sides, types=types)
+    report = scorer.score(*sides, types=types)
     reports.show_report(report, as_json=as_json, errors=errors, page=page)

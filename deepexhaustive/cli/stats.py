@@ -7,16 +7,17 @@ from typing import Any
 import click
 
 from deepexhaustive import formats
-from deepexhaustive.cli.options import types_option
-from deepexhaustive.cli.reading_options import reading_options
+from deepexhaustive.cli.command import Command
+from deepexhaustive.cli.options import reading_options, types_option
+from deepexhaustive.cli.reports import json_option, print_table
 
 _TOTALS = ("documents", "sentences", "tokens", "mentions", "distinct", "discontinuous", "inner")
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("files", nargs=-1, required=True)
 @click.option("--from", "format", type=click.Choice(formats.READABLE), help="The files' format.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @reading_options
 @types_option
 def stats(
@@ -31,8 +32,8 @@ def stats(
     Example:
       deepexhaustive stats train.conll
     """
-    from deepexhaustive.corpora.own import OwnCorpus
-    from deepexhaustive.scoring.statistics import describe_corpus
+    from deepexhaustive.corpora.user_corpus import UserCorpus
+    from deepexhaustive.scoring.corpus_statistics import describe_corpus
     from deepexhaustive.text.examples import warn_about
     from deepexhaustive.text.tokens import DEFAULT_TOKENISER
     from deepexhaustive.type_selection import parse_types
@@ -40,7 +41,7 @@ def stats(
     skipped_mentions: Counter[str] = Counter()
     selection, documents = parse_types(types), list(formats.stream_corpus(files, format, **reading))
     has_mentions = any(document.mentions for document in documents)
-    tokeniser = OwnCorpus(documents).suitable_tokeniser() if has_mentions else DEFAULT_TOKENISER
+    tokeniser = UserCorpus(documents).suitable_tokeniser() if has_mentions else DEFAULT_TOKENISER
     if selection:
         documents = list(selection.apply_to_all(documents, "the corpus"))
     counts = describe_corpus(documents, skipped_mentions, tokeniser)
@@ -52,8 +53,6 @@ def stats(
 
 
 def _print(counts: dict[str, Any]) -> None:
-    from deepexhaustive.cli.tables import print_table
-
     totals = [(name, counts[name]) for name in _TOTALS]
     print_table(("Corpus", "Count"), [*totals, ("layers of nesting", counts["depth"])])
     if not counts["mentions"]:

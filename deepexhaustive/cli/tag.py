@@ -7,12 +7,13 @@ from typing import Any
 import click
 
 from deepexhaustive.cli import options
-from deepexhaustive.cli.reading_options import skip_bad_option, table_options
+from deepexhaustive.cli.command import Command
+from deepexhaustive.cli.options import skip_bad_option, table_options
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.names import READABLE, WRITABLE
+from deepexhaustive.formats.registry import READABLE, WRITABLE
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("files", nargs=-1, type=click.Path(path_type=Path, allow_dash=True))
 @options.model_option
 @click.option("--from", "source_format", type=click.Choice(READABLE), help="The input's format.")
@@ -90,7 +91,7 @@ def tag(
     """
     from deepexhaustive.formats.writing import format_of
     from deepexhaustive.inference.task import STANDARD_STREAM, TaggingTask, tag_into
-    from deepexhaustive.model.file import locate_model
+    from deepexhaustive.model.metadata import locate_model
     from deepexhaustive.text.languages import checked_language
     from deepexhaustive.type_selection import parse_types
 

@@ -6,13 +6,14 @@ from typing import Any
 import click
 
 from deepexhaustive.cli import options
-from deepexhaustive.cli.reading_options import reading_options
+from deepexhaustive.cli.command import Command
+from deepexhaustive.cli.options import reading_options
 from deepexhaustive.errors import Error, printable
-from deepexhaustive.formats.names import ANNOTATED
+from deepexhaustive.formats.registry import ANNOTATED
 from deepexhaustive.settings import MAX_REGION
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("data", metavar="TRAIN...", nargs=-1, required=True)
 @click.option(
     "--dev",
@@ -67,8 +68,8 @@ def train(dev: tuple[str, ...], marks: tuple[str, ...], **arguments: Any) -> Non
       deepexhaustive train train.conll --dev dev.conll --out my-model
       deepexhaustive train old.conll new/ --set lstm_units=300 --out wider
     """
-    from deepexhaustive.model.file import MODEL_NAME
-    from deepexhaustive.training import train as training
+    from deepexhaustive.model.metadata import MODEL_NAME
+    from deepexhaustive.training import api
 
     if marks != ("all",) and not all("=" in each for each in marks):
         raise Error("--marks reads FILE=TYPES, as in a.conll=Gene,Disease, or is all")
@@ -77,5 +78,5 @@ def train(dev: tuple[str, ...], marks: tuple[str, ...], **arguments: Any) -> Non
         if marks == ("all",)
         else {each.rpartition("=")[0]: each.rpartition("=")[2] for each in marks}
     )
-    training.train(dev=dev or None, marks=stated, **arguments)
+    api.train(dev=dev or None, marks=stated, **arguments)
     click.echo(printable(str(arguments["out"] / MODEL_NAME)))

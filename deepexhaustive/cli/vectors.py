@@ -4,14 +4,15 @@ from pathlib import Path
 
 import click
 
+from deepexhaustive.cli.command import Command
 from deepexhaustive.errors import printable
-from deepexhaustive.formats.names import READABLE
+from deepexhaustive.formats.registry import READABLE
 
 _FILE = click.Path(exists=True, allow_dash=True, path_type=Path)
 _COUNT = click.IntRange(min=1)
 
 
-@click.command(context_settings={"show_default": True})
+@click.command(cls=Command, context_settings={"show_default": True})
 @click.argument("texts", nargs=-1, required=True, type=_FILE)
 @click.option(
     "--out",
@@ -46,8 +47,7 @@ def vectors(
       deepexhaustive vectors abstracts.txt.gz --out my-vectors.safetensors
     """
     from deepexhaustive.formats.common.paths import compression
-    from deepexhaustive.vectors.training import read_lines, train_vectors
-    from deepexhaustive.vectors.writing import write_vectors
+    from deepexhaustive.vectors.training import read_lines, train_vectors, write_vectors
 
     if compression(out):
         raise click.BadParameter("vectors are written uncompressed", param_hint="--out")

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from deepexhaustive.errors import Error
 from deepexhaustive.runtime.files import file_digest, replacing
-from deepexhaustive.runtime.folders import DATA_VARIABLE, cache_folder, data_folder
+from deepexhaustive.runtime.user_folders import DATA_VARIABLE, cache_folder, data_folder
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from deepexhaustive.corpora.corpus import Corpus
-from deepexhaustive.corpora.holding_out import divide, draw_units
-from deepexhaustive.corpora.own import OwnCorpus
+from deepexhaustive.corpora.dev_split import divide, draw_units
+from deepexhaustive.corpora.user_corpus import UserCorpus
 from deepexhaustive.documents import Document
 from deepexhaustive.text.examples import to_examples
 from deepexhaustive.text.tokens import DEFAULT_TOKENISER, TOKENISERS
@@ -15,7 +15,7 @@ from deepexhaustive.text.tokens import DEFAULT_TOKENISER, TOKENISERS
 _UNDETERMINED = "und"
 
 
-def earlier_corpora(own: OwnCorpus, tokeniser: str | None) -> list[Corpus]:
+def earlier_corpora(own: UserCorpus, tokeniser: str | None) -> list[Corpus]:
     """`tokeniser` is that of the model to start from, if there is one."""
     if own.types or own.marks.stated:
         return []

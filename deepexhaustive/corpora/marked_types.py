@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Self
 
 from deepexhaustive.errors import Error
-from deepexhaustive.runtime.folders import expand_home
+from deepexhaustive.runtime.user_folders import expand_home
 from deepexhaustive.text.examples import Example
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ ENOUGH_TOKENS, ENOUGH_SHARE = 10_000, 0.1
 
 
 @dataclass(frozen=True)
-class Marks:
+class MarkedTypes:
     """What the user says that files or folders mark. A path or types of None mean all."""
 
     stated: tuple[tuple[Path | None, frozenset[str] | None], ...] = ()
@@ -52,7 +52,7 @@ class Marks:
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class FileExamples:
     """The examples of one file. One that is not `annotated` has no mention of any type."""
 
     path: Path | None
@@ -82,8 +82,8 @@ class Source:
 
 
 def unmarked_types(
-    splits: Sequence[list[Source]], known: set[str], marks: Marks
-) -> dict[Source, frozenset[str]]:
+    splits: Sequence[list[FileExamples]], known: set[str], marks: MarkedTypes
+) -> dict[FileExamples, frozenset[str]]:
     """The types that each source does not mark, which are also reported.
 
     The first of `splits` is the training data. `known` are the types of a model to fine-tune:
@@ -114,8 +114,8 @@ def unmarked_types(
 
 
 def _absent_beyond_chance(
-    sources: list[Source], pool: list[Source]
-) -> Iterator[tuple[list[Source], set[str]]]:
+    sources: list[FileExamples], pool: list[FileExamples]
+) -> Iterator[tuple[list[FileExamples], set[str]]]:
     """Each large file and folder among `sources`, with the types of `pool` that it cannot mark."""
     passages = [passage for source in pool for passage in source.passages]
     holding = Counter(type_ for passage in passages for type_ in passage)
@@ -137,7 +137,7 @@ def _chance_of_none(drawn: int, holding: int, total: int) -> float:
     return math.prod((total - drawn - k) / (total - k) for k in range(holding))
 
 
-def _report(unmarked: Mapping[Source, set[str]], known: set[str]) -> None:
+def _report(unmarked: Mapping[FileExamples, set[str]], known: set[str]) -> None:
     files = defaultdict(list)
     for source, types in unmarked.items():
         if types and source.examples:

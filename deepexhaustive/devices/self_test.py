@@ -8,14 +8,14 @@ import numpy as np
 
 from deepexhaustive.devices.sample_transformer import write_sample
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.behaviour import WORDS, sample_encoder
+from deepexhaustive.model.backend import use_device
 from deepexhaustive.model.encoders.base import Encoder
 from deepexhaustive.model.encoders.transformer import TransformerEncoder
-from deepexhaustive.model.engines import use_device
-from deepexhaustive.model.fused.agreement import close, head_agrees, loss_agrees
+from deepexhaustive.model.engine import STOCK, Engine
 from deepexhaustive.model.fused.engine import FusedEngine
+from deepexhaustive.model.fused.kernel_check import close, head_agrees, loss_agrees
 from deepexhaustive.model.network import cross_entropy, make_optimiser
-from deepexhaustive.model.operations import STOCK, Engine
+from deepexhaustive.model.reference_scores import WORDS, sample_encoder
 from deepexhaustive.model.targets import Targets
 from deepexhaustive.model.transformer.hub import locate
 from deepexhaustive.model.weights import get_weights, parameters, seeded_chainer, to_host

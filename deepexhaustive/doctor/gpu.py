@@ -10,7 +10,7 @@ from deepexhaustive.devices import cards, self_test_problem
 from deepexhaustive.doctor import Finding
 from deepexhaustive.errors import explain
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.engines import choose_engine, use_device
+from deepexhaustive.model.backend import choose_engine, use_device
 from deepexhaustive.settings import load_recipe
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.job import Job, make_job

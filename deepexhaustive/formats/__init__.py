@@ -2,13 +2,12 @@
 
 A reader is `read(file: InputFile)`, which yields documents. A writer is
 `render(documents, left_out)`, which yields text or bytes and counts in `left_out` what its format
-cannot hold. `names` lists them all, `detection` tells which one a file is in, `folders` says which
-files make up a corpus, and `common` holds the helpers.
+cannot hold. `registry` lists them all, `detection` tells which one a file is in, `folders` says
+which files make up a corpus, and `common` holds the helpers.
 """
 
-from deepexhaustive.formats.common.checks import checked_documents
+from deepexhaustive.formats.common.validation import checked_documents
 from deepexhaustive.formats.folders import Paths, corpus_files, files_of
-from deepexhaustive.formats.names import READABLE, WRITABLE
 from deepexhaustive.formats.reading import (
     read,
     read_annotated,
@@ -16,6 +15,7 @@ from deepexhaustive.formats.reading import (
     stream,
     stream_corpus,
 )
+from deepexhaustive.formats.registry import READABLE, WRITABLE
 from deepexhaustive.formats.writing import write
 
 __all__ = [

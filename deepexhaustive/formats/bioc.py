@@ -29,7 +29,7 @@ class _Passage(NamedTuple):
     is_sentence: bool
 
 
-class _Layout(NamedTuple):
+class _JoinedPassages(NamedTuple):
     """A document's text, its annotations counted from that text's start, and its passages."""
 
     text: str
@@ -126,7 +126,7 @@ def _annotation(node: Node, file: InputFile) -> Annotation:
     return Annotation(fragments, type_, node.get("text"))
 
 
-def _lay_out(passages: list[_Passage], loose: list[Annotation], unit: str) -> _Layout:
+def _lay_out(passages: list[_Passage], loose: list[Annotation], unit: str) -> _JoinedPassages:
     """Join the passages, with `unit` as what offsets count."""
     parts, annotations = [], []
     places: list[Sentence] = []
@@ -150,7 +150,7 @@ def _lay_out(passages: list[_Passage], loose: list[Annotation], unit: str) -> _L
         start = min(annotation.fragments, default=(0, 0))[0]
         nearest = max(bisect_right(origins, start) - 1, 0)
         annotations.append(_shifted(annotation, shifts[nearest] if shifts else 0))
-    return _Layout("".join(parts), annotations, places, misplaced)
+    return _JoinedPassages("".join(parts), annotations, places, misplaced)
 
 
 def _agreement(passage: _Passage, origin: int, unit: str) -> int:

@@ -16,11 +16,11 @@ from deepexhaustive.formats.common.input_file import (
     Findings,
     InputFile,
     Malformed,
-    Options,
     OverLimit,
+    ReadOptions,
     opened,
 )
-from deepexhaustive.formats.common.losses import count_scores_and_tokens, replaced, to_utf8
+from deepexhaustive.formats.common.left_out import count_scores_and_tokens, replaced, to_utf8
 from deepexhaustive.formats.common.mentions import (
     Annotation,
     pieces_of,
@@ -93,7 +93,7 @@ def read(file: InputFile) -> Iterator[Document]:
     yield _document(pair_of(file.path), Path(), file.options, file.findings)
 
 
-def read_folder(folder: Path, options: Options, findings: Findings) -> Iterator[Document]:
+def read_folder(folder: Path, options: ReadOptions, findings: Findings) -> Iterator[Document]:
     """Every pair in and below a folder. A document's id is its path from there."""
     files = files_in(folder)
     if not (pairs := pairs_among(files)):
@@ -105,7 +105,7 @@ def read_folder(folder: Path, options: Options, findings: Findings) -> Iterator[
             yield _document(pair, pair.text.parent.relative_to(folder), options, findings)
 
 
-def _document(pair: Pair, folder: Path, options: Options, findings: Findings) -> Document:
+def _document(pair: Pair, folder: Path, options: ReadOptions, findings: Findings) -> Document:
     if not pair.text.is_file():
         raise Malformed(f"{label(Path(pair.text.name))}: missing; brat needs this text too")
     with opened(pair.text, options, findings) as file:

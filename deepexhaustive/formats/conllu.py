@@ -14,7 +14,7 @@ from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import InputFile
 from deepexhaustive.formats.common.tags import (
     UNTYPED,
-    Span,
+    TokenSpan,
     as_tag,
     has_role_last,
     holds_tags,
@@ -169,7 +169,7 @@ def _spell(forms: list[str], text: str) -> bool:
 
 def _bracketed(
     sentence: _Sentence, tokens: list[_Token], key: str, file: InputFile
-) -> Iterator[Span]:
+) -> Iterator[TokenSpan]:
     """An opening bracket has fields between hyphens, and a closing one repeats the id."""
     names = sentence.comments.get("global.Entity", "").split("-")
     opened: dict[str, list[tuple[int, str]]] = defaultdict(list)

@@ -7,8 +7,8 @@ from deepexhaustive.formats.columns.rows import find_sentence_layout, looks_like
 from deepexhaustive.formats.common.input_file import Malformed
 from deepexhaustive.formats.common.paths import suffix
 from deepexhaustive.formats.lu_roth import looks_like_lu_roth
-from deepexhaustive.formats.names import ANNOTATED, BY_SUFFIX
-from deepexhaustive.formats.table import looks_like_table
+from deepexhaustive.formats.registry import ANNOTATED, BY_SUFFIX
+from deepexhaustive.formats.text_table import looks_like_table
 
 # PAR1 is also a protein. A Thrift field follows it in Parquet, and zlib's header starts a DocBin.
 _BINARY_STARTS = {b"PAR1\x15": "parquet", b"\x78\x9c": "spacy"}

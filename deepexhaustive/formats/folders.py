@@ -9,10 +9,10 @@ from pathlib import Path
 
 from deepexhaustive.errors import Error
 from deepexhaustive.formats.brat import ANNOTATION_SUFFIXES, pairs_among
-from deepexhaustive.formats.common.input_file import Findings, Options, opened
+from deepexhaustive.formats.common.input_file import Findings, ReadOptions, opened
 from deepexhaustive.formats.common.paths import as_path, files_in, in_order, label, suffix
 from deepexhaustive.formats.detection import detect_format
-from deepexhaustive.formats.names import ANNOTATED, BY_SUFFIX
+from deepexhaustive.formats.registry import ANNOTATED, BY_SUFFIX
 
 log = logging.getLogger(__name__)
 
@@ -96,7 +96,7 @@ def _suffixes(files: list[Path], fits: Callable[[Path], bool]) -> set[str]:
 
 def _format_of(path: Path) -> str:
     try:
-        with opened(path, Options(), Findings()) as file:
+        with opened(path, ReadOptions(), Findings()) as file:
             return detect_format(path, file.look_ahead())
     except Error:
         return BY_SUFFIX.get(suffix(path), "text")

@@ -9,7 +9,7 @@ from itertools import groupby, islice
 from deepexhaustive.documents import Document, from_tokens
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
-from deepexhaustive.formats.common.losses import replaced
+from deepexhaustive.formats.common.left_out import replaced
 from deepexhaustive.formats.common.mentions import (
     Annotation,
     in_characters,

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from deepexhaustive.documents import Document
 from deepexhaustive.formats.common.display import one_line, quote
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
-from deepexhaustive.formats.common.losses import count_scores_and_tokens, replaced
+from deepexhaustive.formats.common.left_out import count_scores_and_tokens, replaced
 from deepexhaustive.formats.common.mentions import Annotation, refuse_too_many, whole_number
 from deepexhaustive.formats.common.offsets import place
 

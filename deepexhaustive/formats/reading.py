@@ -15,14 +15,14 @@ from deepexhaustive.formats.common.input_file import (
     Findings,
     InputFile,
     Malformed,
-    Options,
+    ReadOptions,
     opened,
 )
 from deepexhaustive.formats.common.mentions import judge_offsets
 from deepexhaustive.formats.common.paths import label
 from deepexhaustive.formats.detection import detect_format
 from deepexhaustive.formats.folders import Paths, named_files
-from deepexhaustive.formats.names import NO_MENTIONS, UNANNOTATED, reader
+from deepexhaustive.formats.registry import NO_MENTIONS, UNANNOTATED, reader
 from deepexhaustive.type_selection import Types, parse_types
 
 log = logging.getLogger(__name__)
@@ -53,7 +53,7 @@ def read(
 
     `types`, such as "Gene,FamilyName=Gene", keeps some types of mention and renames those with =.
     """
-    options = Options("corpus", skip_bad, tag_names, text_field, id_field)
+    options = ReadOptions("corpus", skip_bad, tag_names, text_field, id_field)
     return list(_selected(_documents(path, format, options), types))
 
 
@@ -65,7 +65,7 @@ def read_annotated(
     tag_names: Sequence[str] | None = None,
 ) -> list[Document]:
     """`read`, for training and scoring: refuses a file that is empty or cannot hold mentions."""
-    options = Options("mentions", skip_bad, tag_names)
+    options = ReadOptions("mentions", skip_bad, tag_names)
     return list(_documents(path, format, options, as_corpus=True))
 
 
@@ -82,7 +82,7 @@ def stream(
 
     Annotation that is not understood gives only a warning, and unannotated tasks are kept.
     """
-    options = Options("text", skip_bad, tag_names, text_field, id_field)
+    options = ReadOptions("text", skip_bad, tag_names, text_field, id_field)
     return _documents(path, format, options)
 
 
@@ -97,7 +97,7 @@ def stream_corpus(
     types: Types | None = None,
 ) -> Iterator[Document]:
     """`read`, one document at a time. Refuses an empty file, and warns of one taken for prose."""
-    options = Options("corpus", skip_bad, tag_names, text_field, id_field)
+    options = ReadOptions("corpus", skip_bad, tag_names, text_field, id_field)
     return _selected(_documents(path, format, options, as_corpus=True), types)
 
 
@@ -111,7 +111,7 @@ def read_gold_and_predicted(
             raise Malformed("expected rows that end in a gold and a predicted tag")
         return columns.read_gold_and_predicted(file)
 
-    options = Options("mentions", skip_bad)
+    options = ReadOptions("mentions", skip_bad)
     documents = list(_documents(path, "columns", options, as_corpus=True, read=read_both))
     return documents[::2], documents[1::2]
 
@@ -124,7 +124,7 @@ def _selected(documents: Iterator[Document], types: Types | None) -> Iterator[Do
 def _documents(
     paths: Paths,
     format: str | None,
-    options: Options,
+    options: ReadOptions,
     as_corpus: bool = False,
     read: _Reader | None = None,
 ) -> Iterator[Document]:
@@ -146,7 +146,7 @@ def _documents(
         yield from documents if len(files) == 1 else _with_distinct_ids(documents, name, taken)
 
 
-def _require_fields(path: Path, format: str, options: Options) -> None:
+def _require_fields(path: Path, format: str, options: ReadOptions) -> None:
     if options.names_fields and format not in ("table", "jsonl", "parquet"):
         problem = f"--text-field and --id-field are for CSV, TSV, Parquet and JSON, not {format}"
         raise Error(f"{label(path)}: {problem}")
@@ -156,7 +156,7 @@ def _of_file(
     path: Path,
     name: Path,
     given: str | None,
-    options: Options,
+    options: ReadOptions,
     findings: Findings,
     as_corpus: bool,
     read: _Reader | None,
@@ -180,7 +180,11 @@ def _of_file(
 
 
 def _judged(
-    documents: Iterator[Document], path: Path, options: Options, findings: Findings, as_corpus: bool
+    documents: Iterator[Document],
+    path: Path,
+    options: ReadOptions,
+    findings: Findings,
+    as_corpus: bool,
 ) -> Iterator[Document]:
     """A reader's documents, and then its warnings, or an error if they cannot be trusted."""
     count = mentions = 0

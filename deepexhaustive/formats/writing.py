@@ -13,11 +13,11 @@ from typing import Any
 
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.common.checks import checked_documents
 from deepexhaustive.formats.common.display import harmless, quote, tally, visible
-from deepexhaustive.formats.common.losses import to_utf8
+from deepexhaustive.formats.common.left_out import to_utf8
 from deepexhaustive.formats.common.paths import as_path, compression, suffix, through_compression
-from deepexhaustive.formats.names import BY_SUFFIX, WITHOUT_FIELDS, WRITABLE, writer
+from deepexhaustive.formats.common.validation import checked_documents
+from deepexhaustive.formats.registry import BY_SUFFIX, WITHOUT_FIELDS, WRITABLE, writer
 from deepexhaustive.runtime.files import replacing
 
 log = logging.getLogger(__name__)

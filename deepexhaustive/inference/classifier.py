@@ -11,10 +11,10 @@ from deepexhaustive.inference.agreement import PLAUSIBLE, agree
 from deepexhaustive.inference.predictions import DECIMALS, KEPT_ABOVE, Predictions
 from deepexhaustive.model.batches import Batch
 from deepexhaustive.model.encoders.base import Encoder, Sentences
+from deepexhaustive.model.engine import Engine
 from deepexhaustive.model.labels import NO_ENTITY, Labels
-from deepexhaustive.model.operations import Engine
 from deepexhaustive.model.weights import to_host
-from deepexhaustive.scoring.statistics import gold_spans
+from deepexhaustive.scoring.corpus_statistics import gold_spans
 from deepexhaustive.settings import MAX_REGION
 from deepexhaustive.text.examples import Example
 

@@ -15,7 +15,7 @@ from deepexhaustive.devices import share_device
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import files_of
 from deepexhaustive.formats.folders import matching
-from deepexhaustive.formats.names import output_name
+from deepexhaustive.formats.registry import output_name
 from deepexhaustive.inference.dictionary import Dictionary
 from deepexhaustive.inference.task import STANDARD_STREAM, TaggingTask
 from deepexhaustive.runtime.files import draft_folder, file_digest, remove_drafts

@@ -15,8 +15,8 @@ from deepexhaustive.errors import Error
 from deepexhaustive.inference.classifier import Classifier
 from deepexhaustive.inference.decoding import decode
 from deepexhaustive.inference.predictions import DECIMALS
-from deepexhaustive.model.engines import choose_engine, use_device
-from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.model.backend import choose_engine, use_device
+from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.settings import Overlaps
 from deepexhaustive.text.tokens import recut, tokenise, words_of
 from deepexhaustive.type_selection import TypeSelection

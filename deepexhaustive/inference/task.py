@@ -15,7 +15,7 @@ from deepexhaustive.errors import Error
 from deepexhaustive.formats import stream, write
 from deepexhaustive.formats.folders import matching
 from deepexhaustive.formats.html import title_of
-from deepexhaustive.formats.names import OF_TOKENS
+from deepexhaustive.formats.registry import OF_TOKENS
 from deepexhaustive.text.examples import split_between_mentions
 from deepexhaustive.type_selection import TypeSelection
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from deepexhaustive.framework import F, L, chainer
+from deepexhaustive.model.engine import Engine
 from deepexhaustive.model.network import ExhaustiveModel, cross_entropy
-from deepexhaustive.model.operations import Engine
+from deepexhaustive.model.vocabulary import Vocabulary, WordBatch
 from deepexhaustive.model.weights import FROM_SEED, get_weights
-from deepexhaustive.model.words import Vocabulary, WordBatch
 from deepexhaustive.runtime.tensors import Arrays
 from deepexhaustive.settings import Settings
 

@@ -6,11 +6,11 @@ Both engines run this code, so an edit here takes effect on both. `batches` name
 import numpy as np
 
 from deepexhaustive.framework import F, L, chainer
+from deepexhaustive.model.engine import STOCK, Engine
 from deepexhaustive.model.heads import make_head
-from deepexhaustive.model.operations import STOCK, Engine
 from deepexhaustive.model.targets import Targets, pool_unmarked
+from deepexhaustive.model.vocabulary import Vocabulary, WordBatch
 from deepexhaustive.model.weights import FROM_SEED
-from deepexhaustive.model.words import Vocabulary, WordBatch
 from deepexhaustive.settings import Settings
 
 

@@ -23,7 +23,7 @@ class Targets(NamedTuple):
     unmarked: np.ndarray | None = None
 
 
-class Taught(NamedTuple):
+class TeacherTargets(NamedTuple):
     """Another model's (K, C) probabilities for (K, 3) regions, of types that go unmarked."""
 
     regions: np.ndarray
@@ -38,7 +38,7 @@ class TargetTable:
         examples: Sequence[Example],
         labels: Labels,
         settings: Settings,
-        taught: Taught | None = None,
+        taught: TeacherTargets | None = None,
     ) -> None:
         offsets = offsets_of([len(example.words) for example in examples])
         sentences = Sequences(np.arange(offsets[-1]), offsets)
@@ -113,7 +113,7 @@ def _smoothed(
 
 
 def _joined(
-    numbers: np.ndarray, targets: np.ndarray, batch: Batch, taught: Taught, labels: Labels
+    numbers: np.ndarray, targets: np.ndarray, batch: Batch, taught: TeacherTargets, labels: Labels
 ) -> tuple[np.ndarray, np.ndarray]:
     """`_smoothed`'s result, in which each region also has the taught types, as far as labels go."""
     taught_numbers = batch.number(taught.regions)

@@ -18,7 +18,7 @@ from deepexhaustive.scoring.counts import Span
 _RUN = re.compile(r"[^\s\u200b\ufeff]+")
 
 
-class Scale:
+class OffsetMap:
     """Converts offsets in a document's text to places among its visible characters."""
 
     def __init__(self, text: str, origin: int = 0) -> None:
@@ -46,7 +46,7 @@ class GoldText:
     def __init__(self, documents: Sequence[Document]) -> None:
         self.documents = documents
         self.text = "\n".join(document.text for document in documents)
-        self.scale = scale = Scale(self.text)
+        self.scale = scale = OffsetMap(self.text)
         self.size = scale.places[-1]
         self.document_starts: list[int] = []
         self._token_starts: list[int] = []
@@ -72,7 +72,7 @@ class GoldText:
         """
         found, origin = {}, 0
         for document in _in_gold_order(self.documents, documents):
-            scale = Scale(document.text, origin)
+            scale = OffsetMap(document.text, origin)
             for mention in document.mentions:
                 pieces = mention.fragments or ((mention.start, mention.end),)
                 places = tuple(map(scale.span, pieces))
@@ -157,7 +157,7 @@ def _describe(documents: Sequence[Document], place: int) -> str:
     """For a message: what the documents have at a place, and where that is."""
     origin = sentences = 0
     for document in documents:
-        scale = Scale(document.text, origin)
+        scale = OffsetMap(document.text, origin)
         if place < scale.places[-1]:
             offset = scale.offset(place)
             word = scale.runs[bisect_right(scale.places, place) - 1][0]

@@ -60,7 +60,7 @@ class Resampling:
         return {**vars(self), "samples": RESAMPLES, "confidence": CONFIDENCE}
 
 
-class Parts:
+class BootstrapUnits:
     """The gold text, cut into the parts that are drawn whole.
 
     These are its documents, if enough have mentions and none has most of them. Otherwise they

@@ -10,12 +10,11 @@ from deepexhaustive.scoring.alignment import GoldText
 from deepexhaustive.scoring.bootstrap import (
     CONFIDENCE,
     FEWEST_PARTS,
-    Parts,
+    BootstrapUnits,
     Resampling,
     paired_test,
 )
 from deepexhaustive.scoring.counts import Counts, Span, count
-from deepexhaustive.scoring.documents import gold_digest
 from deepexhaustive.scoring.inputs import (
     PathOrDocuments,
     as_documents,
@@ -23,6 +22,7 @@ from deepexhaustive.scoring.inputs import (
     warn_if_no_type_is_shared,
     with_common_type_names,
 )
+from deepexhaustive.scoring.scorer import gold_digest
 from deepexhaustive.scoring.signature import Signature
 from deepexhaustive.scoring.tables import Table, columns, notebook_html
 from deepexhaustive.text.tokens import tokenise
@@ -105,7 +105,7 @@ def compare(
     for side, spans in enumerate(sides):
         for span in spans:
             of_type[span.type][side].add(span)
-    parts = Parts(text, sides[0])
+    parts = BootstrapUnits(text, sides[0])
     return Comparison(
         **vars(_contrast(parts, *sides)),
         by_type={name: _contrast(parts, *of_type[name]) for name in sorted(of_type)},
@@ -114,7 +114,7 @@ def compare(
     )
 
 
-def _contrast(parts: Parts, gold: Set[Span], a: Set[Span], b: Set[Span]) -> Contrast:
+def _contrast(parts: BootstrapUnits, gold: Set[Span], a: Set[Span], b: Set[Span]) -> Contrast:
     tallies = parts.tallies(gold, a, b)
     if tallies.shape[2] < FEWEST_PARTS:
         return Contrast(count(gold, a), count(gold, b), None, None)

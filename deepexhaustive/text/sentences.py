@@ -1,11 +1,14 @@
-"""Where sentences end: at line breaks that are not mere wrapping, and where sentencex says."""
+"""Sentence splitting: at line breaks that are not mere wrapping, and where sentencex says.
+
+For English, two patterns correct its rules on biomedical abbreviations. They look back only a
+bounded distance, so that their time stays linear.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+import regex
 import sentencex
-
-from deepexhaustive.text.abbreviations import corrected_ends
 
 _LINE = re.compile(r"[^\r\n\f\u2029]*+(?:\r\n?|[\n\f\u2029]|\Z)")
 _WRAPPING_WIDTHS = range(25, 133)
@@ -14,6 +17,27 @@ _WRAPPING_WIDTHS = range(25, 133)
 _WINDOW, _CONTEXT = 3000, 100
 # It also refuses halves of surrogate pairs, and can crash on a no-break space before a full stop.
 _HIDDEN = re.compile(r"[^\S ]|[\ud800-\udfff]")
+_UNIT_AFTER_NUMBER = r"\d[ -]?(?:h|hr|min|sec|s|d|mo|m|mm|mM|M|L|U|V|K|C)"
+_UNIT_ALONE = r"\bpH|\w/[A-Za-z]|(?:°|\bdegrees) ?[CF]"
+# What a single letter can name: "kinase A." ends a sentence, while "by A. Smith" does not.
+_LETTERED = (
+    r"[a-z]{3,30}(?:ase|in|ine|itis|ogen)|kappa|types?|groups?|class|factor|complex|region|domain"
+    r"|subunit|chain|chromosome|virus|influenza|antigen|receptor|compound|phase|stage|grade"
+)
+_MISSED_END = regex.compile(
+    rf"\.(?<=(?:{_UNIT_AFTER_NUMBER}|{_UNIT_ALONE}|\b(?:{_LETTERED})[\s-]{{1,2}}[A-Z])\.)"
+    r"(?=\s++\p{Lu}(?!\.))"
+)
+
+_TAXONOMIC = r"pv|bv|cv|sv|sp|spp|ssp|subsp|var|str|gen|nov|aff|f"
+_GENERAL = r"approx|ca|resp|conc|incl|temp|vol|wt|mol|(?:[a-z]\.){1,3}[a-z]"
+_GENUS = r"[A-Z]|Staph|Strep|Sch|Ps|Cl|Ae|An|Cx|Lb|Lc"
+_NOT_AN_END = regex.compile(
+    rf"(?<=\b(?:{_TAXONOMIC}|{_GENERAL}|{_GENUS})\.\s{{0,9}})\s*+[a-z]{{2,}}\b"  # pv. vesicatoria
+    r"|(?<=\b(?:pv|bv|cv|sv|str|subsp|approx|Figs|Suppl|Eqs?)\.\s{0,9})\s*+\S"  # cv. Columbia
+    r"|(?<=\b(?:sp|spp)\.\s{0,9})\s*+[A-Z]*+[ -]?\d"  # Synechocystis sp. PCC 6803
+    r"|(?<=[A-Z\d]\.)[A-Z]{2}"  # the TF.VIIa complex
+)
 
 
 def sentence_ends(text: str, language: str) -> Iterator[int]:
@@ -57,3 +81,9 @@ def _ends_within(text: str, start: int, end: int, language: str) -> Iterator[int
             found += [start + position] * (0 < position <= settled - start)
         yield from found
         start = found[-1] if found and stop < end else settled
+
+
+def corrected_ends(text: str, ends: Iterable[int], start: int, stop: int) -> list[int]:
+    """The offsets at which sentences end within `text[start:stop]`, given general rules' `ends`."""
+    kept = [end for end in ends if not _NOT_AN_END.match(text, end, stop)]
+    return sorted({*kept, *(match.end() for match in _MISSED_END.finditer(text, start, stop))})

@@ -10,11 +10,11 @@ from deepexhaustive.errors import Error
 from deepexhaustive.framework import chainer
 from deepexhaustive.inference.classifier import Classifier
 from deepexhaustive.inference.decoding import decode
-from deepexhaustive.model.engines import use_device
+from deepexhaustive.model.backend import use_device
+from deepexhaustive.model.engine import Engine
 from deepexhaustive.model.labels import NO_ENTITY, Labels
-from deepexhaustive.model.operations import Engine
-from deepexhaustive.model.saved import SavedModel
-from deepexhaustive.model.targets import Taught
+from deepexhaustive.model.saved_model import SavedModel
+from deepexhaustive.model.targets import TeacherTargets
 from deepexhaustive.model.weights import get_weights, set_weights
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.job import Job
@@ -24,7 +24,7 @@ TAUGHT_ABOVE = 0.01  # a less probable region is taught as no entity
 
 def keep_old_types(
     job: Job[Corpus], engine: Engine, device: str
-) -> tuple[list[Example], Labels, Taught | None]:
+) -> tuple[list[Example], Labels, TeacherTargets | None]:
     """The training sentences, the labels, and what the start teaches of its types where unmarked.
 
     Merely leaving such a type out of the loss would let it fade.
@@ -50,7 +50,7 @@ def keep_old_types(
             shown = sorted({names[t] for t in types if names.get(t) in unmarked})
             taught[rows, labels.number(tuple(shown))] += found[rows, label]
     examples = [replace(example, unmarked=example.unmarked - old) for example in examples]
-    return examples, labels, Taught(regions, taught)
+    return examples, labels, TeacherTargets(regions, taught)
 
 
 def _predictions(

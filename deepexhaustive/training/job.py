@@ -11,21 +11,21 @@ from typing import Any, Generic, TypeVar
 
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.corpora.earlier_releases import earlier_corpora
-from deepexhaustive.corpora.own import OwnCorpus
 from deepexhaustive.corpora.unlabelled import UnlabelledText
+from deepexhaustive.corpora.user_corpus import UserCorpus
 from deepexhaustive.errors import Error
 from deepexhaustive.model.encoders import new_encoder
 from deepexhaustive.model.encoders.base import Encoder
 from deepexhaustive.model.encoders.lstm import SIZES
-from deepexhaustive.model.file import locate_model
 from deepexhaustive.model.heads import check_head
-from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.model.metadata import locate_model
+from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.runtime.once import Once
 from deepexhaustive.settings import Recipe, Settings
 from deepexhaustive.text.examples import count_too_long, describe_skipped
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 from deepexhaustive.text.tokens import RECUT
-from deepexhaustive.training.defaults import settings_for
+from deepexhaustive.training.auto_settings import settings_for
 from deepexhaustive.type_selection import TypeSelection
 from deepexhaustive.vectors.loading import open_vectors
 
@@ -102,7 +102,7 @@ class Job(Generic[Data]):
 
 
 def make_job(
-    data: Corpus | OwnCorpus | UnlabelledText,
+    data: Corpus | UserCorpus | UnlabelledText,
     recipe: Recipe,
     seed: int = 1,
     start: SavedModel | None = None,
@@ -138,8 +138,8 @@ def make_job(
     return job
 
 
-def begun_earlier(
-    begun: Begun, own: OwnCorpus, recipe: Recipe, start: SavedModel | None, once: Once
+def job_of_earlier_release(
+    begun: Begun, own: UserCorpus, recipe: Recipe, start: SavedModel | None, once: Once
 ) -> Job[Corpus] | None:
     """The job that an earlier release made of this corpus and recipe, if a seed of it is `begun`.
 

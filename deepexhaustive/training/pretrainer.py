@@ -12,20 +12,20 @@ from deepexhaustive import __version__
 from deepexhaustive.corpora.unlabelled import UnlabelledText
 from deepexhaustive.errors import Error
 from deepexhaustive.framework import chainer
+from deepexhaustive.model.backend import use_device
 from deepexhaustive.model.batches import DropoutMask, draw_kept
 from deepexhaustive.model.encoders.lstm import LstmEncoder
-from deepexhaustive.model.engines import use_device
-from deepexhaustive.model.file import About, Origin
+from deepexhaustive.model.engine import Engine
 from deepexhaustive.model.labels import Labels
 from deepexhaustive.model.language_model import LanguageModel
-from deepexhaustive.model.operations import Engine
-from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.model.metadata import About, Origin
+from deepexhaustive.model.saved_model import SavedModel
+from deepexhaustive.model.vocabulary import Vocabulary, WordBatch
 from deepexhaustive.model.weights import seeded_chainer
-from deepexhaustive.model.words import Vocabulary, WordBatch
 from deepexhaustive.runtime.progress import Progress
 from deepexhaustive.runtime.tensors import Arrays
+from deepexhaustive.training.base_trainer import BaseTrainer
 from deepexhaustive.training.job import Job
-from deepexhaustive.training.learner import Learner
 
 BATCH_SENTENCES = 48
 TRAINED_WORDS = 1000  # the others keep their vectors, like the words that a tagger never saw
@@ -34,7 +34,7 @@ FIRST_RATE, LAST_RATE = 0.004, 0.0004
 STEPS_IN_A_ROUND = 500
 
 
-class Pretrainer(Learner):
+class Pretrainer(BaseTrainer):
     """`losses` has the mean loss of each finished round."""
 
     def __init__(self, job: Job[UnlabelledText], engine: Engine, device: str) -> None:

@@ -11,7 +11,7 @@ import msgspec
 from deepexhaustive.corpora import is_flat
 from deepexhaustive.errors import Error
 from deepexhaustive.inference.predictions import Predictions
-from deepexhaustive.model.file import Origin
+from deepexhaustive.model.metadata import Origin
 from deepexhaustive.runtime.files import replacing
 from deepexhaustive.runtime.tensors import DAMAGE
 from deepexhaustive.settings import Overlaps, Settings, stored_settings

@@ -14,22 +14,22 @@ from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.errors import Error
 from deepexhaustive.inference.classifier import Classifier
 from deepexhaustive.inference.predictions import Predictions
+from deepexhaustive.model.backend import use_device
 from deepexhaustive.model.batches import Batch
-from deepexhaustive.model.engines import use_device
-from deepexhaustive.model.file import Origin
+from deepexhaustive.model.engine import Engine
+from deepexhaustive.model.metadata import Origin
 from deepexhaustive.model.network import make_optimiser
-from deepexhaustive.model.operations import Engine
-from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.model.targets import Targets, TargetTable
 from deepexhaustive.model.weights import get_weights, seeded_chainer, set_weights
 from deepexhaustive.runtime.progress import Progress
 from deepexhaustive.runtime.tensors import Arrays, under_prefix, with_prefix
 from deepexhaustive.scoring.counts import Counts, count
 from deepexhaustive.training import fine_tuning
+from deepexhaustive.training.artifacts import make_record, make_saved_model
+from deepexhaustive.training.base_trainer import BaseTrainer
 from deepexhaustive.training.job import Job
-from deepexhaustive.training.learner import Learner
 from deepexhaustive.training.record import Epoch, Record
-from deepexhaustive.training.results import describe_model, make_record
 
 AVERAGE_EVERY = 8  # steps
 
@@ -38,7 +38,7 @@ class Diverged(Error):
     """Training has reached values that are not finite."""
 
 
-class Trainer(Learner):
+class Trainer(BaseTrainer):
     """`average` is on the network's device, and `best` on the host.
 
     The encoder may keep in the folder `scratch` what every epoch would compute again.
@@ -180,7 +180,7 @@ class Trainer(Learner):
             self.converged,
             self.device,
         )
-        return describe_model(self.job, record, self.classifier, self.best), record
+        return make_saved_model(self.job, record, self.classifier, self.best), record
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         header = {"steps": self.optimiser.t, "history": msgspec.to_builtins(self.history)}

@@ -9,9 +9,9 @@ import numpy as np
 
 from deepexhaustive.errors import Error
 from deepexhaustive.runtime.files import file_digest, replacing
-from deepexhaustive.runtime.folders import cache_folder, expand_home
 from deepexhaustive.runtime.protection import add_input
 from deepexhaustive.runtime.tensors import open_tensors
+from deepexhaustive.runtime.user_folders import cache_folder, expand_home
 from deepexhaustive.settings import ASSETS
 from deepexhaustive.vectors.table import DIMENSIONS, Vectors
 

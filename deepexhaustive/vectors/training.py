@@ -1,4 +1,4 @@
-"""Train skip-gram vectors on the text of any corpus, with gensim."""
+"""Train skip-gram vectors on the text of any corpus with gensim, and save them."""
 
 import io
 import logging
@@ -11,6 +11,8 @@ from gensim.models import FastText, KeyedVectors, Word2Vec
 
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import stream
+from deepexhaustive.runtime.files import replacing
+from deepexhaustive.runtime.tensors import pack_words, quantise, save_tensors
 from deepexhaustive.text.tokens import TOKENISERS
 from deepexhaustive.vectors.table import DIMENSIONS
 
@@ -79,3 +81,15 @@ def _tokenisations(lines: Iterable[str]) -> Iterator[list[str]]:
         yield cut
         if whole != cut:
             yield whole
+
+
+def write_vectors(vectors: KeyedVectors, path: Path) -> None:
+    """`.safetensors` holds 8 bits per value, `.bin` is binary word2vec, and any other is text."""
+    suffix = path.suffix.lower()
+    if suffix == ".safetensors":
+        values, scales = quantise(vectors.vectors)
+        words = pack_words(vectors.index_to_key)
+        save_tensors(path, "vectors", {}, {"words": words, "values": values, "scales": scales})
+    else:
+        with replacing(path) as draft:
+            vectors.save_word2vec_format(str(draft), binary=suffix == ".bin")

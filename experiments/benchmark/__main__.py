@@ -7,15 +7,15 @@ import click
 
 from deepexhaustive import read
 from deepexhaustive.cli.errors import plain_messages
-from deepexhaustive.cli.tables import print_table
+from deepexhaustive.cli.reports import print_table
 from deepexhaustive.corpora import genia
 from deepexhaustive.corpora.download import fetch
 from deepexhaustive.corpora.genia import load_genia
 from deepexhaustive.devices import choose_device
-from deepexhaustive.model.file import MODEL_NAME
+from deepexhaustive.model.metadata import MODEL_NAME
 from deepexhaustive.settings import load_recipe
+from deepexhaustive.training.artifacts import describe_environment
 from deepexhaustive.training.job import Job, make_job
-from deepexhaustive.training.results import describe_environment
 from experiments.benchmark import tagging, training, transformer
 from experiments.benchmark.measuring import Figure, peak_megabytes
 

@@ -16,7 +16,7 @@ from torch.nn.utils.rnn import PackedSequence
 from deepexhaustive.framework import chainer
 from deepexhaustive.model.batches import Sequences
 from deepexhaustive.model.fused.engine import FUSED
-from deepexhaustive.model.transformer.network import Transformer
+from deepexhaustive.model.transformer.bert import Transformer
 from deepexhaustive.model.transformer.pieces import Pieces
 from deepexhaustive.training.trainer import Trainer
 

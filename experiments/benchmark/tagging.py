@@ -9,8 +9,8 @@ from pathlib import Path
 
 from deepexhaustive import Document, Tagger, write
 from deepexhaustive.documents import from_tokens
-from deepexhaustive.model.file import locate_model
-from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.model.metadata import locate_model
+from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.text.tokens import tokenise
 from deepexhaustive.vectors.table import DIMENSIONS
 from experiments.benchmark.measuring import (

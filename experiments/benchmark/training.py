@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.engines import choose_engine
+from deepexhaustive.model.backend import choose_engine
 from deepexhaustive.model.fused import nodes
 from deepexhaustive.model.fused.cpu.lanes import LANES
 from deepexhaustive.text.examples import Example

@@ -6,8 +6,8 @@ from importlib.util import find_spec
 
 from deepexhaustive.framework import F, chainer
 from deepexhaustive.model.fused.engine import FUSED
+from deepexhaustive.model.transformer.bert import Transformer
 from deepexhaustive.model.transformer.hub import locate
-from deepexhaustive.model.transformer.network import Transformer
 from deepexhaustive.model.transformer.pieces import Pieces, Splitter
 from experiments.benchmark.measuring import Figure, seconds
 

@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from deepexhaustive.errors import Error
+from reproduce.analysis.distance import Fit, fit_runs, rank
 from reproduce.analysis.hypotheses import (
     DevCounts,
     Diagnostic,
@@ -14,9 +15,8 @@ from reproduce.analysis.hypotheses import (
     rank_hypotheses,
 )
 from reproduce.analysis.measures import FULL_MODEL, HEADLINE_ROW, Measure, coverage
-from reproduce.analysis.protocols import RAISED_THRESHOLD, STANDARD, Protocol
-from reproduce.analysis.ranking import Fit, fit_runs, rank
-from reproduce.analysis.specs import Paper
+from reproduce.analysis.protocols import RAISED_THRESHOLD, STANDARD, ScoringProtocol
+from reproduce.analysis.table_specs import Paper
 from reproduce.runs.results import Results, signature
 
 FAR = 10  # points between one of our figures and the paper's
@@ -133,5 +133,5 @@ class Audit:
         runs = (record for name in self.paper.experiments for record in results.runs(name))
         return signature(runs, results.recipe, results.changes)
 
-    def _fit(self, protocol: Protocol, results: Results) -> Fit:
+    def _fit(self, protocol: ScoringProtocol, results: Results) -> Fit:
         return fit_runs(protocol, self.paper.published, results)

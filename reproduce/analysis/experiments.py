@@ -22,7 +22,7 @@ from deepexhaustive.training.record import Record
 from reproduce.analysis.measures import SCORES, averaged
 from reproduce.published import Figures
 from reproduce.runs.experiment import Experiment
-from reproduce.runs.outputs import predicted_mentions
+from reproduce.runs.predictions import predicted_mentions
 from reproduce.runs.results import changed_settings, signature
 
 

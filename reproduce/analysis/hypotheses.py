@@ -14,9 +14,9 @@ from typing import Self
 from deepexhaustive.runtime.files import replacing
 from deepexhaustive.scoring.counts import Counts
 from deepexhaustive.training.record import Record
+from reproduce.analysis.distance import Fit, fit
 from reproduce.analysis.measures import Measure, averaged
-from reproduce.analysis.protocols import GOLD_REGIONS, PROTOCOLS, Protocol
-from reproduce.analysis.ranking import Fit, fit
+from reproduce.analysis.protocols import GOLD_REGIONS, PROTOCOLS, ScoringProtocol
 from reproduce.published import Figures
 from reproduce.runs import catalogue
 from reproduce.runs.results import Recorded, Results
@@ -33,7 +33,7 @@ class Hypothesis:
 
     epochs: int
     frozen: bool
-    protocol: Protocol
+    protocol: ScoringProtocol
 
     @property
     def changes(self) -> dict[str, object]:
@@ -53,7 +53,7 @@ CHOSEN = Hypothesis(epochs=2, frozen=False, protocol=GOLD_REGIONS)
 
 @dataclass(frozen=True)
 class DevCounts:
-    """All that is kept of a candidate's run: `Protocol.count` on the dev set, by protocol."""
+    """What is stored of a candidate's run: its counts on the dev set, by scoring protocol."""
 
     experiment: str
     frozen: bool
@@ -77,7 +77,7 @@ class DevCounts:
     def kept_the_last_epoch(self) -> bool:
         return self.epoch_kept == self.epochs
 
-    def score(self, protocol: Protocol) -> Figures:
+    def score(self, protocol: ScoringProtocol) -> Figures:
         return protocol.score([Counts(*counts) for counts in self.counts[protocol.name]])
 
 
@@ -132,7 +132,7 @@ class Diagnostic:
         return cls(Results("paper", records, changes=CHOSEN.changes), CHOSEN)
 
     @property
-    def protocol(self) -> Protocol:
+    def protocol(self) -> ScoringProtocol:
         return (self.hypothesis or CHOSEN).protocol
 
     @property

@@ -14,7 +14,7 @@ from deepexhaustive.scoring.bootstrap import tally
 from deepexhaustive.scoring.counts import Counts
 from deepexhaustive.scoring.levels import compared_by_level
 from deepexhaustive.training.record import Record
-from reproduce.analysis.protocols import STANDARD, Output, Protocol, Sides
+from reproduce.analysis.protocols import STANDARD, Output, ScoringProtocol, Sides
 from reproduce.published import OVERALL, Figures
 from reproduce.runs.results import Results
 
@@ -42,14 +42,14 @@ class Measure:
     def runs(self, results: Results) -> list[Record]:
         return results.runs(self.experiment, self.recipe)
 
-    def score(self, record: Record, protocol: Protocol = STANDARD) -> Figures:
+    def score(self, record: Record, protocol: ScoringProtocol = STANDARD) -> Figures:
         """One seed's P, R and F."""
         return protocol.score(self.count(record, protocol))
 
-    def count(self, record: Record, protocol: Protocol = STANDARD) -> list[Counts]:
+    def count(self, record: Record, protocol: ScoringProtocol = STANDARD) -> list[Counts]:
         return protocol.count(*self._sides(record, protocol))
 
-    def mean(self, results: Results, protocol: Protocol = STANDARD) -> Figures:
+    def mean(self, results: Results, protocol: ScoringProtocol = STANDARD) -> Figures:
         """P, R and F, each averaged over the seeds."""
         return averaged([self.score(record, protocol) for record in self.runs(results)])
 
@@ -62,7 +62,7 @@ class Measure:
             ]
         )
 
-    def _sides(self, record: Record, protocol: Protocol) -> Sides:
+    def _sides(self, record: Record, protocol: ScoringProtocol) -> Sides:
         settings = replace(record.settings, overlaps=self.overlaps or record.overlaps)
         recall = OVERALL.get((self.experiment, self.split), {}).get("r")
         output = Output(record.predictions[self.split], settings, recall)

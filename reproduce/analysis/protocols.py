@@ -60,7 +60,7 @@ def _most_probable(output: Output) -> Sides:
 
 
 @dataclass(frozen=True)
-class Protocol:
+class ScoringProtocol:
     """Which spans are compared, in what unit, and how the types of mentions are averaged."""
 
     name: str
@@ -87,22 +87,22 @@ def _tokens(spans: set[Span]) -> set[tuple[int, int, str]]:
     return {(unit, i, type_) for unit, start, end, type_ in spans for i in range(start, end)}
 
 
-STANDARD = Protocol(
+STANDARD = ScoringProtocol(
     "standard", "Exact span and type, micro-averaged. Every prediction and gold mention counts."
 )
-RAISED_THRESHOLD = Protocol(
+RAISED_THRESHOLD = ScoringProtocol(
     "raised threshold",
     "Each run's least probable predictions are dropped until its overall recall is down to "
     "the paper's. A run whose recall is lower already keeps them all.",
     _most_probable,
 )
-GOLD_REGIONS = Protocol(
+GOLD_REGIONS = ScoringProtocol(
     "gold regions only",
     "Only the enumerated regions that are gold mentions are scored. A false alarm elsewhere "
     "goes uncounted, as does a mention longer than the region size.",
     _gold_regions,
 )
-GOLD_REGIONS_WEIGHTED = Protocol(
+GOLD_REGIONS_WEIGHTED = ScoringProtocol(
     "gold regions only, support-weighted",
     "Only the enumerated regions that are gold mentions are scored, so a false alarm elsewhere "
     "goes uncounted. P, R and F are means over types, weighted by their gold mentions.",
@@ -113,15 +113,17 @@ PROTOCOLS = (
     STANDARD,
     GOLD_REGIONS,
     GOLD_REGIONS_WEIGHTED,
-    Protocol(
+    ScoringProtocol(
         "long mentions left out",
         "Gold mentions longer than the region size are not counted as missed.",
         _short_mentions,
     ),
     RAISED_THRESHOLD,
-    Protocol("token level", "Each token of a mention is scored, with its type.", unit="token"),
-    Protocol("macro mean", "P, R and F are each the plain mean over types.", mean="macro"),
-    Protocol(
+    ScoringProtocol(
+        "token level", "Each token of a mention is scored, with its type.", unit="token"
+    ),
+    ScoringProtocol("macro mean", "P, R and F are each the plain mean over types.", mean="macro"),
+    ScoringProtocol(
         "support-weighted mean",
         "P, R and F are each the mean over types, weighted by their gold mentions.",
         mean="weighted",

@@ -9,14 +9,14 @@ from deepexhaustive.cli.command import Command
 from deepexhaustive.cli.options import RecipeChoice
 from deepexhaustive.errors import Error
 from deepexhaustive.settings import BEYOND_THE_PAPER, RECIPES
-from reproduce.analysis.filled import FilledTable
-from reproduce.analysis.specs import TableSpec
-from reproduce.cli.source import HELP, RunSource, run_options
-from reproduce.pages import data
+from reproduce.analysis.filled_tables import FilledTable
+from reproduce.analysis.table_specs import TableSpec
+from reproduce.cli.run_source import HELP, RunSource, run_options
+from reproduce.pages import machine_readable
 from reproduce.pages.tables import tables_page
 from reproduce.render import latex, markdown, terminal
 from reproduce.render.blocks import Block
-from reproduce.render.data import rounded, to_json
+from reproduce.render.json_csv import rounded, to_json
 from reproduce.runs.results import Recorded
 
 RENDERERS: dict[str, Callable[[list[Block]], str]] = {
@@ -90,10 +90,10 @@ def table_command(*tables: TableSpec) -> click.Command:
 
 def _write(tables: Sequence[FilledTable], format_: str) -> str:
     if format_ == "json":
-        found = [data.as_dict(table) for table in tables]
+        found = [machine_readable.as_dict(table) for table in tables]
         return to_json(rounded(found[0] if len(found) == 1 else {"tables": found}))
     if format_ == "csv":
-        return data.as_csv(tables)
+        return machine_readable.as_csv(tables)
     return render_tables(tables_page(tables), format_)
 
 

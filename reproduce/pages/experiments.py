@@ -11,7 +11,7 @@ from reproduce.analysis.measures import SCORES
 from reproduce.pages.tables import INTERVAL, p_value, signed
 from reproduce.pages.template import fill
 from reproduce.render.blocks import Block
-from reproduce.render.data import rounded, to_csv
+from reproduce.render.json_csv import rounded, to_csv
 
 
 def page(rows: Sequence[ScoredExperiment], splits: Sequence[str], stepwise: bool) -> list[Block]:

@@ -11,7 +11,7 @@ from reproduce.pages.experiments import score_cells
 from reproduce.pages.tables import INTERVAL, counted
 from reproduce.pages.template import fill
 from reproduce.render.blocks import Block
-from reproduce.render.data import rounded, to_csv
+from reproduce.render.json_csv import rounded, to_csv
 from reproduce.runs.experiment import written
 
 SPLIT = "test"

@@ -9,10 +9,10 @@ from deepexhaustive.scoring.tables import Table, columns
 from deepexhaustive.settings import RECIPES
 from deepexhaustive.training.record import Record
 from reproduce.analysis.audit import Audit
-from reproduce.analysis.filled import Range
+from reproduce.analysis.filled_tables import Range
 from reproduce.analysis.measures import HEADLINE_ROW, THRESHOLDS, Measure, averaged
-from reproduce.analysis.protocols import STANDARD, Protocol
-from reproduce.analysis.specs import rows_beyond_the_paper
+from reproduce.analysis.protocols import STANDARD, ScoringProtocol
+from reproduce.analysis.table_specs import rows_beyond_the_paper
 from reproduce.pages.audit import audit_page, plot
 from reproduce.pages.tables import claims_table, from_to, tables_page, triple
 from reproduce.pages.template import fill
@@ -59,7 +59,7 @@ def report_page(audit: Audit, brief: bool = False) -> list[Block]:
 def headline_table(audit: Audit) -> Table:
     """GENIA's test set: the paper, ours, the diagnostic and our own recipes that have runs."""
 
-    def cells(row: Measure, results: Results, protocol: Protocol = STANDARD) -> list[str]:
+    def cells(row: Measure, results: Results, protocol: ScoringProtocol = STANDARD) -> list[str]:
         seeds = [row.score(record, protocol) for record in row.runs(results)]
         return [*triple(averaged(seeds)), from_to(Range.of(seeds)), str(len(seeds))]
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from deepexhaustive.scoring.bootstrap import CONFIDENCE
 from deepexhaustive.scoring.tables import Column, Link, Table, columns
 from reproduce.analysis.claims import TestedClaim
-from reproduce.analysis.filled import FilledRow, FilledTable, Range
+from reproduce.analysis.filled_tables import FilledRow, FilledTable, Range
 from reproduce.analysis.measures import SCORES
 from reproduce.pages.template import fill
 from reproduce.published import Figures

@@ -21,7 +21,7 @@ from deepexhaustive.scoring.tables import Link, Table
 from reproduce import published
 from reproduce.analysis.claims import MARGIN
 from reproduce.analysis.measures import FULL_MODEL, HEADLINE_ROW
-from reproduce.analysis.specs import departures
+from reproduce.analysis.table_specs import departures
 from reproduce.render.blocks import (
     Block,
     Bullets,

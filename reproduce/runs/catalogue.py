@@ -1,4 +1,4 @@
-"""Where experiments' files, corpora and committed records are found."""
+"""The experiments' files, corpora, jobs and committed records."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,9 +8,15 @@ from typing import TYPE_CHECKING
 
 from deepexhaustive import corpora
 from deepexhaustive.corpora.corpus import Corpus
-from deepexhaustive.corpora.own import OwnCorpus
+from deepexhaustive.corpora.user_corpus import UserCorpus
 from deepexhaustive.errors import Error
 from deepexhaustive.runtime.once import Once
+from deepexhaustive.scoring.fingerprints import (
+    Overlap,
+    fingerprint,
+    training_fingerprint,
+    training_overlap,
+)
 from reproduce.runs.experiment import Experiment, blaming, read_experiments
 
 if TYPE_CHECKING:
@@ -61,7 +67,10 @@ def first_job(
 
     If the runs that are `begun` hold only an earlier release's job for it, it is that one.
     """
-    from deepexhaustive.training.job import begun_earlier, make_job  # Chainer imports slowly
+    from deepexhaustive.training.job import (  # Chainer imports slowly
+        job_of_earlier_release,
+        make_job,
+    )
 
     if experiment.job:
         return experiment.job
@@ -74,7 +83,9 @@ def first_job(
     own = once(_without_test, own) if experiment.dev_only and own.test else own
     try:
         job = make_job(own, recipe, once=once)
-        earlier = None if job.is_among(begun) else begun_earlier(begun, own, recipe, None, once)
+        earlier = (
+            None if job.is_among(begun) else job_of_earlier_release(begun, own, recipe, None, once)
+        )
     except Error as error:
         message = str(error)
         for flag, key in _KEYS_FOR_FLAGS.items():
@@ -88,7 +99,7 @@ def _built_in(name: str, dev_only: bool) -> Corpus:
     return replace(load_corpus(name), test=[]) if dev_only else load_corpus(name)
 
 
-def _without_test(own: OwnCorpus) -> OwnCorpus:
+def _without_test(own: UserCorpus) -> UserCorpus:
     return replace(own, test=None)
 
 
@@ -101,3 +112,23 @@ def record_paths(experiment: str, recipe: str) -> dict[int, Path]:
         if name == experiment
     }
     return dict(sorted(seeds.items()))
+
+
+def training_overlaps(experiments: Iterable[Experiment]) -> dict[Experiment, dict[str, Overlap]]:
+    """By split. The sentences that a start was trained on count as training data too."""
+    by_data: dict[tuple[str, Path | None], dict[str, Overlap]] = {}
+    found = {}
+    for experiment in experiments:
+        job = first_job(experiment)
+        corpus, start = job.data, job.start
+        if (data := (corpus.digest, experiment.recipe.init)) not in by_data:
+            known = None
+            if start:
+                known = training_fingerprint(start.training_sentences, start.about.data)
+            known = fingerprint((example.words for example in corpus.train), known)
+            by_data[data] = {
+                split: training_overlap(split, (example.words for example in examples), known)
+                for split, examples in (("dev", corpus.dev), ("test", corpus.test))
+            }
+        found[experiment] = by_data[data]
+    return found

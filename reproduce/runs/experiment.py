@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from deepexhaustive import corpora
-from deepexhaustive.corpora.marked_types import Marks
-from deepexhaustive.corpora.own import OwnCorpus
+from deepexhaustive.corpora.marked_types import MarkedTypes
+from deepexhaustive.corpora.user_corpus import UserCorpus
 from deepexhaustive.errors import Error
-from deepexhaustive.runtime.folders import expand_home
+from deepexhaustive.runtime.user_folders import expand_home
 from deepexhaustive.settings import (
     ALLOWED,
     RECIPES,
@@ -66,7 +66,7 @@ class Experiment:
 
     name: str
     file: Path
-    corpus: str | OwnCorpus
+    corpus: str | UserCorpus
     recipe_name: str
     recipe: Recipe
     file_settings: frozenset[str]
@@ -84,7 +84,7 @@ class Experiment:
             raise Error(
                 f"{self.file}: dev_only leaves out the test set; leave out that key or --test"
             )
-        if isinstance(self.corpus, OwnCorpus) and not self.corpus.test:
+        if isinstance(self.corpus, UserCorpus) and not self.corpus.test:
             raise Error(f'{self.file}: --test needs test data; add test = "FILE" to the corpus')
 
 
@@ -158,12 +158,12 @@ def in_file_name(name: str) -> str:
 
 def written(value: object) -> str:
     """A setting's value as a file or a command line gives it."""
-    if isinstance(value, OwnCorpus):
+    if isinstance(value, UserCorpus):
         return "+".join(path.name for path in own_paths(value, "train"))
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
 
 
-def own_paths(corpus: str | OwnCorpus, *splits: str) -> list[Path]:
+def own_paths(corpus: str | UserCorpus, *splits: str) -> list[Path]:
     """The files that an experiment names for some splits, by default for all."""
     return [path for split in splits or _SPLITS for path in getattr(corpus, split, None) or ()]
 
@@ -230,7 +230,7 @@ def _check_keys(keys: Iterable[str], known: Sequence[str], place: str) -> None:
         raise Error(f"{place} has no key {key!r}; {advice}")
 
 
-def _corpus(given: Any, folder: Path) -> str | OwnCorpus:
+def _corpus(given: Any, folder: Path) -> str | UserCorpus:
     if not isinstance(given, dict):
         if _TEXT.check("corpus", given).lower() not in corpora.MODULES:
             raise Error(
@@ -250,12 +250,12 @@ def _corpus(given: Any, folder: Path) -> str | OwnCorpus:
         elif key == "types":
             parts[key] = TypeSelection.parse(value)
         elif key == "marks":
-            parts[key] = Marks.parse(value, folder)
+            parts[key] = MarkedTypes.parse(value, folder)
         elif isinstance(value, list):
             parts[key] = tuple(_TEXT.check(key, name) for name in value)
         else:
             raise Error('tag_names must be a list, such as ["O", "B-PER", "I-PER"]')
-    own = OwnCorpus(**parts)
+    own = UserCorpus(**parts)
     return replace(own, language=checked_language(own.language))
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from deepexhaustive.corpora import is_flat
-from deepexhaustive.corpora.own import OwnCorpus
+from deepexhaustive.corpora.user_corpus import UserCorpus
 from deepexhaustive.documents import from_tokens
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import write
@@ -13,7 +13,7 @@ from tests import toy
 
 
 def prepare(data, dev=None, **options):
-    return OwnCorpus(data, dev, **options).prepare("alphanumeric", ())[0]
+    return UserCorpus(data, dev, **options).prepare("alphanumeric", ())[0]
 
 
 @pytest.fixture

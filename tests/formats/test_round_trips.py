@@ -8,7 +8,7 @@ import pytest
 
 from deepexhaustive.documents import Document, Mention, Sentence
 from deepexhaustive.formats import READABLE, WRITABLE, read, write
-from deepexhaustive.formats.names import SUFFIXES
+from deepexhaustive.formats.registry import SUFFIXES
 
 WORDS = ["Tbx5", "O", "I", "B-x", "7", "0,1", "#", "_", "-", "+", '"', ",", ";", "|", "µ", "😀"]
 WORDS += ["<s>", "{", "NN", "1|t|", "EndOfSentence", "###a", "x-B", "a/O"]

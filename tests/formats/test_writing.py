@@ -11,7 +11,7 @@ import pytest
 from deepexhaustive.documents import Document, Mention
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import read, write
-from deepexhaustive.formats.names import SUFFIXES
+from deepexhaustive.formats.registry import SUFFIXES
 
 GAPPED = Document("g", "B and T cells", (Mention(0, 13, "c", "B cells", None, ((0, 1), (8, 13))),))
 

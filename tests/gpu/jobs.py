@@ -5,8 +5,8 @@ import pytest
 
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.framework import chainer
+from deepexhaustive.model.backend import choose_engine, use_device
 from deepexhaustive.model.encoders.lstm import LstmEncoder
-from deepexhaustive.model.engines import choose_engine, use_device
 from deepexhaustive.model.weights import get_weights, seeded_chainer, set_weights, to_host
 from deepexhaustive.settings import load_recipe
 from deepexhaustive.text.examples import Example

@@ -9,16 +9,16 @@ from deepexhaustive import Tagger
 from deepexhaustive.corpora.unlabelled import UnlabelledText
 from deepexhaustive.documents import from_tokens
 from deepexhaustive.framework import F
+from deepexhaustive.model.backend import choose_engine
 from deepexhaustive.model.encoders.transformer import TransformerEncoder
-from deepexhaustive.model.engines import choose_engine
 from deepexhaustive.model.network import ExhaustiveModel
-from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.model.transformer.hub import locate
 from deepexhaustive.model.weights import to_host
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.job import Job
+from deepexhaustive.training.loop import RunOptions, run
 from deepexhaustive.training.pretrainer import Pretrainer
-from deepexhaustive.training.run import RunOptions, run
 from tests.gpu.jobs import TRAIN, TUNED, assert_same, first_step, start, tiny_job
 from tests.transformer.tiny import write_transformer
 

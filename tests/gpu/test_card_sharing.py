@@ -8,8 +8,8 @@ import pytest
 
 from deepexhaustive import Tagger
 from deepexhaustive.devices.cards import is_found
-from deepexhaustive.model.engines import use_device
-from deepexhaustive.training.run import RunOptions, run
+from deepexhaustive.model.backend import use_device
+from deepexhaustive.training.loop import RunOptions, run
 from tests.gpu.jobs import tiny_job
 
 pytestmark = pytest.mark.gpu

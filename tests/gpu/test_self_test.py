@@ -12,7 +12,7 @@ from deepexhaustive.devices import cards, self_test
 from deepexhaustive.doctor import gpu as gpu_report
 from deepexhaustive.errors import Error
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.fused import adam, backends, nodes
+from deepexhaustive.model.fused import adam, nodes
 from deepexhaustive.model.fused.engine import FusedEngine
 from deepexhaustive.training import trainer
 
@@ -38,7 +38,7 @@ def card(on_host, monkeypatch, tmp_path):
 
     def kernels_for(array):
         card.calls += card.selected
-        return on_host if card.selected else backends.kernels_for(array)
+        return on_host if card.selected else kernels_for(array)
 
     def raw_kernel(code, name):
         return compile_kernel(code.replace(*card.mistake), name)

@@ -1,7 +1,7 @@
 import numpy as np
 
+from deepexhaustive.model.backend import choose_engine
 from deepexhaustive.model.encoders.lstm import LstmEncoder
-from deepexhaustive.model.engines import choose_engine
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.trainer import Trainer
 from tests import toy

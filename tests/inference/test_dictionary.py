@@ -9,7 +9,7 @@ import pytest
 
 from deepexhaustive import Document, Error, Tagger, evaluate, read
 from deepexhaustive.documents import from_tokens
-from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.model.saved_model import SavedModel
 from tests import toy
 
 TEXT = "BRCA1 and 2,4-dinitrophenol in breast cancer"

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive import read, write
-from deepexhaustive.model.file import BUNDLED_MODELS
+from deepexhaustive.model.metadata import BUNDLED_MODELS
 from deepexhaustive.settings import load_recipe
 from tests import manual, toy
 
@@ -29,7 +29,7 @@ def users_folder(tmp_path, monkeypatch, toy_model):
         return replace(recipe, settings=replace(recipe.settings, **small))
 
     pytest.importorskip("pyarrow")
-    monkeypatch.setattr("deepexhaustive.training.train.load_recipe", quick)
+    monkeypatch.setattr("deepexhaustive.training.api.load_recipe", quick)
     monkeypatch.setattr("deepexhaustive.devices.available_cores", lambda: 1)
     monkeypatch.chdir(tmp_path)
     shutil.copytree(toy_model, "my-model")

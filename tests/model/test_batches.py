@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from deepexhaustive.model.words import MAX_SPELLING, UNTRAINED, Vocabulary, make_batch
+from deepexhaustive.model.vocabulary import MAX_SPELLING, UNTRAINED, Vocabulary, make_batch
 from tests import toy
 
 VOCABULARY = Vocabulary().extended([example.words for example in toy.examples(40)])

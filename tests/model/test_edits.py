@@ -8,12 +8,12 @@ from deepexhaustive import Error, Tagger
 from deepexhaustive.devices import self_test
 from deepexhaustive.framework import F, L, chainer
 from deepexhaustive.model import heads, network
-from deepexhaustive.model.engines import choose_engine
-from deepexhaustive.model.file import MODEL_NAME
+from deepexhaustive.model.backend import choose_engine
 from deepexhaustive.model.heads.grid import shifted
 from deepexhaustive.model.heads.hidden import HiddenHead
 from deepexhaustive.model.heads.paper import PaperHead
-from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.model.metadata import MODEL_NAME
+from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.model.weights import get_weights
 from deepexhaustive.training import trainer as training
 from deepexhaustive.training.trainer import Trainer

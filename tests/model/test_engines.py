@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from deepexhaustive.model.engines import choose_engine
+from deepexhaustive.model.backend import choose_engine
 from deepexhaustive.model.weights import get_weights, set_weights
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.trainer import Trainer

@@ -5,8 +5,8 @@ import pytest
 from safetensors.numpy import save
 
 from deepexhaustive import Error, Tagger
-from deepexhaustive.model.file import CHECKPOINT_NAME, MODEL_NAME
-from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.model.metadata import CHECKPOINT_NAME, MODEL_NAME
+from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.runtime import tensors
 from deepexhaustive.vectors.loading import open_vectors
 from tests import toy

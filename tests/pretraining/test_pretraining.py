@@ -10,16 +10,16 @@ from deepexhaustive import Document, Error, Tagger, train, write
 from deepexhaustive.corpora import unlabelled as text
 from deepexhaustive.corpora.unlabelled import UnlabelledText
 from deepexhaustive.documents import from_tokens
-from deepexhaustive.model.engines import choose_engine
-from deepexhaustive.model.file import BUNDLED_ENCODER, CHECKPOINT_NAME, MODEL_NAME
-from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.model.backend import choose_engine
+from deepexhaustive.model.metadata import BUNDLED_ENCODER, CHECKPOINT_NAME, MODEL_NAME
+from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.model.weights import get_weights, parameters
 from deepexhaustive.runtime.files import file_digest
 from deepexhaustive.runtime.locks import sole_writer
 from deepexhaustive.training import pretrainer
 from deepexhaustive.training.job import Job
+from deepexhaustive.training.loop import RunOptions, run
 from deepexhaustive.training.pretrainer import Pretrainer
-from deepexhaustive.training.run import RunOptions, run
 from deepexhaustive.training.trainer import Trainer
 from tests import toy
 

@@ -11,14 +11,14 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive import Error, Tagger, train
-from deepexhaustive.model.behaviour import fixed_scores
-from deepexhaustive.model.engines import choose_engine
+from deepexhaustive.model.backend import choose_engine
 from deepexhaustive.model.heads.hidden import HiddenHead
-from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.model.reference_scores import fixed_scores
+from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.runtime.tensors import FORMAT_VERSIONS
 from deepexhaustive.scoring.counts import count
 from deepexhaustive.training import record
-from deepexhaustive.training.behaviour import TrainingCode
+from deepexhaustive.training.edited_code import TrainingCode
 from deepexhaustive.training.record import Record
 from deepexhaustive.vectors.loading import open_vectors
 from tests import toy

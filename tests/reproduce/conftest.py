@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from deepexhaustive.inference.predictions import Predictions
 from deepexhaustive.model.labels import Labels
-from deepexhaustive.scoring.statistics import describe_splits, gold_spans
+from deepexhaustive.scoring.corpus_statistics import describe_splits, gold_spans
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.record import Epoch, Record
 from reproduce.__main__ import main

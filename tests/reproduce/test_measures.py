@@ -4,9 +4,9 @@ import pytest
 
 from deepexhaustive.scoring.levels import LEVELS, count_levels
 from reproduce import published
+from reproduce.analysis.distance import rank
 from reproduce.analysis.measures import Measure
 from reproduce.analysis.protocols import PROTOCOLS
-from reproduce.analysis.ranking import rank
 from reproduce.runs.results import Results
 
 ALL = Measure("genia", "test")

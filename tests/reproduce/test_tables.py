@@ -12,8 +12,8 @@ from reproduce import published, table2
 from reproduce.analysis.audit import Audit
 from reproduce.analysis.hypotheses import CHOSEN, Diagnostic
 from reproduce.analysis.measures import Measure
-from reproduce.analysis.specs import Paper, RowSpec, TableSpec
-from reproduce.pages import data
+from reproduce.analysis.table_specs import Paper, RowSpec, TableSpec
+from reproduce.pages import machine_readable
 from reproduce.pages.report import report_page
 from reproduce.pages.tables import tables_page
 from reproduce.render import terminal
@@ -195,7 +195,9 @@ def test_a_fresh_result_is_placed_against_the_recorded_range(commit, make_record
     commit(seed=2, guesses=ONE_RIGHT)
     filled = table2.TABLE.fill(fresh(make_record(guesses=guesses)), recorded=Recorded("paper"))
     assert f"33.3–40.0 {place}" in " ".join(terminal.render(tables_page([filled])).split())
-    assert data.as_dict(filled)["rows"][0]["within_recorded_range"] == (place == "within")
+    assert machine_readable.as_dict(filled)["rows"][0]["within_recorded_range"] == (
+        place == "within"
+    )
 
 
 def test_other_data_has_no_recorded_range(everything, make_record):

@@ -17,8 +17,8 @@ from deepexhaustive.model.heads.paper import PaperHead
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training import job
 from deepexhaustive.training.record import Record
-from reproduce.cli.source import RunSource
-from reproduce.runs import catalogue, experiment, forecast, training
+from reproduce.cli.run_source import RunSource
+from reproduce.runs import catalogue, execution, experiment
 from reproduce.runs.plan import Run, plan
 from reproduce.runs.results import signature
 from reproduce.tables import EXPERIMENTS
@@ -162,7 +162,7 @@ def test_the_usual_cap_is_not_in_a_folders_name_and_any_other_is():
 
 def test_the_forecast_gives_no_cpu_minutes_for_a_gpu(reproduce, commit, monkeypatch):
     commit()
-    monkeypatch.setattr(training, "share_device", lambda *_: ("gpu:0", 1))
+    monkeypatch.setattr(execution, "share_device", lambda *_: ("gpu:0", 1))
     monkeypatch.setattr(Run, "train", lambda *_, **__: Error("no card here"))
     said = reproduce("table2", *TRAIN, status=1).stderr
     assert "to train: genia seed 1\nan interrupted run resumes" in said
@@ -170,8 +170,8 @@ def test_the_forecast_gives_no_cpu_minutes_for_a_gpu(reproduce, commit, monkeypa
 
 
 def test_the_forecast_shares_the_work_out():
-    assert forecast.wall_seconds([2, 5, 2, 3], workers=2) == 7
-    assert [forecast.in_words(s) for s in (5, 700, 9000)] == ["1 min", "12 min", "2.5 h"]
+    assert execution.wall_seconds([2, 5, 2, 3], workers=2) == 7
+    assert [execution.in_words(s) for s in (5, 700, 9000)] == ["1 min", "12 min", "2.5 h"]
 
 
 def kill_after_first_checkpoint(cluster):

@@ -8,7 +8,7 @@ from deepexhaustive.documents import Document, Mention, from_tokens
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import read
 from deepexhaustive.scoring.counts import Counts
-from deepexhaustive.scoring.documents import score
+from deepexhaustive.scoring.scorer import score
 
 WORDS = ["a", "bb", "c", "dd", "e", "f"]
 DATA = Path(os.environ.get("DEEPEXHAUSTIVE_DATA", "/absent"))

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from deepexhaustive.corpora.genia import load_genia
-from deepexhaustive.model.file import BUNDLED_MODEL
-from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.model.metadata import BUNDLED_MODEL
+from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.scoring.fingerprints import fingerprint, share_seen, training_fingerprint
 
 SEEN = ["IL", "-", "2", "binds", "."]

@@ -10,13 +10,13 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 from deepexhaustive import Error
-from deepexhaustive.model.engines import choose_engine
-from deepexhaustive.model.file import CHECKPOINT_NAME, MODEL_NAME
+from deepexhaustive.model.backend import choose_engine
+from deepexhaustive.model.metadata import CHECKPOINT_NAME, MODEL_NAME
 from deepexhaustive.runtime.tensors import open_tensors
 from deepexhaustive.scoring.counts import count
-from deepexhaustive.training.behaviour import TrainingCode
-from deepexhaustive.training.folder import RunFolder
+from deepexhaustive.training.edited_code import TrainingCode
 from deepexhaustive.training.record import RECORD_NAME, Record
+from deepexhaustive.training.run_folder import RunFolder
 from deepexhaustive.training.trainer import Trainer
 from tests import toy
 

@@ -7,15 +7,15 @@ import pytest
 
 from deepexhaustive import Error, Tagger
 from deepexhaustive.framework import F, chainer
-from deepexhaustive.model import heads, network, targets, words
+from deepexhaustive.model import heads, network, targets, vocabulary
+from deepexhaustive.model.backend import choose_engine
 from deepexhaustive.model.encoders import lstm
-from deepexhaustive.model.engines import choose_engine
 from deepexhaustive.model.heads import hidden
 from deepexhaustive.model.heads.hidden import HiddenHead
 from deepexhaustive.model.network import ExhaustiveModel
 from deepexhaustive.training import trainer
-from deepexhaustive.training.behaviour import TrainingCode
-from deepexhaustive.training.folder import RunFolder
+from deepexhaustive.training.edited_code import TrainingCode
+from deepexhaustive.training.run_folder import RunFolder
 from deepexhaustive.training.trainer import Trainer
 from tests import toy
 
@@ -59,11 +59,11 @@ SCORING_EDITS = {
     "a helper of the head": (hidden, "shifted", lambda f: lambda x, k: f(x, min(k, 2))),
     "the encoder": (ExhaustiveModel, "encode_sentences", lambda f: lambda *a: F.tanh(f(*a))),
     "the look-up of words": (
-        words.Vocabulary,
+        vocabulary.Vocabulary,
         "find",
         lambda f: lambda self, some, vectors: f(self, [w[:3] for w in some], vectors),
     ),
-    "the spelling": (words, "MAX_SPELLING", lambda _: 2),
+    "the spelling": (vocabulary, "MAX_SPELLING", lambda _: 2),
 }
 TRAINING_EDITS = {
     "dropout in the head": (HiddenHead, "forward", lambda f: lambda *a: F.dropout(f(*a), 0.1)),
@@ -77,7 +77,7 @@ TRAINING_EDITS = {
     "the dropout": (lstm, "draw_kept", lambda f: lambda *a: (f(*a)[0], 1.0)),
     "the smoothing": (targets, "_ONE_BOUNDARY_MOVED", lambda moves: moves[:2]),
     "the vocabulary": (
-        words.Vocabulary,
+        vocabulary.Vocabulary,
         "extended",
         lambda f: lambda self, sentences, count: f(self, sentences, count + 2),
     ),
@@ -112,7 +112,7 @@ def test_a_new_head_a_refactoring_and_a_release_are_no_edits(folder, monkeypatch
 
     monkeypatch.setitem(heads.HEADS, "mine", HiddenHead)
     monkeypatch.setattr(hidden, "running_sums", running_sums)
-    monkeypatch.setattr("deepexhaustive.training.results.__version__", "99")
+    monkeypatch.setattr("deepexhaustive.training.artifacts.__version__", "99")
     assert toy.train(job(), folder).environment["deepexhaustive"] != "99"
     assert Tagger.load(folder).types
     assert not caplog.messages

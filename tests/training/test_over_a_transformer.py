@@ -10,8 +10,8 @@ import pytest
 from deepexhaustive import Error, Tagger, score, train, write
 from deepexhaustive.model.encoders import state_cache
 from deepexhaustive.model.encoders.transformer import TransformerModel
-from deepexhaustive.model.file import MODEL_NAME
-from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.model.metadata import MODEL_NAME
+from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.settings import load_recipe
 from tests import toy
 from tests.transformer.mock_hub import mock_hub

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from deepexhaustive import Document, Error, Mention, train, write
-from deepexhaustive.corpora.marked_types import Marks
-from deepexhaustive.corpora.own import OwnCorpus
+from deepexhaustive.corpora.marked_types import MarkedTypes
+from deepexhaustive.corpora.user_corpus import UserCorpus
 from deepexhaustive.documents import from_tokens
 from deepexhaustive.settings import load_recipe
 from deepexhaustive.training.job import make_job
@@ -34,7 +34,7 @@ def cases(count, marked, first=0):
 
 def job_for(data, recipe="tuned", changes=None, **options):
     chosen = replace(load_recipe(recipe, **changes or {}), vectors="none")
-    return make_job(OwnCorpus(data, **options), chosen)
+    return make_job(UserCorpus(data, **options), chosen)
 
 
 def unmarked(job):
@@ -88,7 +88,7 @@ def test_folders_of_one_small_file_per_document(tmp_path, suffix):
     )
     for data in (tmp_path, folders, files):
         assert unmarked(job_for(data)) == {(("Gene",), "Disease"), (("Disease",), "Gene")}
-    marks = Marks.parse({tmp_path / "Gene": "all"})
+    marks = MarkedTypes.parse({tmp_path / "Gene": "all"})
     assert unmarked(job_for(tmp_path, marks=marks)) == {(("Gene",),), (("Disease",), "Gene")}
 
 
@@ -100,7 +100,7 @@ def test_a_small_file_that_lacks_a_type_by_chance_still_marks_it(tmp_path):
 
 def test_the_user_can_say_what_a_file_marks(two_files):
     def with_marks(marks):
-        return unmarked(job_for(two_files, marks=Marks.parse(marks)))
+        return unmarked(job_for(two_files, marks=MarkedTypes.parse(marks)))
 
     assert with_marks("all") == {(("Gene",),), (("Disease",),)}
     assert with_marks({two_files[0]: "Gene, Disease"}) == {(("Gene",),), (("Disease",), "Gene")}
@@ -208,7 +208,7 @@ def test_one_line_says_which_recipe_and_why(cli, tmp_path, monkeypatch, options,
     def stop(*_):
         raise Error("not trained")
 
-    monkeypatch.setattr("deepexhaustive.training.train.run", stop)
+    monkeypatch.setattr("deepexhaustive.training.api.run", stop)
     write(demo.read_sample(), tmp_path / "a.jsonl")
     assert f"recipe: {line}" in cli("train", tmp_path / "a.jsonl", "--out", "m", *options).stderr
 

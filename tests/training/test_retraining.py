@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive import Error
-from deepexhaustive.model.file import CHECKPOINT_NAME, MODEL_NAME
-from deepexhaustive.training.behaviour import TrainingCode
+from deepexhaustive.model.metadata import CHECKPOINT_NAME, MODEL_NAME
+from deepexhaustive.training.edited_code import TrainingCode
 from deepexhaustive.training.record import RECORD_NAME, Record
 from deepexhaustive.training.trainer import Trainer
 from tests import toy

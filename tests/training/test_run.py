@@ -9,8 +9,8 @@ import pytest
 from filelock import FileLock
 
 from deepexhaustive.errors import Error
-from deepexhaustive.model.file import CHECKPOINT_NAME, MODEL_NAME
-from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.model.metadata import CHECKPOINT_NAME, MODEL_NAME
+from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.settings import ALLOWED, Allowed
 from deepexhaustive.training.record import RECORD_NAME, Epoch, Record
 from deepexhaustive.training.trainer import Trainer
@@ -161,7 +161,7 @@ def test_a_checkpoint_that_cannot_be_written_stops_the_run(tmp_path, monkeypatch
     def full(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr("deepexhaustive.training.run.save_tensors", full)
+    monkeypatch.setattr("deepexhaustive.training.loop.save_tensors", full)
     with pytest.raises(OSError, match="No space"):
         toy.train(toy.job(epochs=1), tmp_path)
     assert not (tmp_path / RECORD_NAME).exists()

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from deepexhaustive.model.engines import choose_engine, use_device
+from deepexhaustive.model.backend import choose_engine, use_device
 from deepexhaustive.model.targets import TargetTable
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.trainer import Trainer

@@ -9,9 +9,9 @@ from scipy.special import erf, softmax
 
 from deepexhaustive.errors import Error
 from deepexhaustive.framework import F, chainer
-from deepexhaustive.model.engines import choose_engine
+from deepexhaustive.model.backend import choose_engine
+from deepexhaustive.model.transformer.bert import Transformer
 from deepexhaustive.model.transformer.hub import locate
-from deepexhaustive.model.transformer.network import Transformer
 from deepexhaustive.model.transformer.pieces import Splitter
 from deepexhaustive.model.weights import seeded_chainer
 from tests.transformer.tiny import FAMILIES, write_transformer

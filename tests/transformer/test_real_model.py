@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.engines import choose_engine
+from deepexhaustive.model.backend import choose_engine
+from deepexhaustive.model.transformer.bert import Transformer
 from deepexhaustive.model.transformer.hub import HubUnreachable, locate
-from deepexhaustive.model.transformer.network import Transformer
 from deepexhaustive.model.transformer.pieces import Splitter
 
 NAME = "sentence-transformers/all-MiniLM-L6-v2"

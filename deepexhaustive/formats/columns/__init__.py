@@ -14,12 +14,12 @@ from deepexhaustive.formats.columns.layout import Layout, find_layout
 from deepexhaustive.formats.columns.rows import Row
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
-from deepexhaustive.formats.common.losses import replaced
+from deepexhaustive.formats.common.left_out import replaced
 from deepexhaustive.formats.common.tags import (
     BETWEEN_STACKED_TAGS,
     FILLERS,
     MAX_LAYERS,
-    Span,
+    TokenSpan,
     holds_tags,
     o_is_a_type,
     to_layers,
@@ -151,7 +151,7 @@ def _sentence(rows: Sequence[Row], layout: Layout, file: InputFile) -> TokenSent
     return TokenSentence(words, spans, range(len(rows)) if layout.spells_out_spaces else unspaced)
 
 
-def _spans(rows: Sequence[Row], layout: Layout) -> Iterator[Span]:
+def _spans(rows: Sequence[Row], layout: Layout) -> Iterator[TokenSpan]:
     for column in layout.layers:
         fields = (_field(row, column) for row in rows)
         yield from to_spans("O" if field in FILLERS else field for field in fields)

@@ -42,7 +42,7 @@ class OverLimit(Malformed):
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadOptions:
     """What a caller asks of a reader.
 
     It `needs` only the "text", or a "corpus" that may lack mentions, or "mentions". `skip_bad` is
@@ -94,7 +94,7 @@ class Findings:
 class InputFile:
     """What a format's reader gets. It keeps `line` current, and counts what is `left_out`."""
 
-    def __init__(self, path: Path, options: Options, findings: Findings) -> None:
+    def __init__(self, path: Path, options: ReadOptions, findings: Findings) -> None:
         self.path, self.options, self.findings = path, options, findings
         self.name = Path(path.name)  # in a folder, the path from there; ids are made of it
         self.left_out = findings.left_out
@@ -184,7 +184,7 @@ class InputFile:
 
 
 @contextmanager
-def opened(path: Path, options: Options, findings: Findings) -> Iterator[InputFile]:
+def opened(path: Path, options: ReadOptions, findings: Findings) -> Iterator[InputFile]:
     """Open a file, or standard input for "-". What goes wrong in the block names its place."""
     file, kind = InputFile(path, options, findings), compression(path)
     with ExitStack() as stack:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 
-Span = tuple[int, int, str]  # the first token, the token after the last, and the type
+TokenSpan = tuple[int, int, str]  # the first token, the token after the last, and the type
 
 UNTYPED = "entity"
 MAX_LAYERS = 50
@@ -55,7 +55,7 @@ def as_tag(field: str) -> str:
     return f"{parts[2]}-{parts[1]}" if parts else f"I-{field}"
 
 
-def to_spans(fields: Iterable[str]) -> Iterator[Span]:
+def to_spans(fields: Iterable[str]) -> Iterator[TokenSpan]:
     """As in conlleval, a stray I opens a mention."""
     earlier: dict[int, tuple[int, str]] = {}  # each open mention's start and type, by its layer
     for position, field in enumerate([*fields, "O"]):
@@ -94,8 +94,8 @@ def o_is_a_type(types: Collection[str]) -> bool:
 
 
 def without_type_o(
-    spans: Iterable[Span], types: Collection[str], left_out: Counter[str]
-) -> Iterator[Span]:
+    spans: Iterable[TokenSpan], types: Collection[str], left_out: Counter[str]
+) -> Iterator[TokenSpan]:
     """`types` are those of the whole file, as far as it is known."""
     for span in spans:
         if span[2] != "O" or o_is_a_type(types):
@@ -108,7 +108,7 @@ def types_of(fields: Iterable[str]) -> set[str]:
     return {tag[2:] for field in fields for tag in stacked_tags(field) if is_typed(tag)}
 
 
-def to_layers(length: int, spans: Iterable[Span]) -> tuple[list[list[str]], int]:
+def to_layers(length: int, spans: Iterable[TokenSpan]) -> tuple[list[list[str]], int]:
     """Each token's IOB2 tags, innermost first, and the number of spans that found no layer."""
     tags: list[list[str]] = [[] for _ in range(length)]
     layers: list[bytearray] = []

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from deepexhaustive.documents import Document, Mention, Offsets, Sentence
-from deepexhaustive.formats.common.losses import count_scores
-from deepexhaustive.formats.common.tags import Span
+from deepexhaustive.formats.common.left_out import count_scores
+from deepexhaustive.formats.common.tags import TokenSpan
 
 if TYPE_CHECKING:
     from deepexhaustive.text.examples import Example
@@ -16,7 +16,7 @@ class TokenSentence(NamedTuple):
     """No space follows an `unspaced` word. An empty word is a space in the text, but no token."""
 
     words: Sequence[str]
-    spans: Iterable[Span]
+    spans: Iterable[TokenSpan]
     unspaced: Collection[int] = ()
 
 

@@ -16,7 +16,7 @@ from deepexhaustive.formats.common.fields import (
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
 from deepexhaustive.formats.common.json_records import expected_shape, records
 from deepexhaustive.formats.jsonl import label_studio
-from deepexhaustive.formats.jsonl.dialects import Record, matches, text_key
+from deepexhaustive.formats.jsonl.dialects import JsonRecord, matches, text_key
 from deepexhaustive.formats.jsonl.record import (
     ID_KEYS,
     OTHER_SPANS,
@@ -86,7 +86,7 @@ def _unwrapped(value: Any, file: InputFile) -> list[Any]:
     return [value]
 
 
-def accepted(value: Any, file: InputFile) -> Record | None:
+def accepted(value: Any, file: InputFile) -> JsonRecord | None:
     """The record with its keys in lower case, or None if its annotators did not accept it."""
     if isinstance(value, list):  # spaCy's pairs
         if all(isinstance(item, str) for item in value):
@@ -146,7 +146,7 @@ def _with_missing_fields(value: Any, columns: set[str], file: InputFile) -> Any:
     """JSON may leave out a table's empty cells. `columns` are those of an earlier row."""
     if not isinstance(value, dict) or columns.isdisjoint(value):
         return value
-    missing: Record = {}
+    missing: JsonRecord = {}
     texts = [(given, TEXT_FIELDS) for given in given_text_fields(file)]
     for given, obvious in (*texts, (file.options.id_field, ())):
         if find_field(value, given, obvious) is None and (
@@ -157,7 +157,7 @@ def _with_missing_fields(value: Any, columns: set[str], file: InputFile) -> Any:
     return value if has_other_text else value | missing
 
 
-def refuse_mentions(row: Record, text_field: str, file: InputFile) -> None:
+def refuse_mentions(row: JsonRecord, text_field: str, file: InputFile) -> None:
     """Naming the fields makes a table of a corpus, whose mentions would be lost."""
     if file.options.names_fields and file.options.needs != "text":
         record = _lowered(row) | {"text": row[text_field]}
@@ -166,11 +166,11 @@ def refuse_mentions(row: Record, text_field: str, file: InputFile) -> None:
             file.not_understood(f"the key {quote(key)}", why)
 
 
-def _lowered(value: Record) -> Record:
+def _lowered(value: JsonRecord) -> JsonRecord:
     return {key.lower(): item for key, item in value.items()}
 
 
-def _apart_from_own_fields(value: Any) -> tuple[Any, Record]:
+def _apart_from_own_fields(value: Any) -> tuple[Any, JsonRecord]:
     """In a record that we wrote, every further key is a table's field, whatever it is called."""
     if not (isinstance(value, dict) and tuple(value)[:3] == OWN_KEYS[:3]):
         return value, {}
@@ -178,7 +178,9 @@ def _apart_from_own_fields(value: Any) -> tuple[Any, Record]:
     return {key: item for key, item in value.items() if key in OWN_KEYS}, fields
 
 
-def fields_to_keep(document: Document, value: Any, own_fields: Record, file: InputFile) -> Record:
+def fields_to_keep(
+    document: Document, value: Any, own_fields: JsonRecord, file: InputFile
+) -> JsonRecord:
     """Of the keys that were not read as `document`, those that go along. The rest are counted.
 
     Tagging carries those of a raw text, but no annotation, which its new mentions would not fit.

@@ -10,7 +10,7 @@ from deepexhaustive.documents import Document, Offsets
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
 from deepexhaustive.formats.common.mentions import Annotation, in_characters, whole_number
 from deepexhaustive.formats.common.tags import as_tag, to_spans, types_of, without_type_o
-from deepexhaustive.formats.jsonl.dialects import Counts, Dialect, fields_of, items_of, quote_of
+from deepexhaustive.formats.jsonl.dialects import Dialect, Indexing, fields_of, items_of, quote_of
 
 
 def annotations_of(
@@ -24,7 +24,7 @@ def annotations_of(
     """`bare` is the document without mentions, and `lengths` counts each sentence's tokens."""
     tokens = [token for sentence in bare.sentences for token in sentence.tokens]
     items = [] if value is None else items_of(value)
-    if dialect.counts is Counts.TAGS:
+    if dialect.indexing is Indexing.TAGS:
         if items and len(items) != len(tokens):
             raise Malformed(f"{len(tokens)} tokens have {len(items)} tags")
         tags = [as_tag(tag.strip()) for tag in items]
@@ -32,12 +32,12 @@ def annotations_of(
         spans = dict.fromkeys(to_spans(tags))
         for first, after, type_ in without_type_o(spans, file.tag_types, left_out):
             yield Annotation(in_characters([(first, after)], tokens), type_)
-    elif dialect.counts in (Counts.SENTENCE_TOKENS, Counts.DOCUMENT_TOKENS):
+    elif dialect.indexing in (Indexing.SENTENCE_TOKENS, Indexing.DOCUMENT_TOKENS):
         if items and len(items) != len(lengths):
             raise Malformed(f"{len(lengths)} sentences have {len(items)} lists of mentions")
         origin = 0
         for length, found in zip(lengths, items, strict=False):
-            within = dialect.counts is Counts.SENTENCE_TOKENS
+            within = dialect.indexing is Indexing.SENTENCE_TOKENS
             scope = tokens[origin : origin + length] if within else tokens
             for item in found:
                 yield from _annotations(item, dialect, scope, left_out)
@@ -71,23 +71,23 @@ def _annotations(
     score = None if extra.get("score") is None else float(extra["score"])
     if score is not None and not math.isfinite(score):
         raise Malformed(f"expected a score, not {score}")
-    fragments = _runs(place, dialect.counts)
-    if dialect.counts is Counts.CHARACTERS and extra.get("fragments"):
+    fragments = _runs(place, dialect.indexing)
+    if dialect.indexing is Indexing.CHARACTERS and extra.get("fragments"):
         fragments = [(whole_number(a), whole_number(b)) for a, b in extra["fragments"]]
-    elif dialect.counts not in (Counts.CHARACTERS, Counts.CHARACTERS_INCLUSIVE):
+    elif dialect.indexing not in (Indexing.CHARACTERS, Indexing.CHARACTERS_INCLUSIVE):
         fragments = in_characters(fragments, tokens)
     for type_ in types if isinstance(types, list) else [types]:
         yield Annotation(fragments, type_, quote_of(item, dialect), score)
 
 
-def _runs(place: list[Any], counts: Counts) -> list[Offsets]:
+def _runs(place: list[Any], indexing: Indexing) -> list[Offsets]:
     """The start and the exclusive end of each fragment, in the dialect's own unit."""
-    if counts is Counts.TOKEN_LIST:
+    if indexing is Indexing.TOKEN_LIST:
         numbers = enumerate(sorted(set(map(whole_number, place[0]))))
         runs = [list(run) for _, run in groupby(numbers, lambda pair: pair[1] - pair[0])]
         return [(run[0][1], run[-1][1] + 1) for run in runs]
     pairs = place if len(place) == 1 else [place]
     if isinstance(pairs[0][0], list):
         pairs = pairs[0]
-    beyond = counts not in (Counts.CHARACTERS, Counts.TOKENS)
+    beyond = indexing not in (Indexing.CHARACTERS, Indexing.TOKENS)
     return [(whole_number(start), whole_number(end) + beyond) for start, end in pairs]

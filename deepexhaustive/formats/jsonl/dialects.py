@@ -6,13 +6,13 @@ from enum import Enum
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-Record = dict[str, Any]
+JsonRecord = dict[str, Any]
 
 # The key and value with which our records for doccano say what their offsets count.
 IN_UTF16 = ("offset_unit", "UTF-16")
 
 
-class Counts(Enum):
+class Indexing(Enum):
     """What a dialect's offsets count."""
 
     CHARACTERS = "characters"
@@ -37,7 +37,7 @@ class Dialect(NamedTuple):
     text: str
     mentions: str
     fields: str
-    counts: Counts
+    indexing: Indexing
 
 
 _TEXT = "text|data|content|sentence"
@@ -56,25 +56,25 @@ _MENTIONS_TO_TRY = 20
 # Where several lines fit a mention, the first for each way of counting is tried, and the
 # mentions' quotes or the text's words decide.
 DIALECTS = (
-    Dialect("ours", "text", "mentions", "start end type", Counts.CHARACTERS),
-    Dialect("SpERT", _TOKENS, "entities", "start end type", Counts.TOKENS),
-    Dialect("Pyramid", _TOKENS, _SPANS, f"span {_TYPE}", Counts.TOKENS),
-    Dialect("W2NER", _TOKENS, "ner", "index type", Counts.TOKEN_LIST),
-    Dialect("GLiNER", "tokenized_text", "ner", "0 1 2", Counts.TOKENS_INCLUSIVE),
-    Dialect("biaffine", "sentences", "ners", "0 1 2", Counts.SENTENCE_TOKENS),
-    Dialect("DyGIE", "sentences", "ner", "0 1 2", Counts.DOCUMENT_TOKENS),
-    Dialect("CMeEE", _TEXT, _SPANS, _BY_INDEX, Counts.CHARACTERS_INCLUSIVE),
-    Dialect("CMeEE 2", _TEXT, _SPANS, _BY_INDEX, Counts.CHARACTERS),
-    Dialect("spaCy, SpanMarker", _TEXT, _SPANS, f"{_START} {_END} {_TYPE}", Counts.CHARACTERS),
-    Dialect("CLUENER", _TEXT, _SPANS, _WITH_QUOTE, Counts.CHARACTERS_INCLUSIVE),
-    Dialect("Stockmark, BigBio", _TEXT, _SPANS, f"{_PAIR} {_TYPE}", Counts.CHARACTERS),
-    Dialect("doccano", _TEXT, _SPANS, "0 1 2", Counts.CHARACTERS),
-    Dialect("Label Studio", "text", ".*", "start end labels", Counts.CHARACTERS),
-    Dialect("CNN-NER", _TOKENS, _SPANS, f"{_FIRST_TOKEN} {_AFTER_TOKENS} {_TYPE}", Counts.TOKENS),
-    Dialect("Hugging Face", _TOKENS, _TAGS, "", Counts.TAGS),
+    Dialect("ours", "text", "mentions", "start end type", Indexing.CHARACTERS),
+    Dialect("SpERT", _TOKENS, "entities", "start end type", Indexing.TOKENS),
+    Dialect("Pyramid", _TOKENS, _SPANS, f"span {_TYPE}", Indexing.TOKENS),
+    Dialect("W2NER", _TOKENS, "ner", "index type", Indexing.TOKEN_LIST),
+    Dialect("GLiNER", "tokenized_text", "ner", "0 1 2", Indexing.TOKENS_INCLUSIVE),
+    Dialect("biaffine", "sentences", "ners", "0 1 2", Indexing.SENTENCE_TOKENS),
+    Dialect("DyGIE", "sentences", "ner", "0 1 2", Indexing.DOCUMENT_TOKENS),
+    Dialect("CMeEE", _TEXT, _SPANS, _BY_INDEX, Indexing.CHARACTERS_INCLUSIVE),
+    Dialect("CMeEE 2", _TEXT, _SPANS, _BY_INDEX, Indexing.CHARACTERS),
+    Dialect("spaCy, SpanMarker", _TEXT, _SPANS, f"{_START} {_END} {_TYPE}", Indexing.CHARACTERS),
+    Dialect("CLUENER", _TEXT, _SPANS, _WITH_QUOTE, Indexing.CHARACTERS_INCLUSIVE),
+    Dialect("Stockmark, BigBio", _TEXT, _SPANS, f"{_PAIR} {_TYPE}", Indexing.CHARACTERS),
+    Dialect("doccano", _TEXT, _SPANS, "0 1 2", Indexing.CHARACTERS),
+    Dialect("Label Studio", "text", ".*", "start end labels", Indexing.CHARACTERS),
+    Dialect("CNN-NER", _TOKENS, _SPANS, f"{_FIRST_TOKEN} {_AFTER_TOKENS} {_TYPE}", Indexing.TOKENS),
+    Dialect("Hugging Face", _TOKENS, _TAGS, "", Indexing.TAGS),
 )
-_OF_CHARACTERS = (Counts.CHARACTERS, Counts.CHARACTERS_INCLUSIVE)
-_OF_SENTENCES = (Counts.SENTENCE_TOKENS, Counts.DOCUMENT_TOKENS)
+_OF_CHARACTERS = (Indexing.CHARACTERS, Indexing.CHARACTERS_INCLUSIVE)
+_OF_SENTENCES = (Indexing.SENTENCE_TOKENS, Indexing.DOCUMENT_TOKENS)
 
 
 class Match(NamedTuple):
@@ -85,22 +85,22 @@ class Match(NamedTuple):
     mentions_key: str
 
 
-def matches(record: Record) -> Iterator[Match]:
+def matches(record: JsonRecord) -> Iterator[Match]:
     """Each way in which a key of the record can be read as mentions, in the table's order."""
     for dialect, text_keys, mention_keys in _by_keys(tuple(record)):
-        text_key = next((key for key in text_keys if _is_text(record[key], dialect.counts)), None)
+        text_key = next((key for key in text_keys if _is_text(record[key], dialect.indexing)), None)
         for key in mention_keys if text_key else ():
             if text_key and key != text_key and _fits(record[key], dialect):
                 yield Match(dialect, text_key, key)
 
 
-def text_key(record: Record) -> str | None:
+def text_key(record: JsonRecord) -> str | None:
     """The key of the text or the tokens of a record that has no mentions."""
     keys = (
         key
         for dialect, text_keys, _ in _by_keys(tuple(record))
         for key in text_keys
-        if _is_text(record[key], dialect.counts)
+        if _is_text(record[key], dialect.indexing)
     )
     return next(keys, None)
 
@@ -118,7 +118,7 @@ def items_of(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _keyed_by_type(value: Record) -> list[Record]:
+def _keyed_by_type(value: JsonRecord) -> list[JsonRecord]:
     """The mentions of {type: [[start, end]]}, or of CLUENER's {type: {quote: [[start, end]]}}."""
     mentions = []
     for type_, group in value.items():
@@ -170,16 +170,16 @@ def _field_keys(fields: str, present: tuple[str, ...]) -> list[str]:
     return keys
 
 
-def _by_name(item: Any) -> Record:
+def _by_name(item: Any) -> JsonRecord:
     if isinstance(item, list):
         return {str(position): value for position, value in enumerate(item[:4])}
     return {key.lower(): value for key, value in item.items()}
 
 
-def _is_text(value: Any, counts: Counts) -> bool:
-    if counts in _OF_CHARACTERS:
+def _is_text(value: Any, indexing: Indexing) -> bool:
+    if indexing in _OF_CHARACTERS:
         return isinstance(value, str)
-    kind = list if counts in _OF_SENTENCES else str | int | float
+    kind = list if indexing in _OF_SENTENCES else str | int | float
     return isinstance(value, list) and all(isinstance(item, kind) for item in value)
 
 
@@ -187,15 +187,15 @@ def _fits(value: Any, dialect: Dialect) -> bool:
     """Whether one of the first mentions has the dialect's fields. No mentions fit any named key."""
     if value is None or not (items := items_of(value)):
         return dialect.mentions != ".*"
-    if dialect.counts is Counts.TAGS:
+    if dialect.indexing is Indexing.TAGS:
         return isinstance(value, list) and isinstance(value[0], str | int)
-    if dialect.counts in _OF_SENTENCES or not isinstance(items[0], dict | list):
+    if dialect.indexing in _OF_SENTENCES or not isinstance(items[0], dict | list):
         return isinstance(items[0], list)
     tried = (item for item in items[:_MENTIONS_TO_TRY] if isinstance(item, dict | list))
     return any(_has_fields(_by_name(item), dialect) for item in tried)
 
 
-def _has_fields(held: Record, dialect: Dialect) -> bool:
+def _has_fields(held: JsonRecord, dialect: Dialect) -> bool:
     keys = _field_keys(dialect.fields, tuple(held))
     if not all(held.get(key) is not None for key in keys[3:]) or not held.keys() >= {*keys}:
         return False

@@ -8,7 +8,7 @@ from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.fields import TEXT_FIELDS, find_field
 from deepexhaustive.formats.common.input_file import InputFile
 from deepexhaustive.formats.common.mentions import whole_number
-from deepexhaustive.formats.jsonl.dialects import Record
+from deepexhaustive.formats.jsonl.dialects import JsonRecord
 
 # What the short export (JSON-MIN) adds to each task's own fields.
 _BOOKKEEPING = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
@@ -17,17 +17,17 @@ _STORED_FILE = re.compile(r"/data/(?:upload|local-files)/.*|(?:s3|gs|azure-blob)
 _ADDRESS = re.compile(r"https?://\S+|(?:[A-Za-z]:)?[\w.~/\\-]+\.txt")
 
 
-def is_task(record: Record) -> bool:
+def is_task(record: JsonRecord) -> bool:
     return _is_full(record) or "annotation_id" in record or bool(_spans(record))
 
 
-def _is_full(record: Record) -> bool:
+def _is_full(record: JsonRecord) -> bool:
     """A task of the full export has its text within `data`, and never beside it."""
     own_text = record.get(find_field(record, None, TEXT_FIELDS) or "")
     return isinstance(record.get("data"), dict) and not isinstance(own_text, str)
 
 
-def flatten(task: Record, file: InputFile) -> Record | None:
+def flatten(task: JsonRecord, file: InputFile) -> JsonRecord | None:
     """A task as a record with its text under "text". None if nobody annotated it: its text is no
     example of a text without mentions."""
     if _is_full(task):
@@ -56,7 +56,7 @@ def _is_path(text: str, spans: list[dict[str, Any]]) -> bool:
     return not any(span.get("text") == text[span["start"] : span.get("end")] for span in spans)
 
 
-def _from_full_export(task: Record, file: InputFile) -> tuple[Record, bool]:
+def _from_full_export(task: JsonRecord, file: InputFile) -> tuple[JsonRecord, bool]:
     """Of several annotators' passes, the ground truth is read, or else the first.
 
     A file made for importing has no key for annotations at all, and its predictions are read.
@@ -87,13 +87,13 @@ def _from_full_export(task: Record, file: InputFile) -> tuple[Record, bool]:
     return record, bool(passes) or given is None
 
 
-def _spans(record: Record) -> list[dict[str, Any]]:
+def _spans(record: JsonRecord) -> list[dict[str, Any]]:
     lists = (value for value in record.values() if isinstance(value, list) and value)
     spans = (v for v in lists if isinstance(v[0], dict) and v[0].keys() >= {"start", "labels"})
     return [span for value in spans for span in value]
 
 
-def _text_key(record: Record) -> str | None:
+def _text_key(record: JsonRecord) -> str | None:
     """The field that the spans quote; failing that `text`, or else the longest."""
     quotes = [
         (span["text"], whole_number(span["start"]))

@@ -21,7 +21,14 @@ from deepexhaustive.formats.common.offsets import (
 )
 from deepexhaustive.formats.common.tags import is_typed
 from deepexhaustive.formats.jsonl.annotations import annotations_of, are_numbered, named
-from deepexhaustive.formats.jsonl.dialects import IN_UTF16, Counts, Match, Record, matches, text_key
+from deepexhaustive.formats.jsonl.dialects import (
+    IN_UTF16,
+    Indexing,
+    JsonRecord,
+    Match,
+    matches,
+    text_key,
+)
 
 ID_KEYS = ("doc_id", "doc_key", "id", "orig_id", "org_id")
 _SYNTAX_KEYS = {"pos", "pos_tags", "chunk_tags"}
@@ -34,7 +41,7 @@ _UNNAMED = (
 )
 
 
-def to_document(record: Record, number: int, file: InputFile) -> tuple[Document, bool]:
+def to_document(record: JsonRecord, number: int, file: InputFile) -> tuple[Document, bool]:
     """The document, and whether the record has a key for mentions, even an empty one.
 
     The keys that were not read are the document's `fields`.
@@ -69,7 +76,7 @@ def to_document(record: Record, number: int, file: InputFile) -> tuple[Document,
     return replace(document, fields=fields), bool(found)
 
 
-def may_hold_annotation(record: Record) -> bool:
+def may_hold_annotation(record: JsonRecord) -> bool:
     """Whether a record of a text has a key that looks like mentions, though no dialect fits it."""
     bare = Document("", "")
     return any(
@@ -78,10 +85,10 @@ def may_hold_annotation(record: Record) -> bool:
 
 
 def _with_tag_names(
-    record: Record, found: list[Match], file: InputFile
-) -> tuple[Record, list[Match]]:
+    record: JsonRecord, found: list[Match], file: InputFile
+) -> tuple[JsonRecord, list[Match]]:
     """Name the numbered tags. Names that the caller gives are for the first key that has such."""
-    keys = [m.mentions_key for m in found if m.dialect.counts is Counts.TAGS]
+    keys = [m.mentions_key for m in found if m.dialect.indexing is Indexing.TAGS]
     numbered = sorted((k for k in keys if are_numbered(record[k])), key=lambda k: k != "ner_tags")
     unnamed = numbered
     if numbered and (names := file.options.tag_names):
@@ -94,16 +101,16 @@ def _with_tag_names(
 
 
 def _annotated(
-    id_: str, record: Record, found: list[Match], file: InputFile
+    id_: str, record: JsonRecord, found: list[Match], file: InputFile
 ) -> tuple[Document, set[str]]:
     """The document under the best way of counting, and the keys that it was read from."""
     file.findings.expects_mentions = True
-    ways: dict[tuple[Counts, str], dict[str, Match]] = {}
+    ways: dict[tuple[Indexing, str], dict[str, Match]] = {}
     for match in found:
-        way = ways.setdefault((match.dialect.counts, match.text_key), {})
+        way = ways.setdefault((match.dialect.indexing, match.text_key), {})
         way.setdefault(match.mentions_key, match)
     candidates, problems = [], []
-    for (counts, key), way in ways.items():
+    for (indexing, key), way in ways.items():
         if found[0].mentions_key not in way:
             continue
         bare, left_out = _bare(id_, record[key]), Counter[str]()
@@ -113,7 +120,7 @@ def _annotated(
                     candidates.append((one, bare, {key, *way}, left_out))
         except Malformed as problem:
             problems.append(problem)
-        if found[0].dialect.name == "ours" and counts is Counts.CHARACTERS:
+        if found[0].dialect.name == "ours" and indexing is Indexing.CHARACTERS:
             break  # nothing is in doubt
     if not candidates:
         raise problems[0]
@@ -127,7 +134,7 @@ def _annotated(
 
 
 def _interpretations(
-    record: Record, way: list[Match], bare: Document, file: InputFile, left_out: Counter[str]
+    record: JsonRecord, way: list[Match], bare: Document, file: InputFile, left_out: Counter[str]
 ) -> Iterator[Interpretation]:
     dialect, text = way[0].dialect, record[way[0].text_key]
     lengths = [len(words) for words in text if isinstance(words, list)] if bare.sentences else []
@@ -143,20 +150,20 @@ def _interpretations(
             one._replace(type=named([one.type], names)[0]) if isinstance(one.type, int) else one
             for one in annotations
         ]
-    if dialect.counts is Counts.CHARACTERS and IN_UTF16 in record.items():
+    if dialect.indexing is Indexing.CHARACTERS and IN_UTF16 in record.items():
         # Offsets that cannot be UTF-16 are tried as characters, and refused if they fit neither.
         yield next(interpret(bare.text, annotations, [UTF16, CHARACTERS]))
-    elif dialect.counts is Counts.CHARACTERS:
+    elif dialect.indexing is Indexing.CHARACTERS:
         # We count characters. Others with our keys, such as a web page's script, also quote.
         exact = dialect.name == "ours" and not any(one.quoted for one in annotations)
         yield from interpret(bare.text, annotations, [CHARACTERS] if exact else None)
         yield from () if exact else interpret_line_breaks(bare.text, annotations)
-    elif dialect.counts is Counts.CHARACTERS_INCLUSIVE:
+    elif dialect.indexing is Indexing.CHARACTERS_INCLUSIVE:
         units = interpret(bare.text, annotations)
         for one in (*units, *interpret_line_breaks(bare.text, annotations)):
             yield one._replace(counting=f"{one.counting} with the last included")
     else:
-        yield Interpretation(dialect.counts.value, bare.text, annotations)
+        yield Interpretation(dialect.indexing.value, bare.text, annotations)
 
 
 def _bare(id_: str, text: Any) -> Document:

@@ -11,7 +11,7 @@ from typing import Any
 
 from deepexhaustive.documents import Document, Mention, fields_apart_from
 from deepexhaustive.formats.common.fields import as_json
-from deepexhaustive.formats.common.losses import (
+from deepexhaustive.formats.common.left_out import (
     continuous_mentions,
     count_scores_and_tokens,
     to_utf8,

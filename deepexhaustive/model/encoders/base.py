@@ -11,7 +11,7 @@ import numpy as np
 
 from deepexhaustive.framework import chainer
 from deepexhaustive.model.batches import Batch
-from deepexhaustive.model.operations import Engine
+from deepexhaustive.model.engine import Engine
 from deepexhaustive.runtime.progress import Progress
 from deepexhaustive.runtime.tensors import Arrays
 from deepexhaustive.settings import Settings

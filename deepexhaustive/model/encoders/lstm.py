@@ -11,8 +11,8 @@ from deepexhaustive.errors import Error
 from deepexhaustive.model.batches import DropoutMask, draw_kept
 from deepexhaustive.model.encoders.base import Encoder, Sentences
 from deepexhaustive.model.network import ExhaustiveModel
+from deepexhaustive.model.vocabulary import UNKNOWN_CHARACTER, Vocabulary, WordBatch, make_batch
 from deepexhaustive.model.weights import draw_weights
-from deepexhaustive.model.words import UNKNOWN_CHARACTER, Vocabulary, WordBatch, make_batch
 from deepexhaustive.runtime.tensors import (
     Arrays,
     pack_words,
@@ -28,7 +28,7 @@ from deepexhaustive.vectors.table import Vectors
 SIZES = ("characters", "character_size", "character_units", "lstm_units")
 
 
-class _Header(msgspec.Struct):
+class _LstmHeader(msgspec.Struct):
     """Without a `vectors_source`, the vectors are in the file."""
 
     characters: str
@@ -99,13 +99,13 @@ class LstmEncoder(Encoder):
 
     def stored(self, *, embed: bool) -> tuple[dict[str, Any], Arrays]:
         source = None if embed else self.vectors.source
-        header = _Header(self.vocabulary.characters, self.vectors.signature, source)
+        header = _LstmHeader(self.vocabulary.characters, self.vectors.signature, source)
         arrays = with_prefix("vectors/", self.vectors.as_arrays()) if embed else {}
         return msgspec.to_builtins(header), {"words": pack_words(self.vocabulary.words), **arrays}
 
     @classmethod
     def from_stored(cls, settings: Settings, header: dict[str, Any], arrays: Arrays) -> Self:
-        own = msgspec.convert(header, _Header)
+        own = msgspec.convert(header, _LstmHeader)
         if own.vectors_source is None:
             vectors = Vectors.from_arrays(under_prefix("vectors/", arrays), own.vectors, "")
         elif (vectors := open_vectors(own.vectors_source)).signature != own.vectors:

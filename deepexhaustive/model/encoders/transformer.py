@@ -19,13 +19,13 @@ from deepexhaustive.model.batches import DropoutMask, Sequences, draw_kept
 from deepexhaustive.model.encoders.base import Sentences
 from deepexhaustive.model.encoders.lstm import LstmEncoder
 from deepexhaustive.model.encoders.state_cache import StateCache
+from deepexhaustive.model.engine import Engine
 from deepexhaustive.model.network import ExhaustiveModel, make_bilstm
-from deepexhaustive.model.operations import Engine
+from deepexhaustive.model.transformer.bert import Transformer
 from deepexhaustive.model.transformer.hub import Pretrained, locate
-from deepexhaustive.model.transformer.network import Transformer
 from deepexhaustive.model.transformer.pieces import BATCH_PIECES, Pieces, Splitter
+from deepexhaustive.model.vocabulary import WordBatch
 from deepexhaustive.model.weights import to_host
-from deepexhaustive.model.words import WordBatch
 from deepexhaustive.runtime.progress import Progress
 from deepexhaustive.runtime.tensors import Arrays
 
@@ -88,7 +88,7 @@ class TransformerModel(ExhaustiveModel):
             self.frozen.device_resident_accept(visitor)
 
 
-class _Header(msgspec.Struct):
+class _TransformerHeader(msgspec.Struct):
     transformer: str
     transformer_revision: str
     transformer_digest: str
@@ -164,7 +164,7 @@ class TransformerEncoder(LstmEncoder):
 
     def stored(self, *, embed: bool) -> tuple[dict[str, Any], Arrays]:
         header, arrays = super().stored(embed=embed)
-        own = _Header(
+        own = _TransformerHeader(
             self.resources["transformer"], self.pretrained.revision, self.pretrained.digest
         )
         return header | msgspec.to_builtins(own), arrays
@@ -172,7 +172,7 @@ class TransformerEncoder(LstmEncoder):
     @classmethod
     def stored_over(cls, words: LstmEncoder, header: dict[str, Any], folder: Path) -> Self:
         """`folder` is that of the model's file."""
-        own, copy = msgspec.convert(header, _Header), folder / COPY_NAME
+        own, copy = msgspec.convert(header, _TransformerHeader), folder / COPY_NAME
         name = own.transformer.rpartition("#")[0]
         if Path(name).is_absolute() and not (Path(name).is_dir() or copy.is_dir()):
             raise Error(

@@ -3,7 +3,7 @@
 from typing import Any
 
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.fused.backends import kernels_for
+from deepexhaustive.model.fused import kernels_for
 
 # The settings of Chainer's Adam that the kernel does not have, at the values that switch them off.
 _SWITCHED_OFF = {"eta": 1, "weight_decay_rate": 0, "amsgrad": False, "adabound": False}

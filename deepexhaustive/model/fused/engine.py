@@ -10,9 +10,9 @@ import numpy as np
 
 from deepexhaustive.framework import L, chainer
 from deepexhaustive.model.batches import Sequences
-from deepexhaustive.model.fused import adam, agreement, nodes, transformer_nodes
+from deepexhaustive.model.engine import Engine, Loss, draw_dropout
+from deepexhaustive.model.fused import adam, kernel_check, nodes, transformer_nodes
 from deepexhaustive.model.fused.threads import use_threads
-from deepexhaustive.model.operations import Engine, Loss, draw_kept
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ class FusedEngine(Engine):
     ) -> chainer.Variable:
         name = head.settings.head_name
         if name in nodes.HEAD_KERNELS and self._has_kernel(
-            head, f"the {name} head", lambda: agreement.head_agrees(head, h.shape[1])
+            head, f"the {name} head", lambda: kernel_check.head_agrees(head, h.shape[1])
         ):
             return nodes.HEAD_KERNELS[name](head, h, region_offsets)
         return super().classify(head, h, region_offsets)
@@ -54,7 +54,7 @@ class FusedEngine(Engine):
         self, function: Loss, scores: chainer.Variable, targets: np.ndarray, sentences: int
     ) -> chainer.Variable:
         if self._has_kernel(
-            function, "the loss", lambda: agreement.loss_agrees(function, scores.device)
+            function, "the loss", lambda: kernel_check.loss_agrees(function, scores.device)
         ):
             return nodes.cross_entropy(scores, targets, sentences)
         return function(scores, targets, sentences)
@@ -80,7 +80,7 @@ class FusedEngine(Engine):
     ) -> chainer.Variable:
         if x.xp is not np:
             return super().attend(x, offsets, heads, dropout_rate)
-        kept = draw_kept((len(x), heads, np.diff(offsets).max()), dropout_rate)
+        kept = draw_dropout((len(x), heads, np.diff(offsets).max()), dropout_rate)
         return transformer_nodes.Attention(offsets, heads, kept, dropout_rate).apply((x,))[0]
 
     def update(self, optimiser: chainer.Optimizer) -> None:

@@ -6,9 +6,9 @@ import numpy as np
 
 from deepexhaustive.framework import chainer
 from deepexhaustive.model.batches import Sequences
-from deepexhaustive.model.fused.backends import kernels_for
+from deepexhaustive.model.fused import kernels_for
 
-Arrays = tuple[np.ndarray, ...]
+ArrayTuple = tuple[np.ndarray, ...]
 
 
 class Node(chainer.FunctionNode):
@@ -17,10 +17,10 @@ class Node(chainer.FunctionNode):
     def output(self, *inputs: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
-    def gradients(self, g: np.ndarray) -> Arrays:
+    def gradients(self, g: np.ndarray) -> ArrayTuple:
         raise NotImplementedError
 
-    def forward(self, inputs: Arrays) -> Arrays:
+    def forward(self, inputs: ArrayTuple) -> ArrayTuple:
         return (self.output(*map(_contiguous, inputs)),)
 
     def backward(self, indexes: tuple[int, ...], outputs: Any) -> list[chainer.Variable]:
@@ -45,7 +45,7 @@ class Rows(Node):
         self.count = len(table)
         return kernels_for(table).gather_rows(table, self.rows)
 
-    def gradients(self, g: np.ndarray) -> Arrays:
+    def gradients(self, g: np.ndarray) -> ArrayTuple:
         return (kernels_for(g).scatter_rows(g, self.rows, self.count),)
 
 
@@ -59,7 +59,7 @@ class RowSums(Node):
         (x,) = inputs
         return kernels_for(x).scatter_rows(x, self.groups, self.count)
 
-    def gradients(self, g: np.ndarray) -> Arrays:
+    def gradients(self, g: np.ndarray) -> ArrayTuple:
         return (kernels_for(g).gather_rows(g, self.groups),)
 
 
@@ -84,7 +84,7 @@ class BiLSTM(Node):
         )
         return h
 
-    def gradients(self, g: np.ndarray) -> Arrays:
+    def gradients(self, g: np.ndarray) -> ArrayTuple:
         gx, gw_input, gw_state, g_bias = kernels_for(g).bilstm_backward(self.memory, g)
         del self.memory  # the kernel has overwritten it
         units = g.shape[1] // 2
@@ -111,7 +111,7 @@ class LastStates(Rows):
         (h,) = inputs
         return super().output(h.reshape(2 * len(h), -1)).reshape(-1, h.shape[1])
 
-    def gradients(self, g: np.ndarray) -> Arrays:
+    def gradients(self, g: np.ndarray) -> ArrayTuple:
         (halves,) = super().gradients(g.reshape(2 * len(g), -1))
         return (halves.reshape(-1, g.shape[1]),)
 
@@ -134,7 +134,7 @@ class RegionScores(Node):
             raise ValueError("the output layer does not have the kernel's sizes")
         return kernels_for(h).region_scores(*self.arguments, b)
 
-    def gradients(self, g: np.ndarray) -> Arrays:
+    def gradients(self, g: np.ndarray) -> ArrayTuple:
         return kernels_for(g).region_scores_backward(*self.arguments, g)
 
 
@@ -156,7 +156,7 @@ class HiddenRegionScores(Node):
             raise ValueError("the layers do not have the kernel's sizes")
         return kernels_for(terms).hidden_scores(*self.arguments, b)
 
-    def gradients(self, g: np.ndarray) -> Arrays:
+    def gradients(self, g: np.ndarray) -> ArrayTuple:
         return kernels_for(g).hidden_scores_backward(*self.arguments, g)
 
 
@@ -171,7 +171,7 @@ class CrossEntropy(Node):
         loss, self.slope = kernels_for(scores).cross_entropy(scores, self.targets, self.scale)
         return loss
 
-    def gradients(self, g: np.ndarray) -> Arrays:
+    def gradients(self, g: np.ndarray) -> ArrayTuple:
         return (self.slope * g,)
 
 

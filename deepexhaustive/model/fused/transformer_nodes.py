@@ -4,7 +4,7 @@ from types import ModuleType
 
 import numpy as np
 
-from deepexhaustive.model.fused.nodes import Arrays, Node
+from deepexhaustive.model.fused.nodes import ArrayTuple, Node
 
 
 def _kernels() -> ModuleType:
@@ -23,7 +23,7 @@ class Linear(Node):
             raise ValueError(f"a linear layer of shape {self.w.shape} cannot take {self.x.shape}")
         return _kernels().linear(self.x, self.w, b)
 
-    def gradients(self, g: np.ndarray) -> Arrays:
+    def gradients(self, g: np.ndarray) -> ArrayTuple:
         return _kernels().linear_backward(self.x, self.w, g)
 
 
@@ -40,7 +40,7 @@ class AddAndNorm(Node):
         y, self.normal, self.scales = _kernels().add_and_norm(*inputs, self.epsilon)
         return y
 
-    def gradients(self, g: np.ndarray) -> Arrays:
+    def gradients(self, g: np.ndarray) -> ArrayTuple:
         gx, g_gamma, g_beta = _kernels().norm_backward(self.normal, self.scales, self.gamma, g)
         return gx, gx, g_gamma, g_beta
 
@@ -50,7 +50,7 @@ class Gelu(Node):
         (self.x,) = inputs
         return _kernels().gelu(self.x)
 
-    def gradients(self, g: np.ndarray) -> Arrays:
+    def gradients(self, g: np.ndarray) -> ArrayTuple:
         return (_kernels().gelu_backward(self.x, g),)
 
 
@@ -67,5 +67,5 @@ class Attention(Node):
         (self.x,) = inputs
         return _kernels().attend(self.x, *self.arguments)
 
-    def gradients(self, g: np.ndarray) -> Arrays:
+    def gradients(self, g: np.ndarray) -> ArrayTuple:
         return (_kernels().attend_backward(self.x, *self.arguments, g),)

@@ -8,7 +8,7 @@ from pathlib import Path
 from deepexhaustive.errors import Error
 from deepexhaustive.model.transformer.config import Config, damaged, read_config, read_json
 from deepexhaustive.runtime.files import file_digest
-from deepexhaustive.runtime.folders import cache_folder
+from deepexhaustive.runtime.user_folders import cache_folder
 
 CONFIG, WEIGHTS, SHARD_INDEX = "config.json", "model.safetensors", "model.safetensors.index.json"
 TOKENIZER, TOKENIZER_CONFIG = "tokenizer.json", "tokenizer_config.json"

@@ -12,7 +12,7 @@ from pathlib import Path
 from deepexhaustive.errors import Error
 from deepexhaustive.model.transformer.config import Config
 from deepexhaustive.model.transformer.files import CONFIG, MissingFile, digest_of, examine
-from deepexhaustive.runtime.folders import expand_home
+from deepexhaustive.runtime.user_folders import expand_home
 
 PATIENCE = 10  # seconds, for the hub's first answer; a download then has the library's timeouts
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)

@@ -20,8 +20,7 @@ from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from deepexhaustive.errors import Error, explain
-from deepexhaustive.runtime.messages import StandardErrorHandler
+from deepexhaustive.errors import Error, StandardErrorHandler, explain
 from deepexhaustive.runtime.workers.cluster import connect
 from deepexhaustive.runtime.workers.processes import Processes
 

@@ -5,9 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from reproduce.analysis.audit import Audit
-from reproduce.analysis.filled import FilledRow, FilledTable
-from reproduce.analysis.ranking import Fit
-from reproduce.render.data import to_csv
+from reproduce.analysis.distance import Fit
+from reproduce.analysis.filled_tables import FilledRow, FilledTable
+from reproduce.render.json_csv import to_csv
 
 _KINDS = ("published", "reproduced", "difference", "sd", "diagnostic")
 _COLUMNS = ("table", "row", "figure", *_KINDS, "low", "high", "seeds", "signature")

@@ -11,11 +11,11 @@ from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.devices.cards import gpu_names
 from deepexhaustive.framework import chainer
 from deepexhaustive.inference.classifier import Classifier
-from deepexhaustive.model.file import About, Origin
-from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.model.metadata import About, Origin
+from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.runtime.tensors import Arrays
+from deepexhaustive.scoring.corpus_statistics import describe_splits
 from deepexhaustive.scoring.fingerprints import fingerprint, training_fingerprint, training_overlap
-from deepexhaustive.scoring.statistics import describe_splits
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.record import Epoch, Record
 
@@ -49,7 +49,7 @@ def make_record(
     )
 
 
-def describe_model(
+def make_saved_model(
     job: Job[Corpus], record: Record, classifier: Classifier, weights: Arrays
 ) -> SavedModel:
     start, best = job.start, record.history[record.best_epoch - 1]

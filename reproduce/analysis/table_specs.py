@@ -8,7 +8,7 @@ from statistics import stdev
 from deepexhaustive.scoring.bootstrap import interval
 from deepexhaustive.training.record import Record
 from reproduce.analysis.claims import Testable
-from reproduce.analysis.filled import DiagnosticSource, FilledRow, FilledTable, Range
+from reproduce.analysis.filled_tables import DiagnosticSource, FilledRow, FilledTable, Range
 from reproduce.analysis.hypotheses import Diagnostic
 from reproduce.analysis.measures import Measure, averaged
 from reproduce.published import Figures

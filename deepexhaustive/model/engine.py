@@ -74,7 +74,7 @@ class Engine:
         A row of x holds its query, key and value. Sequence k is `x[offsets[k]:offsets[k + 1]]`.
         """
         lengths = np.diff(offsets)
-        kept = draw_kept((len(x), heads, lengths.max()), dropout_rate)
+        kept = draw_dropout((len(x), heads, lengths.max()), dropout_rate)
         # Sequences of like length are padded and computed together, so a GPU gets few calls.
         groups = np.ceil(np.log2(np.maximum(lengths, _SHORT_SEQUENCE)))
         outputs, all_rows = [], []
@@ -121,11 +121,11 @@ STOCK = Engine()
 
 def dropout(x: chainer.Variable, rate: float) -> chainer.Variable:
     """As `F.dropout`, but several times as fast, and with the same draws on every device."""
-    kept = draw_kept(x.shape, rate)
+    kept = draw_dropout(x.shape, rate)
     return x if kept is None else _drop(x, kept, rate)
 
 
-def draw_kept(shape: tuple[int, ...], rate: float) -> np.ndarray | None:
+def draw_dropout(shape: tuple[int, ...], rate: float) -> np.ndarray | None:
     """Which values dropout keeps, or None if it is off. NumPy's global state fixes the draw."""
     if not (chainer.config.train and rate):
         return None

@@ -27,9 +27,9 @@ from deepexhaustive.formats.common.input_file import MAX_RECORD, InputFile, Malf
 from deepexhaustive.formats.common.json_records import expected_shape
 from deepexhaustive.formats.common.paths import label
 from deepexhaustive.formats.jsonl import accepted, fields_to_keep, refuse_mentions
-from deepexhaustive.formats.jsonl.dialects import Record, matches
+from deepexhaustive.formats.jsonl.dialects import JsonRecord, matches
 from deepexhaustive.formats.jsonl.record import may_hold_annotation, to_document
-from deepexhaustive.formats.names import NO_MENTIONS
+from deepexhaustive.formats.registry import NO_MENTIONS
 
 SEPARATORS = "\t,;|"
 NO_SEPARATOR = "\x1f"  # for a single column, in which a comma needs no quotes
@@ -38,7 +38,7 @@ _MAX_LITERAL = 200_000  # characters; Python's parser needs hundreds of times as
 _NO_MENTIONS = NO_MENTIONS.format("a table of texts")
 
 
-class Header(NamedTuple):
+class HeaderRow(NamedTuple):
     """The cells that name the columns, and the line on which they end, from 1."""
 
     cells: list[str]
@@ -103,7 +103,7 @@ def _text_and_id_fields(
     return fields
 
 
-def _as_record(row: dict[str, str]) -> Record:
+def _as_record(row: dict[str, str]) -> JsonRecord:
     """A row as JSON would have it: without empty cells, with lists, and with the usual keys."""
     text, id_ = find_field(row, None, TEXT_FIELDS), find_field(row, None, ID_FIELDS)
     usual = {text: "text", id_: "id"}
@@ -125,20 +125,20 @@ def _decoded(cell: str) -> Any:
     return cell
 
 
-def _refuse_damaged_lists(record: Record) -> None:
+def _refuse_damaged_lists(record: JsonRecord) -> None:
     """Spreadsheets cut long cells short."""
     for name, cell in record.items():
         if name != "text" and isinstance(cell, str) and re.match(r"\s*\[\s*[{\[(]", cell):
             raise Malformed(f"the list in the column {quote(name)} is cut short or damaged")
 
 
-def _looks_annotated(name: str, record: Record) -> bool:
+def _looks_annotated(name: str, record: JsonRecord) -> bool:
     if name in ("start", "start_offset", "begin"):  # a row for each mention
         return str(record[name]).isdecimal() and not record.keys().isdisjoint(("label", "type"))
     return isinstance(record[name], list | dict) and may_hold_annotation({name: record[name]})
 
 
-def _column_names(header: Header) -> list[str]:
+def _column_names(header: HeaderRow) -> list[str]:
     """A column may have no name, as pandas' index has none."""
     cells = [cell.strip() for cell in header.cells]
     while not cells[-1]:
@@ -150,7 +150,7 @@ def _column_names(header: Header) -> list[str]:
     return names
 
 
-def rows_below(lines: Iterator[str], header: Header, file: InputFile) -> Iterator[list[str]]:
+def rows_below(lines: Iterator[str], header: HeaderRow, file: InputFile) -> Iterator[list[str]]:
     """Each row that holds anything, with `file.line` at its first line."""
     length = 0
 
@@ -184,13 +184,13 @@ def rows_below(lines: Iterator[str], header: Header, file: InputFile) -> Iterato
                 yield cells
 
 
-def find_header(head: str, text_field: str | None) -> Header | None:
+def find_header(head: str, text_field: str | None) -> HeaderRow | None:
     """The first row that names the text's field, or else the likeliest row, for a message.
 
     Only rows with fewer cells, such as a title, may stand above it.
     """
 
-    def rank(header: Header) -> tuple[bool, bool, int, int]:
+    def rank(header: HeaderRow) -> tuple[bool, bool, int, int]:
         names_text = find_field(header.cells, text_field, TEXT_FIELDS) is not None
         return names_text, _width(header.cells) > 1, -header.line, _width(header.cells)
 
@@ -213,7 +213,7 @@ def looks_like_table(head: str) -> bool:
     return sum(" " in row[header.cells.index(field)].strip() for row in rows) > len(rows) / 2
 
 
-def _widening_rows(head: str, separator: str) -> Iterator[Header]:
+def _widening_rows(head: str, separator: str) -> Iterator[HeaderRow]:
     widest = 0
     for row in first_rows(head, separator):
         if _width(row.cells) > widest or _width(row.cells) == widest == 1:
@@ -221,11 +221,11 @@ def _widening_rows(head: str, separator: str) -> Iterator[Header]:
             yield row
 
 
-def first_rows(head: str, separator: str) -> Iterator[Header]:
+def first_rows(head: str, separator: str) -> Iterator[HeaderRow]:
     rows = csv.reader(io.StringIO(head, newline=""), delimiter=separator)
     with suppress(csv.Error):
         for cells in islice(filter(_width, rows), _ROWS_TO_TRY):
-            yield Header(cells, separator, rows.line_num)
+            yield HeaderRow(cells, separator, rows.line_num)
 
 
 def _width(cells: list[str]) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from reproduce.analysis.measures import SCORES, Measure, averaged
-from reproduce.analysis.protocols import PROTOCOLS, Protocol
+from reproduce.analysis.protocols import PROTOCOLS, ScoringProtocol
 from reproduce.published import Figures
 from reproduce.runs.results import Results
 
@@ -14,7 +14,7 @@ from reproduce.runs.results import Results
 class Fit:
     """Our scores under a protocol, and for each row the points between them and the paper's."""
 
-    protocol: Protocol
+    protocol: ScoringProtocol
     scores: dict[Measure, Figures]
     gaps: dict[Measure, Figures]
 
@@ -35,13 +35,15 @@ class Fit:
 
 
 def fit(
-    protocol: Protocol, scores: dict[Measure, Figures], published: Mapping[Measure, Figures]
+    protocol: ScoringProtocol, scores: dict[Measure, Figures], published: Mapping[Measure, Figures]
 ) -> Fit:
     gaps = {row: {k: abs(scores[row][k] - published[row][k]) for k in SCORES} for row in scores}
     return Fit(protocol, scores, gaps)
 
 
-def fit_runs(protocol: Protocol, published: Mapping[Measure, Figures], results: Results) -> Fit:
+def fit_runs(
+    protocol: ScoringProtocol, published: Mapping[Measure, Figures], results: Results
+) -> Fit:
     """Over the published rows that have been run."""
     scores = {row: row.mean(results, protocol) for row in published if row.runs(results)}
     return fit(protocol, scores, published)

@@ -6,8 +6,8 @@ import numpy as np
 
 from deepexhaustive.framework import chainer
 from deepexhaustive.model.batches import region_offsets
+from deepexhaustive.model.engine import STOCK, Loss
 from deepexhaustive.model.fused import nodes
-from deepexhaustive.model.operations import STOCK, Loss
 from deepexhaustive.model.weights import seeded_chainer, to_host
 
 TOLERANCE = 1e-4  # of an array's largest value

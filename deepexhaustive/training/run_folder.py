@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
-from deepexhaustive.model.file import CHECKPOINT_NAME, MODEL_NAME, Header, Origin
+from deepexhaustive.model.metadata import CHECKPOINT_NAME, MODEL_NAME, ModelHeader, Origin
 from deepexhaustive.runtime.tensors import open_header
-from deepexhaustive.training.behaviour import TrainingCode
+from deepexhaustive.training.edited_code import TrainingCode
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.record import RECORD_NAME, Record
 
@@ -86,5 +86,5 @@ class RunFolder:
             yield record.origin or Origin(record.key, facts, model_code=code)
         if self.model.exists():
             with open_header(self.model, "model") as stored:
-                model = msgspec.convert(stored, Header)
+                model = msgspec.convert(stored, ModelHeader)
             yield model.origin or Origin(model.about.key)

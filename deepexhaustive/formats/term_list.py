@@ -9,10 +9,22 @@ from typing import NamedTuple
 from deepexhaustive.errors import Error
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.fields import find_field
-from deepexhaustive.formats.common.input_file import Findings, InputFile, Malformed, Options, opened
+from deepexhaustive.formats.common.input_file import (
+    Findings,
+    InputFile,
+    Malformed,
+    ReadOptions,
+    opened,
+)
 from deepexhaustive.formats.common.paths import as_path, label, suffix, uncompressed
 from deepexhaustive.formats.common.spreadsheets import from_text_cell
-from deepexhaustive.formats.table import NO_SEPARATOR, SEPARATORS, Header, first_rows, rows_below
+from deepexhaustive.formats.text_table import (
+    NO_SEPARATOR,
+    SEPARATORS,
+    HeaderRow,
+    first_rows,
+    rows_below,
+)
 
 # The names of columns, best first.
 _TYPE_NAMES = ("type", "types", "entity_type", "category", "class", "label", "tag", "kind")
@@ -24,10 +36,10 @@ _SEVERAL_TYPES = re.compile("[;|]")
 _ADVICE = "name the columns in a first row: term and type, or only term"
 
 
-class _Layout(NamedTuple):
+class _TermColumns(NamedTuple):
     """Where the rows start, and the numbers of their two columns. A header may have no cells."""
 
-    header: Header
+    header: HeaderRow
     term: int
     type: int | None
 
@@ -37,7 +49,7 @@ def read_terms(path: Path) -> Iterator[tuple[str, str]]:
     if str(as_path(path)) == "-":
         raise Error("a dictionary is a file, and not standard input")
     findings = Findings()
-    with opened(path, Options(skip_bad=None), findings) as file:
+    with opened(path, ReadOptions(skip_bad=None), findings) as file:
         pairs = _pairs(file, _layout(file), uncompressed(path).stem)
         first = list(islice(pairs, 1))
         yield from first
@@ -47,7 +59,7 @@ def read_terms(path: Path) -> Iterator[tuple[str, str]]:
     findings.log(label(path))
 
 
-def _pairs(file: InputFile, layout: _Layout, usual_type: str) -> Iterator[tuple[str, str]]:
+def _pairs(file: InputFile, layout: _TermColumns, usual_type: str) -> Iterator[tuple[str, str]]:
     header, lines = layout.header, file.lines(keep_ends=True)
     above = list(islice(lines, header.line))[:-1]
     file.left_out["lines above the header"] += sum(bool(x.strip(' \t\r\n,;|"')) for x in above)
@@ -77,7 +89,7 @@ def _pairs(file: InputFile, layout: _Layout, usual_type: str) -> Iterator[tuple[
             yield term, type_
 
 
-def _layout(file: InputFile) -> _Layout:
+def _layout(file: InputFile) -> _TermColumns:
     head = file.look_ahead().decode("utf-8-sig", "replace")
     if head.startswith(("PK\3\4", "\ufffd\ufffd\x11")):
         raise Malformed("is a workbook or an archive; save the sheet as CSV UTF-8")
@@ -88,31 +100,31 @@ def _layout(file: InputFile) -> _Layout:
     for first in sorted(rows[: len(samples)], key=lambda row: -len(row.cells)):
         if (term := _column(first.cells, _TERM_NAMES)) is not None:
             separator = first.separator if len(first.cells) > 1 else NO_SEPARATOR
-            return _Layout(first._replace(separator=separator), term, None)
+            return _TermColumns(first._replace(separator=separator), term, None)
     if named := next(filter(None, map(_with_types_name, rows)), None):
         return named
     return _without_header(samples, suffix(file.path) in (".csv", ".tsv"))
 
 
-def _with_both_names(row: Header) -> _Layout | None:
+def _with_both_names(row: HeaderRow) -> _TermColumns | None:
     if (type_ := _column(row.cells, _TYPE_NAMES)) is None:
         return None
     term = _column([cell * (k != type_) for k, cell in enumerate(row.cells)], _TERM_NAMES)
-    return None if term is None else _Layout(row, term, type_)
+    return None if term is None else _TermColumns(row, term, type_)
 
 
-def _with_types_name(row: Header) -> _Layout | None:
+def _with_types_name(row: HeaderRow) -> _TermColumns | None:
     """Of two columns, the one beside "type" holds the terms, whatever it is called."""
     filled = [k for k, cell in enumerate(row.cells) if cell.strip()]
     if len(filled) != 2 or (type_ := _column(row.cells, _TYPE_NAMES[:4])) is None:
         return None
-    return _Layout(row, sum(filled) - type_, type_)
+    return _TermColumns(row, sum(filled) - type_, type_)
 
 
-def _without_header(samples: list[list[Header]], named_as_table: bool) -> _Layout:
+def _without_header(samples: list[list[HeaderRow]], named_as_table: bool) -> _TermColumns:
     """In a plain list a few terms hold commas, and no type follows that of "2,4-dinitrophenol"."""
 
-    def typed(sample: list[Header]) -> list[list[str]]:
+    def typed(sample: list[HeaderRow]) -> list[list[str]]:
         return [r.cells for r in sample if len(r.cells) > 1 and r.cells[1].strip()[:1].isalpha()]
 
     best = samples[0] if typed(samples[0]) else max(samples, key=lambda one: len(typed(one)))
@@ -121,10 +133,12 @@ def _without_header(samples: list[list[Header]], named_as_table: bool) -> _Layou
         terms, types = (len({cells[k].strip() for cells in rows}) for k in (0, 1))
         if types > max(2 * terms, 4):
             raise Malformed(f"the first column seems to hold the types; {_ADVICE}")
-        return _Layout(Header([], best[0].separator, 0), 0, 1)
+        return _TermColumns(HeaderRow([], best[0].separator, 0), 0, 1)
     # A spreadsheet may pad a single column with empty cells.
     padded = (s for s in samples if s and all(r.cells[1:] and not any(r.cells[1:]) for r in s))
-    return _Layout(Header([], next((s[0].separator for s in padded), NO_SEPARATOR), 0), 0, None)
+    return _TermColumns(
+        HeaderRow([], next((s[0].separator for s in padded), NO_SEPARATOR), 0), 0, None
+    )
 
 
 def _column(cells: list[str], names: tuple[str, ...]) -> int | None:

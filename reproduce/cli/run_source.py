@@ -22,8 +22,8 @@ from deepexhaustive.errors import Error
 from deepexhaustive.settings import RECIPES, load_recipe
 from reproduce.analysis.experiments import ScoredExperiment, score_rows
 from reproduce.analysis.hypotheses import CHOSEN, Diagnostic
+from reproduce.runs.catalogue import training_overlaps
 from reproduce.runs.experiment import Experiment, as_overrides, first_stage, read_experiments
-from reproduce.runs.overlap import training_overlaps
 from reproduce.runs.results import Recorded, Results, changed_settings, recorded_runs
 
 if TYPE_CHECKING:
@@ -211,9 +211,9 @@ class RunSource:
                 )
 
     def _complete(self, runs: "list[Run]") -> Results:
-        from reproduce.runs.training import Machines, complete
+        from reproduce.runs.execution import Resources, complete
 
-        machines = Machines(self.device, self.engine, self.jobs, self.scheduler)
+        machines = Resources(self.device, self.engine, self.jobs, self.scheduler)
         return complete(runs, Path(self.recipe).name, machines, self.retrain)
 
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from deepexhaustive.errors import Error
 from deepexhaustive.framework import L, chainer
-from deepexhaustive.model.operations import Engine, dropout
+from deepexhaustive.model.engine import Engine, dropout
 from deepexhaustive.model.transformer.config import Config
 from deepexhaustive.model.transformer.hub import Pretrained
 from deepexhaustive.model.transformer.pieces import Pieces
-from deepexhaustive.model.transformer.stored import WORD_TABLE, StoredWeights
+from deepexhaustive.model.transformer.pretrained_weights import WORD_TABLE, StoredWeights
 
 
 class Transformer(chainer.Chain):

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.file import Origin
-from deepexhaustive.model.operations import Engine
-from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.model.engine import Engine
+from deepexhaustive.model.metadata import Origin
+from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.model.weights import get_weights, parameters, set_weights, to_host
 from deepexhaustive.runtime.progress import Progress
 from deepexhaustive.runtime.tensors import Arrays, under_prefix, with_prefix
 from deepexhaustive.training.record import Record
 
 
-class Learner(ABC):
+class BaseTrainer(ABC):
     """A job in progress. It trains in rounds, and a checkpoint follows each."""
 
     def __init__(

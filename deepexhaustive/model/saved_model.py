@@ -9,11 +9,11 @@ import numpy as np
 
 from deepexhaustive.errors import Error
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.behaviour import alike, fixed_scores, scores_as_in_format_1
 from deepexhaustive.model.encoders import stored_encoder
 from deepexhaustive.model.encoders.base import Encoder
-from deepexhaustive.model.file import About, Header, Origin
 from deepexhaustive.model.labels import Labels
+from deepexhaustive.model.metadata import About, ModelHeader, Origin
+from deepexhaustive.model.reference_scores import alike, fixed_scores, scores_as_in_format_1
 from deepexhaustive.model.weights import set_weights
 from deepexhaustive.runtime.tensors import (
     Arrays,
@@ -87,7 +87,7 @@ class SavedModel:
 
     def save(self, path: Path, *, embed_vectors: bool, compact: bool = False) -> None:
         """Without `embed_vectors`, only their source is named. `compact` rounds the weights."""
-        header = Header(
+        header = ModelHeader(
             asdict(self.settings),
             self.labels.types,
             self.tokeniser,
@@ -107,7 +107,7 @@ class SavedModel:
     @classmethod
     def load(cls, path: Path) -> Self:
         with open_tensors(path, "model") as (stored, arrays):
-            header = msgspec.convert(stored, Header)
+            header = msgspec.convert(stored, ModelHeader)
             if header.tokeniser.removesuffix(RECUT) not in TOKENISERS:
                 raise ValueError(f"unknown tokeniser {header.tokeniser!r}")
             try:

@@ -19,16 +19,16 @@ from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.corpora.unlabelled import UnlabelledText
 from deepexhaustive.documents import from_tokens
 from deepexhaustive.inference.predictions import Predictions
-from deepexhaustive.model import behaviour
-from deepexhaustive.model.file import Behaviour, Origin
+from deepexhaustive.model import reference_scores
+from deepexhaustive.model.engine import Engine
 from deepexhaustive.model.labels import Labels, types_by_span
-from deepexhaustive.model.operations import Engine
+from deepexhaustive.model.metadata import Behaviour, Origin
 from deepexhaustive.model.weights import seeded_chainer
 from deepexhaustive.scoring.counts import Span
 from deepexhaustive.settings import Settings
 from deepexhaustive.text.examples import Example
+from deepexhaustive.training.base_trainer import BaseTrainer
 from deepexhaustive.training.job import Job
-from deepexhaustive.training.learner import Learner
 from deepexhaustive.training.pretrainer import Pretrainer
 from deepexhaustive.training.record import Epoch
 from deepexhaustive.training.trainer import Diverged, Trainer
@@ -73,7 +73,7 @@ class TrainingCode:
     def is_edited(self) -> bool | None:
         """Whether it trains such jobs otherwise than the released code. None for a new head."""
         name, sample = format_1_sample(self.job.settings, isinstance(self.job.data, UnlabelledText))
-        known = behaviour.format_1_behaviour().get(name)
+        known = reference_scores.format_1_behaviour().get(name)
         return (
             None if known is None else not _same(TrainingCode(sample, self.engine).behaviour, known)
         )
@@ -87,7 +87,7 @@ class TrainingCode:
 
 def format_1_sample(settings: Settings, pretraining: bool) -> tuple[str, Job[Any]]:
     """A fixed job that runs the same parts of the code as these settings do, and its name."""
-    sentences = [behaviour.WORDS[k : 2 * k + 3] for k in range(8)]
+    sentences = [reference_scores.WORDS[k : 2 * k + 3] for k in range(8)]
     kind = Settings(
         characters=settings.characters,
         representation=settings.representation,
@@ -97,21 +97,27 @@ def format_1_sample(settings: Settings, pretraining: bool) -> tuple[str, Job[Any
     if pretraining:
         text = UnlabelledText.from_documents([from_tokens("", [(s, ()) for s in sentences])], "en")
         kind = Settings(characters=settings.characters)
-        return f"pretraining: {behaviour.family(kind)}", Job(text, behaviour.sample_encoder(kind))
+        return f"pretraining: {reference_scores.family(kind)}", Job(
+            text, reference_scores.sample_encoder(kind)
+        )
     beyond = any(
         getattr(settings, name) != getattr(kind, name)
         for name in _BEYOND_THE_PAPER
         if name != "overlaps"
     )
     examples = [Example(s, ((0, 2, "A"), (1, 2, "B"))[k % 3 :]) for k, s in enumerate(sentences)]
-    encoder = behaviour.sample_encoder(replace(kind, **_BEYOND_THE_PAPER) if beyond else kind)
-    name = f"training{' beyond the paper' * beyond}: {behaviour.family(kind)}"
+    encoder = reference_scores.sample_encoder(
+        replace(kind, **_BEYOND_THE_PAPER) if beyond else kind
+    )
+    name = f"training{' beyond the paper' * beyond}: {reference_scores.family(kind)}"
     return name, Job(Corpus("", "", examples, [], []), encoder)
 
 
 def _same(found: Behaviour, expected: Behaviour) -> bool:
     return all(
-        behaviour.alike(found.get(name, []), figures, TOLERANCES.get(name, behaviour.TOLERANCE))
+        reference_scores.alike(
+            found.get(name, []), figures, TOLERANCES.get(name, reference_scores.TOLERANCE)
+        )
         for name, figures in expected.items()
     )
 
@@ -146,14 +152,14 @@ def _training(trainer: Trainer) -> Behaviour:
     first = network.loss(*next(trainer.batches(1)), engine)
     # An untrained network scores neighbouring regions alike, so its loss hides moved targets.
     targets = np.vstack([each.probabilities[:, 1:] for _, each in trainer.batches(1)])
-    measured = {"first loss": [float(first.array)], "targets": behaviour.summary(targets)}
+    measured = {"first loss": [float(first.array)], "targets": reference_scores.summary(targets)}
     losses = [trainer.train_epoch().loss for _ in range(2)]
     # A late epoch, for schedules and for the average of the weights.
     trainer.history *= 15
     trainer.set_steps(999)
     losses.append(trainer.train_epoch().loss)
     with trainer.averaged():
-        scores = behaviour.summary(behaviour.fixed_scores(network, encoder, engine))
+        scores = reference_scores.summary(reference_scores.fixed_scores(network, encoder, engine))
     measured |= {"losses": losses, "trained scores": scores, **_optimiser(trainer)}
 
     stops = []
@@ -171,22 +177,22 @@ def _pretraining(pretrainer: Pretrainer) -> Behaviour:
     return measured | _optimiser(pretrainer)
 
 
-def _optimiser(learner: Learner) -> Behaviour:
+def _optimiser(trainer: BaseTrainer) -> Behaviour:
     """Updates from given weights and gradients. A tiny one shows decay, and a huge one clipping."""
     random, measured = np.random.default_rng(0), {}
     values = random.random(4099, np.float32) - 0.5
-    parameters = list(learner.parameters.values())
-    for array in learner.running_means().values():
+    parameters = list(trainer.parameters.values())
+    for array in trainer.running_means().values():
         array[...] = 0
     for name, scale in (("tiny", 1e-7), ("small", 1e-3), ("huge", 1e3)):
         values = random.permutation(values)
         for parameter in parameters:
             parameter.array[...] = np.resize(values / 100, parameter.shape)
             parameter.grad = np.resize(np.float32(scale) * values[::-1], parameter.shape)
-        learner.engine.update(learner.optimiser)
+        trainer.engine.update(trainer.optimiser)
         firsts = [p.array.ravel()[: len(values)] for p in parameters]
         moves = np.concatenate([first - values[: len(first)] / 100 for first in firsts])
-        measured[f"update by a {name} gradient"] = behaviour.summary(moves, 3)
+        measured[f"update by a {name} gradient"] = reference_scores.summary(moves, 3)
     return measured
 
 

@@ -13,8 +13,8 @@ from typing import Any
 from deepexhaustive import formats
 from deepexhaustive.corpora import MODULES
 from deepexhaustive.corpora.corpus import Corpus
-from deepexhaustive.corpora.holding_out import hold_out
-from deepexhaustive.corpora.marked_types import Marks, Source, unmarked_types
+from deepexhaustive.corpora.dev_split import hold_out
+from deepexhaustive.corpora.marked_types import FileExamples, MarkedTypes, unmarked_types
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.text.examples import Example, split_between_mentions, to_examples
@@ -53,7 +53,7 @@ class Split:
 
 
 @dataclass(frozen=True, eq=False)
-class OwnCorpus:
+class UserCorpus:
     """A user's data, and how to read it. Without `dev`, a tenth of `train` is held out."""
 
     train: CorpusData
@@ -63,7 +63,7 @@ class OwnCorpus:
     skip_bad: bool = False
     tag_names: Sequence[str] | None = None
     types: TypeSelection | None = None
-    marks: Marks = field(default_factory=Marks)
+    marks: MarkedTypes = field(default_factory=MarkedTypes)
     language: str = DEFAULT_LANGUAGE
 
     @cached_property
@@ -125,7 +125,7 @@ class OwnCorpus:
 
     def _sources(
         self, split: Split, first: int, tokeniser: str, skipped: Counter[str]
-    ) -> Iterator[Source]:
+    ) -> Iterator[FileExamples]:
         """Each file's examples, with documents numbered from `first`."""
         numbers = (first + group for group in split.groups)
         for path, documents in split.files:
@@ -136,7 +136,7 @@ class OwnCorpus:
                 cut = split_between_mentions(selected, tokeniser, self.language)
                 found = to_examples([cut], tokeniser, skipped)
                 examples += [replace(example, document=number) for example in found]
-            yield Source(path, examples, any(document.mentions for document in documents))
+            yield FileExamples(path, examples, any(document.mentions for document in documents))
 
     def _read(self, data: CorpusData, name: str) -> Split:
         # Anything else, such as a data frame, is for `checked_documents` to judge.
@@ -158,7 +158,7 @@ class OwnCorpus:
             f"{os.fspath(paths[0])}{f'+{len(paths) - 1}' * (len(paths) > 1)}" if paths else name,
             [
                 (None, list(formats.checked_documents(items))),
-                *(p for f in files for p in _parts(f, formats.read_annotated(f, **options))),
+                *(p for f in files for p in _by_subfolder(f, formats.read_annotated(f, **options))),
             ],
         )
         if not any(document.mentions for document in split.documents):
@@ -166,7 +166,7 @@ class OwnCorpus:
         return split
 
 
-def _parts(path: Path, documents: list[Document]) -> list[tuple[Path, list[Document]]]:
+def _by_subfolder(path: Path, documents: list[Document]) -> list[tuple[Path, list[Document]]]:
     """A brat folder is read as one, but each folder within it may mark other types."""
     if not path.is_dir():
         return [(path, documents)]

@@ -15,20 +15,20 @@ from deepexhaustive.corpora.unlabelled import UnlabelledText
 from deepexhaustive.devices import choose_device
 from deepexhaustive.errors import Error
 from deepexhaustive.framework import chainer
+from deepexhaustive.model.backend import choose_engine, use_device
 from deepexhaustive.model.encoders.state_cache import StateCache
-from deepexhaustive.model.engines import choose_engine, use_device
-from deepexhaustive.model.file import Origin
+from deepexhaustive.model.metadata import Origin
 from deepexhaustive.runtime.files import remove_drafts, replacing
 from deepexhaustive.runtime.locks import sole_writer
 from deepexhaustive.runtime.progress import Progress
 from deepexhaustive.runtime.protection import check_replaceable
 from deepexhaustive.runtime.tensors import open_tensors, save_tensors
-from deepexhaustive.training.behaviour import TrainingCode
-from deepexhaustive.training.folder import RunFolder
+from deepexhaustive.training.base_trainer import BaseTrainer
+from deepexhaustive.training.edited_code import TrainingCode
 from deepexhaustive.training.job import Job
-from deepexhaustive.training.learner import Learner
 from deepexhaustive.training.pretrainer import Pretrainer
 from deepexhaustive.training.record import Record
+from deepexhaustive.training.run_folder import RunFolder
 from deepexhaustive.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
@@ -111,14 +111,14 @@ def _complete(
             chainer.using_device(use_device(device)),
             job.encoder.threads(code.engine, options.threads),
         ):
-            learner = (
+            trainer = (
                 Pretrainer(job, code.engine, device)
                 if pretraining
                 else Trainer(job, code.engine, device, scratch, progress)
             )
-            _train(learner, folder.checkpoint, origin, progress)
-            model, record = learner.results(origin)
-        del learner
+            _train(trainer, folder.checkpoint, origin, progress)
+            model, record = trainer.results(origin)
+        del trainer
         if record and code.is_edited:
             record = replace(record, environment=record.environment | {"code": "edited"})
         with _record_withdrawn(folder):
@@ -131,19 +131,19 @@ def _complete(
     return record
 
 
-def _train(learner: Learner, checkpoint: Path, origin: Origin, progress: Progress) -> None:
+def _train(trainer: BaseTrainer, checkpoint: Path, origin: Origin, progress: Progress) -> None:
     if checkpoint.exists():
         with open_tensors(checkpoint, "checkpoint") as (header, arrays):
-            learner.restore(header, arrays)
+            trainer.restore(header, arrays)
         del arrays
-        progress.say(f"resuming after {learner.position}")
+        progress.say(f"resuming after {trainer.position}")
     written: Future[None] | None = None
     with ThreadPoolExecutor(1) as writer:  # a checkpoint is written while the next round trains
-        while not learner.finished:
-            learner.train_round(progress)
+        while not trainer.finished:
+            trainer.train_round(progress)
             if written:
                 written.result()
-            written = writer.submit(_save_checkpoint, checkpoint, origin, *learner.state())
+            written = writer.submit(_save_checkpoint, checkpoint, origin, *trainer.state())
     if written:
         written.result()
 

@@ -19,7 +19,7 @@ from deepexhaustive.formats.common.input_file import (
     Malformed,
     OverLimit,
 )
-from deepexhaustive.formats.common.losses import to_utf8
+from deepexhaustive.formats.common.left_out import to_utf8
 from deepexhaustive.formats.common.paths import compression
 from deepexhaustive.formats.jsonl import to_documents
 
@@ -42,7 +42,7 @@ def read(file: InputFile) -> Iterator[Document]:
     _require_pyarrow("reading")
     import pyarrow.parquet
 
-    from deepexhaustive.formats.parquet.size import unpacked_size
+    from deepexhaustive.formats.parquet_size import unpacked_size
 
     # Parquet's index is at its end, so a pipe must be read whole.
     in_place = file.path.is_file() and not compression(file.path)
@@ -65,7 +65,7 @@ def read(file: InputFile) -> Iterator[Document]:
 
 
 def _rows(table: Any, size: int) -> Iterator[dict[str, Any]]:
-    from deepexhaustive.formats.parquet.size import ROW_TOO_LARGE
+    from deepexhaustive.formats.parquet_size import ROW_TOO_LARGE
 
     fitting = _BYTES_AT_ONCE * table.metadata.num_rows // max(1, size)
     for batch in table.iter_batches(max(1, min(fitting, _ROWS_AT_ONCE)), use_threads=False):

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from deepexhaustive.framework import F, chainer
 from deepexhaustive.model.encoders.base import Encoder
 from deepexhaustive.model.encoders.lstm import LstmEncoder
-from deepexhaustive.model.file import Behaviour
-from deepexhaustive.model.operations import STOCK, Engine
+from deepexhaustive.model.engine import STOCK, Engine
+from deepexhaustive.model.metadata import Behaviour
+from deepexhaustive.model.vocabulary import Vocabulary
 from deepexhaustive.model.weights import parameters, seeded_chainer
-from deepexhaustive.model.words import Vocabulary
 from deepexhaustive.settings import ASSETS, Settings
 from deepexhaustive.vectors.table import Vectors
 

@@ -12,7 +12,7 @@ from deepexhaustive import formats
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.documents import Document, from_tokens
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.names import SUFFIXES
+from deepexhaustive.formats.registry import SUFFIXES
 from deepexhaustive.runtime.protection import protecting
 from deepexhaustive.runtime.receipts import writing_into
 from deepexhaustive.scoring.counts import Span

@@ -2,7 +2,6 @@
 
 import logging
 import os
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,33 +10,29 @@ from numbers import Integral
 from typing import Any
 
 from deepexhaustive.corpora.corpus import Corpus
-from deepexhaustive.corpora.marked_types import Marks
-from deepexhaustive.corpora.own import CorpusData, OwnCorpus
+from deepexhaustive.corpora.marked_types import MarkedTypes
+from deepexhaustive.corpora.user_corpus import CorpusData, UserCorpus
 from deepexhaustive.devices import choose_device
 from deepexhaustive.errors import Error
-from deepexhaustive.model.encoders.lstm import LstmEncoder
-from deepexhaustive.model.file import Origin, locate_model
 from deepexhaustive.model.heads import check_head
-from deepexhaustive.model.saved import SavedModel
+from deepexhaustive.model.metadata import Origin, locate_model
+from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.model.transformer.hub import HubUnreachable
-from deepexhaustive.runtime.folders import expand_home
 from deepexhaustive.runtime.once import Once
-from deepexhaustive.scoring.fingerprints import Overlap
+from deepexhaustive.runtime.user_folders import expand_home
 from deepexhaustive.settings import Recipe, load_recipe
 from deepexhaustive.tagger import Tagger
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE, checked_language
 from deepexhaustive.text.tokens import RECUT
-from deepexhaustive.training import defaults
-from deepexhaustive.training.folder import RunFolder
-from deepexhaustive.training.job import Job, begun_earlier, make_job
-from deepexhaustive.training.record import Record
-from deepexhaustive.training.run import RunOptions, run
+from deepexhaustive.training import auto_settings, messages
+from deepexhaustive.training.job import Job, job_of_earlier_release, make_job
+from deepexhaustive.training.loop import RunOptions, run
+from deepexhaustive.training.run_folder import RunFolder
 from deepexhaustive.type_selection import Types, TypeSelection
 
 log = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
-LOW_COVERAGE = 0.75  # of the tokens that hold a letter
 
 
 def train(
@@ -87,22 +82,22 @@ def train(
     else:
         language = checked_language(language)
     selection = None if types is None else TypeSelection.parse(types)
-    own = OwnCorpus(
-        data, dev, None, format, skip_bad, tag_names, selection, Marks.parse(marks), language
+    own = UserCorpus(
+        data, dev, None, format, skip_bad, tag_names, selection, MarkedTypes.parse(marks), language
     )
 
     folder = RunFolder(expand_home(out))
     origins = _origins(folder.replacement) + ([] if retrain else _origins(folder))
     job, chosen, why = request.choose(own, origins)
     _protect_start(job, folder)
-    _announce(job, chosen, changes, why)
-    _check_coverage(job)
+    messages.announce(job, chosen, changes, why)
+    messages.warn_of_low_coverage(job)
 
     device = choose_device(device, transformer=job.settings.transformer != "none")
     record = run(job, folder.path, RunOptions(device, engine, threads, retrain))
     assert record
     tagger = Tagger.load(folder.model, device=device, engine=engine, threads=threads)
-    _report(record, tagger, job.data)
+    messages.report_result(record, tagger, job.data)
     return tagger
 
 
@@ -124,7 +119,7 @@ class _Request:
             return self._changed(base)
         return self._changed(base, without="transformer_rate")  # the data chooses its transformer
 
-    def choose(self, own: OwnCorpus, origins: Sequence[Origin]) -> tuple[Job[Corpus], Recipe, str]:
+    def choose(self, own: UserCorpus, origins: Sequence[Origin]) -> tuple[Job[Corpus], Recipe, str]:
         """The job, its recipe, and why it is that one. A run in `origins` keeps its recipe."""
         usual, once = self.usual_recipe, Once()
 
@@ -132,12 +127,14 @@ class _Request:
             return make_job(own, recipe, self.seed, self.start, once)
 
         earlier = {(self.seed, origin.key) for origin in origins if not _has_todays_tokens(origin)}
-        if begun := begun_earlier(earlier, own, usual, self.start, once):
+        if begun := job_of_earlier_release(earlier, own, usual, self.start, once):
             return replace(begun, seed=self.seed), usual, ""
         if self.start or self.recipe:
             return job_of(usual), usual, ""
         documents = own.splits[0].documents
-        name, why = defaults.best_recipe(documents, own.language, self.changes, bool(self.vectors))
+        name, why = auto_settings.best_recipe(
+            documents, own.language, self.changes, bool(self.vectors)
+        )
         best = self._changed(load_recipe(name))
         is_asked_for = "transformer" in self.changes or best.settings.transformer_rate
         if best.settings.transformer == "none" or is_asked_for:
@@ -194,58 +191,4 @@ def _protect_start(job: Job[Corpus], folder: RunFolder) -> None:
         raise Error(
             f"{folder.model} is the model to start from, so it cannot be replaced; "
             "choose another --out"
-        )
-
-
-def _announce(job: Job[Corpus], recipe: Recipe, changes: Mapping[str, Any], why: str) -> None:
-    """One line for the recipe, and one for the data and what it decided."""
-    corpus, settings = job.data, job.settings
-    names = {kind: each.partition("#")[0] for kind, each in job.encoder.resources.items()}
-    used = [f"{kind} {name}" for kind, name in names.items() if name != "none"]
-    used += [f"{name}={getattr(settings, name)}" for name in changes if name not in names]
-    log.info(
-        "recipe: %s%s%s",
-        *(recipe.name, f" ({', '.join(used)})" if used else "", f", because {why}" if why else ""),
-    )
-    facts = [f"{len(corpus.train):,} training and {len(corpus.dev):,} dev sentences"]
-    if corpus.tokeniser.startswith("characters"):
-        facts.append("each character is a token")
-    if settings.max_region != recipe.settings.max_region:
-        facts.append(f"max_region={settings.max_region} covers {defaults.COVERED:.1%} of mentions")
-    if settings.overlaps != recipe.settings.overlaps:
-        facts.append(f"overlaps={settings.overlaps}, as in its mentions")
-    log.info("data: %s", "; ".join(facts))
-
-
-def _check_coverage(job: Job[Corpus]) -> None:
-    encoder = job.encoder
-    if type(encoder) is not LstmEncoder or not len(encoder.vectors.words):
-        return
-    counts = Counter(word for example in job.data.train for word in example.words)
-    words = {word: n for word, n in counts.items() if any(map(str.isalpha, word))}
-    covered = sum(n for word, n in words.items() if encoder.vectors.covers(word))
-    if covered < LOW_COVERAGE * sum(words.values()):
-        log.warning(
-            "the vectors cover only %.0f%% of the training words; vectors for this language "
-            "and field will do better (see --vectors, and `deepexhaustive vectors`)",
-            100 * covered / sum(words.values()),
-        )
-
-
-def _report(record: Record, tagger: Tagger, corpus: Corpus) -> None:
-    best = record.history[record.best_epoch - 1]
-    log.info("kept epoch %d: dev P %.1f  R %.1f  F %.1f", record.best_epoch, best.p, best.r, best.f)
-    if warning := Overlap("dev", tagger.pipeline.saved.about.dev.get("train_overlap")).warning:
-        log.warning("%s", warning)
-    if not record.converged:
-        log.info("stopped at the cap of %d epochs; a higher --epochs goes on", len(record.history))
-    predicted = record.predictions["dev"].mentions(record.settings.threshold)
-    unseen = set(record.statistics["train"]["types"]) - {span.type for span in predicted}
-    sentences = [e.words for e in corpus.train if any(span[2] in unseen for span in e.spans)]
-    unseen -= {mention.type for mentions in tagger.tag_many(sentences) for mention in mentions}
-    if unseen:
-        log.warning(
-            "the model never predicts %s, even in its training data; it needs more examples or "
-            "more epochs",
-            ", ".join(map(repr, sorted(unseen))),
         )

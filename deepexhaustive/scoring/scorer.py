@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from deepexhaustive.documents import Document
 from deepexhaustive.scoring.alignment import GoldText, characters
-from deepexhaustive.scoring.bootstrap import FEWEST_PARTS, Parts, Resampling, interval
+from deepexhaustive.scoring.bootstrap import FEWEST_PARTS, BootstrapUnits, Resampling, interval
 from deepexhaustive.scoring.counts import Counts, Span, count, count_by
 from deepexhaustive.scoring.error_analysis import Mistake, classify
 from deepexhaustive.scoring.inputs import (
@@ -61,7 +61,7 @@ def make_report(gold: list[Document], predicted: list[Document], **signature: ob
         document = gold_id or predicted_id
         errors[error] = Mistake(error.kind, document, wanted, given, context(text, error))
 
-    parts = Parts(text, true)
+    parts = BootstrapUnits(text, true)
     (tallies,) = parts.tallies(true.keys(), guessed.keys())
     resampling = Resampling(parts.unit, tallies.shape[1])
     data = gold_digest(gold, true)

@@ -1,19 +1,20 @@
-"""Train the runs that a table needs and that are not in the folder of runs."""
+"""Train the runs that are missing, on this machine or a cluster, and estimate how long it takes."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from statistics import fmean
 
 from deepexhaustive.devices import JOB_BYTES, share_device
 from deepexhaustive.errors import Error
 from deepexhaustive.runtime.workers import attempt, executor, outcomes
 from deepexhaustive.settings import Settings
+from deepexhaustive.training.loop import RunOptions
 from deepexhaustive.training.record import Record
-from deepexhaustive.training.run import RunOptions
-from reproduce.runs.catalogue import FOLDER
-from reproduce.runs.forecast import expected_seconds, in_words, wall_seconds
+from reproduce.runs.catalogue import FOLDER, record_paths
+from reproduce.runs.experiment import Experiment
 from reproduce.runs.plan import Run
 from reproduce.runs.results import Results
 
@@ -22,10 +23,12 @@ log = logging.getLogger("deepexhaustive.reproduce")
 JOBS_ON_A_GPU = 4
 FROZEN_BYTES, FINE_TUNED_BYTES = 2**29, 5 * 2**30  # what a transformer adds to a job
 RUNS_NAMED = 12
+# Only the first seeds on these corpora were recorded on an otherwise idle machine.
+TIMED_CORPORA, TIMED_SEEDS = ("genia", "jnlpba"), 3
 
 
 @dataclass(frozen=True)
-class Machines:
+class Resources:
     """Where and how to train. None of this changes a run's key."""
 
     device: str = "auto"
@@ -35,7 +38,7 @@ class Machines:
 
 
 def complete(
-    runs: Sequence[Run], recipe: str, machines: Machines, retrain: bool = False
+    runs: Sequence[Run], recipe: str, machines: Resources, retrain: bool = False
 ) -> Results:
     """Reuse what is finished and train the rest. A failed run is reported and left out.
 
@@ -71,7 +74,7 @@ def shown(folder: Path) -> Path:
 
 
 def _train(
-    runs: list[Run], machines: Machines, retrain: bool
+    runs: list[Run], machines: Resources, retrain: bool
 ) -> Iterator[tuple[Run, Record | Error]]:
     # A cluster's workers choose their own devices.
     device, jobs = machines.device, len(runs)
@@ -122,3 +125,34 @@ def _announce(seconds: dict[Run, float], device: str, jobs: int | None) -> None:
     if all(run.experiment.file.parent == FOLDER for run in seconds):
         notes.append("--recorded shows the committed results without training")
     log.info("%s", "; ".join(notes))
+
+
+def expected_seconds(experiment: Experiment) -> float | None:
+    """The mean time of the most similar recorded runs, under this experiment's cap on epochs."""
+    corpus = experiment.corpus
+    if not isinstance(corpus, str) or not corpus.startswith(TIMED_CORPORA):
+        return None
+    similar = (experiment.file.stem, corpus, "genia") if corpus in TIMED_CORPORA else ("genia",)
+    for name in similar:
+        if paths := list(record_paths(name, experiment.recipe_name).values())[:TIMED_SEEDS]:
+            cap = experiment.recipe.settings.epochs
+            return fmean(sum(_epoch_seconds(path)[:cap]) for path in paths)
+    return None
+
+
+@cache
+def _epoch_seconds(path: Path) -> list[float]:
+    return [epoch.seconds for epoch in Record.load(path).history]
+
+
+def wall_seconds(durations: Iterable[float], workers: int) -> float:
+    """The time until the last task ends, if a free worker always takes the longest one left."""
+    busy_until = [0.0] * workers
+    for duration in sorted(durations, reverse=True):
+        busy_until[busy_until.index(min(busy_until))] += duration
+    return max(busy_until)
+
+
+def in_words(seconds: float) -> str:
+    minutes = max(1, round(seconds / 60))
+    return f"{minutes} min" if minutes < 120 else f"{minutes / 60:.1f} h"

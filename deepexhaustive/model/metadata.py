@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from deepexhaustive.errors import Error
-from deepexhaustive.runtime.folders import expand_home
 from deepexhaustive.runtime.tensors import open_tensors, unpack_words
+from deepexhaustive.runtime.user_folders import expand_home
 from deepexhaustive.settings import ASSETS, BUNDLED_MODELS, stored_settings
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 
@@ -53,7 +53,7 @@ class About(msgspec.Struct, frozen=True, omit_defaults=True):
     curves: list[dict[str, int | float]] = []
 
 
-class Header(msgspec.Struct, frozen=True):
+class ModelHeader(msgspec.Struct, frozen=True):
     """The encoder adds keys of its own. Format 1 has no `combinations` and no `origin`."""
 
     settings: dict[str, Any]
@@ -85,7 +85,7 @@ def locate_model(path: str | os.PathLike[str] | None) -> Path:
 def describe_file(path: Path) -> dict[str, Any]:
     """What `info` shows. Neither the vectors nor a transformer need to be at hand."""
     with open_tensors(path, "model") as (stored, arrays):
-        header = msgspec.convert(stored, Header)
+        header = msgspec.convert(stored, ModelHeader)
         return {
             "file": str(path),
             "format_version": stored["format_version"],
