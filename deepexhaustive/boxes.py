@@ -1,6 +1,6 @@
-"""Draw a text's mentions as boxes within boxes, for pages and notebooks.
+"""Draw a text's mentions as nested boxes in HTML, for pages and notebooks.
 
-A `Document` draws itself in a notebook, so this module lies below it and takes any such object.
+`Document` imports this module to draw itself, so here a document is only a protocol.
 """
 
 import colorsys
@@ -154,7 +154,7 @@ class _Stretch:
 
     @property
     def direction(self) -> str | None:
-        """That of most of its words, or else of the first. A browser goes by the first alone."""
+        """The writing direction of most of its words. A browser would go by the first alone."""
         votes = [bool(_RIGHT_TO_LEFT.match(word)) for word in _WORD.findall("".join(self.text))]
         return ("rtl" if mode(votes) else "ltr") if votes else None
 

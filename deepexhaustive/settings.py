@@ -1,4 +1,4 @@
-"""What a model is and how it is trained. A recipe is a named set of settings."""
+"""Hyperparameters (`Settings`), and recipes, which are named sets of them."""
 
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -112,13 +112,17 @@ class Settings:
             raise Error("the hidden head needs representation=both; hidden_units=0 turns it off")
         if self.head_name == "paper" and self.hidden_units:
             raise Error("the paper's head has no hidden layer, so hidden_units must be 0")
-        if self.transformer_rate and self.transformer == "none":
+        if self.transformer_rate and not self.has_transformer:
             raise Error("transformer_rate fine-tunes a transformer, so one must be named")
 
     @property
     def head_name(self) -> str:
         """The head that `head` means: "auto" is the paper's unless there are `hidden_units`."""
         return self.head if self.head != "auto" else "hidden" if self.hidden_units else "paper"
+
+    @property
+    def has_transformer(self) -> bool:
+        return self.transformer != "none"
 
     @property
     def tagging_overlaps(self) -> Overlaps:
@@ -155,7 +159,7 @@ class Recipe:
     fixed: frozenset[str] = frozenset()
 
     def changed(self, changes: Mapping[str, Any]) -> "Recipe":
-        """A copy in which some settings are changed, and fixed."""
+        """A copy with some settings changed. The data no longer overrides those."""
         settings = self.settings.changed(changes)
         return replace(self, settings=settings, fixed=self.fixed.union(changes))
 
@@ -163,7 +167,8 @@ class Recipe:
 def stored_settings(values: Mapping[str, Any]) -> Settings:
     """The settings in a file. Raises `ValueError` if one is out of range.
 
-    One that edited code added is passed over: what matters is whether that code computes the same.
+    Unknown settings, which edited code may have added, are ignored: edits are detected by their
+    results.
     """
     try:
         return Settings(**{name: value for name, value in values.items() if name in ALLOWED})
@@ -218,14 +223,14 @@ def load_recipe(name: str | Path, /, **changes: Any) -> Recipe:
 
 
 def located_init(given: Any, folder: Path) -> Path | None:
-    """What the key `init` of a file in `folder` names."""
+    """Resolve the key `init` of a file in `folder` to a path."""
     name = Allowed(str).check("init", given)
     path = folder.absolute() / expand_home(name)
     return None if name == "none" else path if path.exists() else BUNDLED_MODELS.get(name, path)
 
 
 def located_transformer(given: Any, folder: Path) -> str:
-    """What the key `transformer` of a file in `folder` names: a folder, or a name on the hub."""
+    """Resolve the key `transformer` of a file in `folder` to a folder or a name on the hub."""
     name = ALLOWED["transformer"].check("transformer", given)
     path = folder.absolute() / expand_home(name)
     return str(path) if name and path.is_dir() else name

@@ -1,4 +1,4 @@
-"""What every command does around its own work."""
+"""The base class of all commands: checks of options, protection of inputs, one-line errors."""
 
 import re
 from collections import Counter

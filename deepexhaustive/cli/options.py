@@ -44,7 +44,7 @@ engine_option = click.option(
     help="Our kernels, or plain Chainer.  [default: fused]",
 )
 threads_option = click.option(
-    "--threads", type=click.IntRange(min=1), help="CPU threads; the fused engine uses one or two."
+    "--threads", type=click.IntRange(min=1), help="CPU threads; the fused LSTM uses one or two."
 )
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Send the work to this Dask cluster."

@@ -61,7 +61,7 @@ def show_report(report: "Report", *, as_json: bool, errors: bool, page: Path | N
 
 
 def _named(report: "Report") -> "Report":
-    """The report with the names on the command line, which the documents that were read lack."""
+    """The report with the gold's and the system's names, taken from the command line."""
     from deepexhaustive.scoring.report import name_of
 
     given = click.get_current_context().params

@@ -1,4 +1,7 @@
-"""The built-in corpora. Each is a module that defines `CORPUS`, and a line of `MODULES`."""
+"""Corpora as training, dev and test sentences: the built-in ones, and a user's own.
+
+A built-in corpus is a module that defines `CORPUS`, and a line of `MODULES`.
+"""
 
 from collections.abc import Iterator
 from importlib import import_module
@@ -26,7 +29,7 @@ def load(name: str) -> "Corpus":
 
 
 def definition(name: str) -> "PublicCorpus":
-    """What a corpus's module says about it. Letter case does not matter in the name."""
+    """The `PublicCorpus` of a built-in corpus's name, in any letter case."""
     if name.lower() not in MODULES:
         raise Error(f"no corpus is called {name!r}; choose from {', '.join(MODULES)}")
     found: PublicCorpus = import_module(MODULES[name.lower()]).CORPUS

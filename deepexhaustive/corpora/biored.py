@@ -33,7 +33,7 @@ FILES = {
 
 
 def examples_of(abstracts: Iterable[Document], first: int) -> list[Example]:
-    """Their sentences, with documents numbered from `first`. No mention is lost to a break."""
+    """The abstracts' sentences, never split inside a mention. Documents count from `first`."""
     cut = (split_between_mentions(abstract, TOKENISER, "en") for abstract in abstracts)
     return [replace(e, document=e.document + first) for e in to_examples(cut, TOKENISER)]
 

@@ -1,4 +1,4 @@
-"""BioRED's training set with four corpora that each mark some of its types, and its dev set."""
+"""BioRED with four related corpora added to its training set, each marking some of its types."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A corpus as the trainer takes it."""
+"""A corpus as tokenised training, dev and test sentences."""
 
 import hashlib
 import json
@@ -26,13 +26,13 @@ class Corpus:
 
     @property
     def splits(self) -> dict[str, list[Example]]:
-        """Those that are not empty, by name."""
+        """The splits that are not empty, by name."""
         splits = {"train": self.train, "dev": self.dev, "test": self.test}
         return {name: examples for name, examples in splits.items() if examples}
 
     @cached_property
     def digest(self) -> str:
-        """Twelve hexadecimal digits that stand for the tokens and mentions of every split."""
+        """A hash of the tokens and mentions of every split, as twelve hexadecimal digits."""
         held = {
             name: [(e.words, e.spans, *sorted(e.unmarked)) for e in split]
             for name, split in self.splits.items()

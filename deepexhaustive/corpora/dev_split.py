@@ -38,7 +38,10 @@ def hold_out(examples: list[Example]) -> tuple[list[Example], list[Example]]:
 
 
 def draw_units(examples: Sequence[Example], units: Sequence[int]) -> set[int]:
-    """A tenth of the units with mentions and of the others; none unless two have mentions."""
+    """Sample a tenth of the units (documents or sentences), stratified by having mentions.
+
+    The sample is empty unless two units have mentions.
+    """
     annotated = {unit for unit, example in zip(units, examples, strict=True) if example.spans}
     if len(annotated) < 2:
         return set()
@@ -55,7 +58,7 @@ def divide(
 
 
 def _mostly_learned(texts: Sequence[str], units: Sequence[int], held: set[int]) -> set[int]:
-    """The held units of whose text at least half is also in the others."""
+    """The held-out units of whose text at least half is also in the training data."""
     learned = {text for unit, text in zip(units, texts, strict=True) if unit not in held}
     balance: Counter[int] = Counter()
     for unit, text in zip(units, texts, strict=True):

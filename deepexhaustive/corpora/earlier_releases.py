@@ -1,4 +1,4 @@
-"""A user's corpus as the releases with files of format 1 cut it, so that their runs resume."""
+"""Tokenise and split a user's corpus as the releases of format 1 did, so their runs resume."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _UNDETERMINED = "und"
 
 
 def earlier_corpora(own: UserCorpus, tokeniser: str | None) -> list[Corpus]:
-    """`tokeniser` is that of the model to start from, if there is one."""
+    """The corpus as each earlier release made it. `tokeniser` is the initial model's, if any."""
     if own.types or own.marks.stated:
         return []
     given, corpora = own.splits[0], []
@@ -39,7 +39,7 @@ def earlier_corpora(own: UserCorpus, tokeniser: str | None) -> list[Corpus]:
 
 
 def nearest_tokeniser(documents: list[Document]) -> str | None:
-    """The finest one that gives the documents' own tokens, or else the nearest."""
+    """The finest tokeniser that reproduces the documents' own tokens, or else the nearest."""
     counts = Counter(word for d in documents for s in d.sentences for word in d.words(s))
     wrong = {
         name: sum(n for word, n in counts.items() if not pattern.fullmatch(word))

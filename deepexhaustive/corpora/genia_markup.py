@@ -1,4 +1,4 @@
-"""GENIA's sentences with every element of their markup, from which later versions choose."""
+"""Parse GENIA's XML into sentences and terms, for Lu and Roth's and Shen et al.'s versions."""
 
 import re
 from bisect import bisect_left, bisect_right

@@ -1,4 +1,7 @@
-"""Which types each file marks. A corpus of diseases does not say that its genes are no entities."""
+"""Partial annotation: infer which types each file marks.
+
+A corpus of diseases leaves genes unmarked, and must not teach that they are no entities.
+"""
 
 import logging
 import math
@@ -28,7 +31,7 @@ ENOUGH_TOKENS, ENOUGH_SHARE = 10_000, 0.1
 
 @dataclass(frozen=True)
 class MarkedTypes:
-    """What the user says that files or folders mark. A path or types of None mean all."""
+    """The parsed `--marks`: the types that each file or folder marks. None means all."""
 
     stated: tuple[tuple[Path | None, frozenset[str] | None], ...] = ()
 
@@ -116,7 +119,7 @@ def unmarked_types(
 def _absent_beyond_chance(
     sources: list[FileExamples], pool: list[FileExamples]
 ) -> Iterator[tuple[list[FileExamples], set[str]]]:
-    """Each large file and folder among `sources`, with the types of `pool` that it cannot mark."""
+    """Each large file and folder of `sources`, with the types that it lacks beyond chance."""
     passages = [passage for source in pool for passage in source.passages]
     holding = Counter(type_ for passage in passages for type_ in passage)
     enough = min(ENOUGH_TOKENS, ENOUGH_SHARE * sum(source.tokens for source in pool))
@@ -133,7 +136,7 @@ def _absent_beyond_chance(
 
 
 def _chance_of_none(drawn: int, holding: int, total: int) -> float:
-    """That passages drawn at random from `total` include none of those `holding` a type."""
+    """The probability that `drawn` of `total` passages miss all the `holding` that have a type."""
     return math.prod((total - drawn - k) / (total - k) for k in range(holding))
 
 

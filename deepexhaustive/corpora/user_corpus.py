@@ -43,7 +43,10 @@ class Split:
 
     @property
     def groups(self) -> list[int]:
-        """Equal for a file's records with one id: some formats give each sentence as a record."""
+        """A number for each document. Records of one file with the same id share it.
+
+        Some formats give each sentence as a record, under its document's id.
+        """
         groups: list[int] = []
         for _, documents in self.files:
             first: dict[str | int, int] = {}
@@ -76,7 +79,7 @@ class UserCorpus:
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        """A worker is sent the examples, and has no use for the documents."""
+        """Pickle without the cached documents, which a worker does not need."""
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @property
@@ -86,7 +89,7 @@ class UserCorpus:
         return f"./{name}" if name.partition("#")[0].lower() in MODULES else name
 
     def suitable_tokeniser(self) -> str:
-        """Words, unless the corpus marks parts of words or comes as single characters."""
+        """The default tokeniser, or characters if the corpus's tokens or mentions split words."""
         documents = self.splits[0].documents
         tokens = [(d.text, *t) for d in documents for s in d.sentences for t in s.tokens]
         if tokens and all(end - start == 1 for _, start, end in tokens):
@@ -100,7 +103,10 @@ class UserCorpus:
         return "characters" if by_character else DEFAULT_TOKENISER
 
     def prepare(self, tokeniser: str, known_types: Collection[str]) -> tuple[Corpus, Counter[str]]:
-        """The examples, and the mentions that did not fit. A model to fine-tune knows types."""
+        """Tokenise and split the data, and count the mentions that do not fit the tokens.
+
+        `known_types` are those of the model to fine-tune, if any.
+        """
         skipped_mentions: Counter[str] = Counter()
         if self.types:
             present = {m.type for split in self.splits for d in split.documents for m in d.mentions}
@@ -167,7 +173,7 @@ class UserCorpus:
 
 
 def _by_subfolder(path: Path, documents: list[Document]) -> list[tuple[Path, list[Document]]]:
-    """A brat folder is read as one, but each folder within it may mark other types."""
+    """Group a brat folder's documents by subfolder, since each may mark other types."""
     if not path.is_dir():
         return [(path, documents)]
     folders = groupby(documents, lambda document: (path / document.id).parent)

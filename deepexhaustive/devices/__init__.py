@@ -1,4 +1,4 @@
-"""Choose the CPU or a GPU. A card is used only once it has computed what the CPU does."""
+"""Choose the CPU or a GPU. A GPU is used only after it has passed a self-test."""
 
 import hashlib
 import logging
@@ -111,7 +111,7 @@ def _free_bytes(number: int, transformer: bool) -> int:
 
 
 def _device_given(request: str, number: int, problem: str | None) -> str:
-    """The card, if it has no problem. Only "auto" may take the CPU in its place."""
+    """The device to use, given the GPU's problem, if any. Only "auto" falls back to the CPU."""
     if request != "auto":
         if problem:
             raise Error(f"cannot use {request}: {problem}")

@@ -25,12 +25,12 @@ def gpu_problem(number: int = 0) -> str | None:
 
 
 def is_found(number: int) -> bool:
-    """Whether CuPy is there and sees this GPU, which may yet be full or busy."""
+    """Whether CuPy is installed and sees this GPU, which may still be full or busy."""
     return find_spec("cupy") is not None and _finding_problem(number) is None
 
 
 def is_shared(number: int) -> bool:
-    """Whether a GPU is there and admits several processes, which an exclusive one does not."""
+    """Whether a GPU exists and is not in exclusive compute mode."""
     if not is_found(number):
         return False
     from cupy.cuda import runtime

@@ -14,7 +14,7 @@ PIECES = ("[UNK]", "[CLS]", "[SEP]", *(p + c for p in ("", "##") for c in string
 
 
 def write_sample(folder: Path) -> None:
-    """Save it as the `transformers` library would. It spells every word."""
+    """Save it as the `transformers` library would. Its pieces are single letters."""
     config = {
         "model_type": "bert",
         "hidden_size": WIDTH,

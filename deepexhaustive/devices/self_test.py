@@ -45,7 +45,7 @@ def lstm_difference(device: str) -> str | None:
 
 
 def transformer_difference(device: str) -> str | None:
-    """The same over a transformer. It is fine-tuned, so its operations also run backwards."""
+    """As `lstm_difference`, with a transformer. It is fine-tuned, to cover the backward pass."""
     words = sample_encoder(replace(PAPER, transformer="sample", transformer_rate=0.001))
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         write_sample(Path(folder))
@@ -69,10 +69,7 @@ def _differing_part(encoder: Encoder, device: str) -> str | None:
 
 def _network(encoder: Encoder, device: str) -> chainer.Chain:
     with seeded_chainer(0):
-        network = encoder.network(LABELS)
-        encoder.initialise(network, seed=0)
-        if any(parameter.array is None for parameter in network.params()):
-            network(encoder.batch(SENTENCES))  # a link without an input size learns it
+        network = encoder.new_network(LABELS, 0, SENTENCES)
     network.to_device(use_device(device))
     return network
 

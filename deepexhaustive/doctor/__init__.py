@@ -1,4 +1,4 @@
-"""What this machine offers the package, and how to mend what is missing."""
+"""The checks of `deepexhaustive doctor`: versions, hardware and data, each with its fix."""
 
 import os
 import platform

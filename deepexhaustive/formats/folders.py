@@ -86,7 +86,7 @@ def _of_folder(folder: Path, format: str | None, for_text: bool) -> list[Path]:
 
 
 def _suffixes(files: list[Path], fits: Callable[[Path], bool]) -> set[str]:
-    """One file speaks for all with its suffix, so that a damaged one is never passed over."""
+    """The suffixes of the files that `fits`. A damaged file with one is then still read."""
     found = set()
     for file in files:
         if suffix(file) not in found and fits(file):

@@ -1,4 +1,4 @@
-"""Tables for spreadsheets: a mention in each row, or each distinct text with its counts."""
+"""Write CSV and TSV: a row for each mention, or for each distinct text with its counts."""
 
 import csv
 import io

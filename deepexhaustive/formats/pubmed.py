@@ -31,13 +31,9 @@ def _of_fields(file: InputFile) -> Iterator[Document]:
             for names in _LAYOUTS[next(iter(fields))]
         )
         if "AB" in fields:
-            others = zip(
-                fields.get("OAB", ()), chain(fields.get("OABL", ()), repeat("eng")), strict=False
-            )
-            english = [text for text, language in others if language == "eng"]
-            file.left_out["abstracts in another language"] += len(fields.get("OAB", ())) - len(
-                english
-            )
+            others, languages = fields.get("OAB", []), chain(fields.get("OABL", ()), repeat("eng"))
+            english = [text for text, code in zip(others, languages, strict=False) if code == "eng"]
+            file.left_out["abstracts in another language"] += len(others) - len(english)
             abstracts += english
         yield Document(
             ids[0] if ids else str(number), "\n\n".join(filter(None, titles + abstracts))

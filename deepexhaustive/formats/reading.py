@@ -186,7 +186,7 @@ def _judged(
     findings: Findings,
     as_corpus: bool,
 ) -> Iterator[Document]:
-    """A reader's documents, and then its warnings, or an error if they cannot be trusted."""
+    """Yield a reader's documents, then log its warnings, or raise if it met bad records."""
     count = mentions = 0
     is_live = options.needs == "text" and not path.is_file()  # more input may never come
     try:
@@ -219,7 +219,7 @@ def _judged(
 def _with_distinct_ids(
     documents: Iterator[Document], name: Path, taken: set[str]
 ) -> Iterator[Document]:
-    """Ids that only count, or that an earlier file has `taken`, get this file's name in front.
+    """Prefix the file's name to ids that are running numbers or `taken` by an earlier file.
 
     Within a file, documents that share an id are parts of one text, and stay so.
     """

@@ -1,4 +1,4 @@
-"""A dictionary's file: a table of terms and their types, or a plain list of terms."""
+"""Read the file of `--dictionary`: a table of terms and types, or a plain list of terms."""
 
 import re
 from collections.abc import Iterator
@@ -60,16 +60,15 @@ def read_terms(path: Path) -> Iterator[tuple[str, str]]:
 
 
 def _pairs(file: InputFile, layout: _TermColumns, usual_type: str) -> Iterator[tuple[str, str]]:
-    header, lines = layout.header, file.lines(keep_ends=True)
-    above = list(islice(lines, header.line))[:-1]
-    file.left_out["lines above the header"] += sum(bool(x.strip(' \t\r\n,;|"')) for x in above)
+    header = layout.header
+    rows = rows_below(header, file)
     for k, name in enumerate(header.cells):
         if name.strip() and k not in (layout.term, layout.type):
             file.left_out[f"the column {quote(name)}"] += 1
     width = len(header.cells) or 2
     in_doubt = not header.cells and header.separator in ",;|"  # a term may hold one of these
     types_of: dict[str, list[str]] = {}
-    for cells in rows_below(lines, header, file):
+    for cells in rows:
         if len(cells) != width:
             if any(map(str.strip, cells[width:])) or (in_doubt and len(cells) < width):
                 advice = "put a cell that holds a separator in quotes" if header.cells else _ADVICE
@@ -122,7 +121,7 @@ def _with_types_name(row: HeaderRow) -> _TermColumns | None:
 
 
 def _without_header(samples: list[list[HeaderRow]], named_as_table: bool) -> _TermColumns:
-    """In a plain list a few terms hold commas, and no type follows that of "2,4-dinitrophenol"."""
+    """Guess the columns of a file without a header. A comma may be part of a term ("2,4-D")."""
 
     def typed(sample: list[HeaderRow]) -> list[list[str]]:
         return [r.cells for r in sample if len(r.cells) > 1 and r.cells[1].strip()[:1].isalpha()]

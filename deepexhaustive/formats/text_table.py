@@ -1,4 +1,4 @@
-"""CSV and TSV: a header, and then a document in each row. A cell may hold a list of spans."""
+"""Read CSV and TSV with a header and a document in each row. A cell may list spans."""
 
 import ast
 import csv
@@ -52,10 +52,8 @@ def read(file: InputFile) -> Iterator[Document]:
         if any(line.strip(' \t,;|"') for line in file.lines()):
             raise Malformed("expected a header that names the columns at the start of the file")
         return
-    lines = file.lines(keep_ends=True)
-    above = list(islice(lines, header.line))[:-1]
-    file.left_out["lines above the header"] += sum(bool(x.strip(' \t\r\n,;|"')) for x in above)
-    yield from _documents(_column_names(header), rows_below(lines, header, file), file)
+    rows = rows_below(header, file)
+    yield from _documents(_column_names(header), rows, file)
 
 
 def _documents(names: list[str], rows: Iterator[list[str]], file: InputFile) -> Iterator[Document]:
@@ -150,7 +148,15 @@ def _column_names(header: HeaderRow) -> list[str]:
     return names
 
 
-def rows_below(lines: Iterator[str], header: HeaderRow, file: InputFile) -> Iterator[list[str]]:
+def rows_below(header: HeaderRow, file: InputFile) -> Iterator[list[str]]:
+    """Skip to the end of the header at once, and then read the rows lazily."""
+    lines = file.lines(keep_ends=True)
+    above = list(islice(lines, header.line))[:-1]
+    file.left_out["lines above the header"] += sum(bool(x.strip(' \t\r\n,;|"')) for x in above)
+    return _rows(lines, header, file)
+
+
+def _rows(lines: Iterator[str], header: HeaderRow, file: InputFile) -> Iterator[list[str]]:
     """Each row that holds anything, with `file.line` at its first line."""
     length = 0
 

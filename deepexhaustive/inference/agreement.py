@@ -1,4 +1,7 @@
-"""Let the occurrences of one string in a document agree, and an abbreviation with its long form."""
+"""Document-level consistency: average the probabilities of a string's occurrences.
+
+An abbreviation is averaged with its long form. The setting `agreement` is the weight of the mean.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -23,10 +26,10 @@ def agree(
     probabilities: np.ndarray,
     weight: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Move each occurrence the share `weight` of the way to the mean of all in its document.
+    """Interpolate each region's probabilities with its group's mean, which gets `weight`.
 
-    Takes and returns (K, 3) regions in order, with their (K, C) probabilities. The result also
-    has the occurrences that were too improbable to be given.
+    Takes and returns (K, 3) sorted regions with their (K, C) probabilities. The result also has the
+    occurrences that were too improbable to be among the candidates.
     """
     given = list(map(tuple, regions.tolist()))
     entity = dict(zip(given, (1 - probabilities[:, NO_ENTITY]).tolist(), strict=True))
@@ -47,9 +50,8 @@ def agree(
     result[[rows[region] for region in given]] = probabilities
     places, sizes = [rows[region] for region in members], np.array(list(map(len, groups)))
     own = result[places]
-    own[[entity.get(region, 0) <= PLAUSIBLE for region in members]] = np.eye(own.shape[1])[
-        NO_ENTITY
-    ]
+    implausible = [entity.get(region, 0) <= PLAUSIBLE for region in members]
+    own[implausible] = np.eye(own.shape[1])[NO_ENTITY]
     means = np.add.reduceat(own, np.cumsum(sizes) - sizes) / sizes[:, None]
     result[places] = (1 - weight) * own + weight * np.repeat(means, sizes, axis=0)
     return np.array(list(rows), np.int64), result

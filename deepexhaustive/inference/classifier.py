@@ -1,4 +1,4 @@
-"""From sentences of words to the regions that may be mentions."""
+"""Run the network over sentences in batches, and keep the regions that may be mentions."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class _Window(NamedTuple):
 
 @dataclass(frozen=True)
 class Classifier:
-    """A network with all that it needs to read words."""
+    """A network with its encoder, labels and engine."""
 
     network: chainer.Chain
     encoder: Encoder
@@ -42,7 +42,7 @@ class Classifier:
     engine: Engine
 
     def probabilities(self, batch: Batch) -> np.ndarray:
-        """(R, C), on the host."""
+        """The (R, C) softmax of the regions' scores, on the host."""
         self.network.device.use()  # in this thread too, so that no other card is opened
         with (
             chainer.no_backprop_mode(),
@@ -89,7 +89,7 @@ class Classifier:
         return agree(sentences, documents, *candidates, weight) if weight else candidates
 
     def predict(self, examples: Sequence[Example]) -> Predictions:
-        """What a record keeps of the output. A type that is unmarked counts as "no entity"."""
+        """Predictions for a run's record. A type that is unmarked counts as "no entity"."""
         gold = gold_spans(examples)
         gold_regions = np.array([span[:3] for span in gold], np.int64, order="F").reshape(-1, 3)
         sentences = [example.words for example in examples]

@@ -148,7 +148,7 @@ class Dictionary:
 
 
 class _Boundaries:
-    """A term consists of a document's own tokens, and lies within one of its own sentences.
+    """Checks that a match respects the document's tokens and sentences.
 
     Our sentence breaks can be wrong, as in "St. John's wort", so only those at a line's end count.
     """
@@ -170,7 +170,7 @@ class _Boundaries:
 
 
 class _Placed:
-    """Spans of a text, known by the furthest end for each start and the reverse."""
+    """The spans accepted so far, indexed to find quickly whether a new one conflicts."""
 
     def __init__(self, length: int, flat: bool) -> None:
         self.flat, self.spans = flat, set[tuple[int, int]]()

@@ -114,17 +114,17 @@ class OutputFolder:
 def tag_files(
     task: TaggingTask, inputs: Sequence[Path], out: Path, jobs: int | None, scheduler: str | None
 ) -> None:
-    """Give each input an output in `out`. One that fails is reported, and costs no other."""
+    """Tag each input into its own file in `out`. A failure is reported, and the others go on."""
     if STANDARD_STREAM in inputs:
         raise Error("--out names each output after its input, so it needs FILES")
     inputs = [match.absolute() for path in inputs for match in matching(path)]
     pipeline = replace(task, device="cpu").load_pipeline()  # one error, not one for each file
     pipeline.check_selection(task.types)
-    device, jobs = task.device, jobs
+    device = task.device
     if not scheduler:
         is_small = device == "auto" and _size(inputs) <= CPU_ONLY_BYTES
         request = "cpu" if is_small else device
-        transformer = pipeline.saved.settings.transformer != "none"
+        transformer = pipeline.saved.settings.has_transformer
         device, jobs = share_device(request, jobs, most_on_a_gpu=1, transformer=transformer)
     task = replace(task, model=task.model.absolute(), device=device, threads=task.threads or 1)
     folder = OutputFolder(out.absolute(), task, file_digest(task.model))
@@ -143,7 +143,7 @@ def tag_files(
 
 @contextmanager
 def _sharing(dictionary: Dictionary | None, folder: OutputFolder) -> Iterator[OutputFolder]:
-    """Leave the dictionary where all workers can read it, since it is too large to send."""
+    """Save the dictionary where all workers can read it, since it is too large to send."""
     remove_drafts(name := folder.path / ".dictionary")
     if not dictionary:
         yield folder

@@ -28,9 +28,9 @@ _choosing = threading.Lock()  # not an attribute, so that a pipeline can be sent
 
 
 class _Words(NamedTuple):
-    """A sentence as the model reads it, and the offsets of a mention that has each word at an end.
+    """A sentence's words for the model, each with the offsets that a mention may start or end at.
 
-    Mentions are made of a document's own tokens, so a word within one has None for an offset.
+    Mentions consist of whole tokens of the document, so an offset inside such a token is None.
     """
 
     words: list[str]
@@ -38,7 +38,7 @@ class _Words(NamedTuple):
 
 
 class _Waiting(NamedTuple):
-    """A document, with the sentences that it has or was given, and the same for the model."""
+    """A document that waits for its batch, with its sentences as offsets and as words."""
 
     document: Document
     split: tuple[Sentence, ...]
@@ -48,8 +48,8 @@ class _Waiting(NamedTuple):
 class Pipeline:
     """Text to sentences, to batches, to regions, to mentions.
 
-    What starts slowly waits until the job has proved large: the fused engine, unless an engine is
-    named, and a GPU, if the device is "auto".
+    The fused engine and a GPU start slowly. So unless they are asked for by name, they are used
+    only once enough tokens have been seen.
     """
 
     def __init__(
@@ -154,7 +154,7 @@ class Pipeline:
         return _Waiting(document, split, sentences)
 
     def _choose(self, request: str) -> str:
-        return choose_device(request, transformer=self.saved.settings.transformer != "none")
+        return choose_device(request, transformer=self.saved.settings.has_transformer)
 
     def _move_to(self, device: str) -> None:
         """A new network is made, since other threads may still be using the one on the CPU."""
@@ -163,7 +163,7 @@ class Pipeline:
         self.network, self.device = network, device
 
     def _classifier_for(self, tokens: int) -> Classifier:
-        """What to tag `tokens` more tokens with, given how large the job has proved."""
+        """The classifier for `tokens` more tokens. Its engine and device depend on the total."""
         encoder = self.saved.encoder
         with _choosing:
             self._tokens_seen += tokens

@@ -1,1 +1,1 @@
-"""spaCy and notebooks. Nothing else in the package needs either."""
+"""Plug-ins for other libraries. Nothing else in the package imports them."""

@@ -1,1 +1,1 @@
-"""The network of the paper, its input, its weights and its file."""
+"""The model. Start at `network`, which is the paper's, and at `heads`."""

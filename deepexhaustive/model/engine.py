@@ -1,4 +1,4 @@
-"""The operations that the network is made of, in plain Chainer. This is the stock engine.
+"""`Engine`: the operations that the network calls, in plain Chainer. This is the stock engine.
 
 The fused engine has its own version of each, so a change to the model belongs in `network` or
 `heads`, and not here.
@@ -103,7 +103,7 @@ class Engine:
         optimiser.update()
 
     def threads(self, count: int | None) -> AbstractContextManager[object]:
-        """The context to compute in. None takes as many threads as the BLAS library would."""
+        """A context manager that limits CPU threads. None keeps the BLAS library's default."""
         return threadpool_limits(count)
 
     def _sum_rows(self, x: chainer.Variable, groups: np.ndarray, count: int) -> chainer.Variable:

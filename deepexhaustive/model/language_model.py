@@ -1,4 +1,4 @@
-"""The network of `model.network` without its head. It predicts each token's neighbours instead."""
+"""The bidirectional language model for pretraining: `ExhaustiveModel` without its head."""
 
 from dataclasses import replace
 

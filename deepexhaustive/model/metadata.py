@@ -1,4 +1,4 @@
-"""Where a model's file is, and what its header says. Nothing here needs Chainer."""
+"""Locate a model's file and read its header, without importing Chainer."""
 
 import os
 from dataclasses import asdict
@@ -23,7 +23,7 @@ Behaviour = dict[str, list[float]]
 
 
 class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What made a run. Its model, its checkpoint and its record each hold this.
+    """The provenance of a run, stored in its model, its checkpoint and its record.
 
     Attributes:
         key: A digest of the data, vectors, settings and so on.
@@ -39,7 +39,7 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class About(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Where a model came from, for its reader. `text` and `loss` are a pretrained encoder's."""
+    """A model's training summary, for `info`. `text` and `loss` are a pretrained encoder's."""
 
     key: str = ""
     data: str = ""
@@ -54,7 +54,10 @@ class About(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class ModelHeader(msgspec.Struct, frozen=True):
-    """The encoder adds keys of its own. Format 1 has no `combinations` and no `origin`."""
+    """A model file's JSON header, to which the encoder adds keys.
+
+    Format 1 has no `combinations` and no `origin`.
+    """
 
     settings: dict[str, Any]
     types: tuple[str, ...]

@@ -60,7 +60,7 @@ class ExhaustiveModel(chainer.Chain):
         return h * batch.lstm_mask.on(self.device) if batch.lstm_mask else h
 
     def loss(self, batch: WordBatch, targets: Targets, engine: Engine = STOCK) -> chainer.Variable:
-        """What training lowers."""
+        """The training loss of a batch."""
         scores = self(batch, engine)
         if targets.unmarked is not None:  # beyond the paper, for corpora with different types
             scores = pool_unmarked(scores, targets.unmarked)

@@ -1,4 +1,4 @@
-"""Tell edited model code by what it computes, so that a refactoring or a new head is no edit."""
+"""Detect edits to the model's code, by comparing its scores on fixed sentences with stored ones."""
 
 import json
 import zlib
@@ -40,13 +40,13 @@ def alike(found: ArrayLike, expected: ArrayLike, tolerance: float = TOLERANCE) -
 
 
 def summary(array: np.ndarray, figures: int = 6) -> list[float]:
-    """A few random projections, which nearly any change to the array moves."""
+    """A few random projections of an array, as a checksum that tolerates rounding."""
     directions = np.random.default_rng(0).random((figures, array.size), np.float32) - 0.5
     return [float(f"{value:.6g}") for value in directions @ array.ravel()]
 
 
 def family(settings: Settings) -> str:
-    """The settings that decide which of format 1's code a network runs."""
+    """A name for the architecture, by which format 1's reference values are stored."""
     characters = "characters" if settings.characters else "words only"
     return f"{settings.head_name}, {settings.representation}, {characters}"
 
@@ -64,7 +64,7 @@ def sample_encoder(settings: Settings) -> LstmEncoder:
 
 
 def family_scores(settings: Settings) -> list[float]:
-    """The scores of a small network of that family, whose weights depend only on their names."""
+    """The reference scores of a small network of that architecture, with fixed weights."""
     sizes = {"character_size": 5, "character_units": 6, "lstm_units": 9, "max_region": 4}
     sizes["hidden_units"] = 7 if settings.hidden_units else 0
     encoder = sample_encoder(settings.changed(sizes))
@@ -77,6 +77,6 @@ def family_scores(settings: Settings) -> list[float]:
 
 
 def scores_as_in_format_1(settings: Settings) -> bool:
-    """Whether today's code runs a model of format 1 rightly. A user's own head cannot be told."""
+    """Whether this code scores as format 1's did. A custom head has no reference, and passes."""
     known = format_1_behaviour().get(f"scores: {family(settings)}")
     return known is None or alike(family_scores(settings), known["scores"])

@@ -32,7 +32,7 @@ _WORD_TABLE = "words/W"
 
 @dataclass(frozen=True, eq=False)
 class SavedModel:
-    """One without types is a pretrained encoder, and has no head.
+    """A model's weights, encoder and labels. One without types is a pretrained encoder.
 
     Attributes:
         language: Splits raw text into sentences.
@@ -57,7 +57,7 @@ class SavedModel:
 
     @property
     def signature(self) -> str:
-        """What a run that starts from this model calls it, such as "GENIA#1f2e3d4c5b6a"."""
+        """Its name in the record of a run that starts from it, such as "GENIA#1f2e3d4c5b6a"."""
         return f"{self.about.data.partition('#')[0]}#{self.about.key}"
 
     def network(self) -> chainer.Chain:

@@ -1,4 +1,4 @@
-"""What each region should be labelled, as the loss takes it."""
+"""Training targets: each region's label distribution, with boundary smoothing."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -17,14 +17,14 @@ _IMPOSSIBLE = np.float32(-1e4)  # a score; minus infinity would make the loss Na
 
 
 class Targets(NamedTuple):
-    """(R, C) arrays on the model's device: probabilities, and which labels a corpus leaves out."""
+    """(R, C) arrays on the model's device: target probabilities, and a mask of unmarked labels."""
 
     probabilities: np.ndarray
     unmarked: np.ndarray | None = None
 
 
 class TeacherTargets(NamedTuple):
-    """Another model's (K, C) probabilities for (K, 3) regions, of types that go unmarked."""
+    """For distillation: a teacher's (K, C) probabilities of unmarked types in (K, 3) regions."""
 
     regions: np.ndarray
     probabilities: np.ndarray
@@ -72,7 +72,7 @@ class TargetTable:
 
 
 def pool_unmarked(scores: chainer.Variable, unmarked: np.ndarray) -> chainer.Variable:
-    """(R, C) scores under which "no entity" has the probability of the unmarked labels too."""
+    """(R, C) scores in which the probability of unmarked labels is added to "no entity"."""
     impossible = scores.xp.full(scores.shape, _IMPOSSIBLE)
     pooled = unmarked.copy()
     pooled[:, NO_ENTITY] = True
@@ -115,7 +115,7 @@ def _smoothed(
 def _joined(
     numbers: np.ndarray, targets: np.ndarray, batch: Batch, taught: TeacherTargets, labels: Labels
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`_smoothed`'s result, in which each region also has the taught types, as far as labels go."""
+    """Combine `_smoothed`'s gold targets with the teacher's, where a label holds both types."""
     taught_numbers = batch.number(taught.regions)
     added = taught.probabilities[taught_numbers >= 0]
     taught_numbers = taught_numbers[taught_numbers >= 0]

@@ -1,4 +1,4 @@
-"""The inputs of section 2.1: the words and characters that a model knows, as index arrays."""
+"""The inputs of section 2.1: the vocabulary of words and characters, and batches of indices."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,1 +1,1 @@
-"""What the machine offers: devices, files and worker processes."""
+"""Safe writing of files, locks, progress bars and worker processes."""

@@ -1,4 +1,4 @@
-"""Do a thing once for all that share it, such as opening a large file or giving a warning."""
+"""Memoise calls within one command, so that a file is opened or a warning given only once."""
 
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
@@ -19,5 +19,5 @@ class Once:
         return self._results[call]
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
-        """A worker is sent none of the results."""
+        """Pickle as an empty cache, so that no results are sent to a worker."""
         return Once, ()

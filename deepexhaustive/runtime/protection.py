@@ -1,4 +1,4 @@
-"""What no output may replace: the results of training, the inputs, and read-only files."""
+"""Refuse to overwrite models, checkpoints, records, a command's inputs and read-only files."""
 
 import json
 import lzma
@@ -43,9 +43,9 @@ def refuse_input(output: Path) -> None:
 
 
 def check_replaceable(path: Path, replacement: Path | None = None) -> None:
-    """Raise `Error` if `path` must stay.
+    """Raise `Error` if `path` must not be overwritten.
 
-    A model, checkpoint or record gives way only to a `replacement` of the same kind.
+    A model, checkpoint or record may be replaced only by a `replacement` of the same kind.
     """
     if path.is_dir():
         raise Error(f"{path}: is a folder; name a file")

@@ -1,7 +1,7 @@
-"""Write files into a folder in which people may also work.
+"""Write files into a folder without overwriting those that a user has edited.
 
-A hidden receipt holds the digest of each file that we wrote there. Only a file that still has that
-content is ever replaced, so neither a time nor a lost receipt can cost anyone's edits.
+A hidden receipt holds the digest of each file that we wrote there, and only a file that still has
+that content is replaced. Modification times play no part.
 """
 
 import json
@@ -51,7 +51,7 @@ class Receipt:
         return {name: digest for name, digest in found.items() if digest != self.files[name]}
 
     def edited(self, folder: Path, digests: dict[str, str | None]) -> list[Path]:
-        """Those of some files whose content is not ours, and would be lost with them."""
+        """The files among `digests` that hold content which we did not write."""
         return [
             folder / name
             for name, digest in digests.items()

@@ -1,4 +1,4 @@
-"""Where this package looks for data, and where it keeps what it can make again."""
+"""The user's folders for data and for the cache."""
 
 import os
 from pathlib import Path

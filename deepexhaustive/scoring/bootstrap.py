@@ -1,4 +1,4 @@
-"""How far an F-score could move with other documents and other seeds: a bootstrap.
+"""Confidence intervals and paired tests for F, by a bootstrap over documents and seeds.
 
 A system's *tallies* are (S, D, 3) integers: for each of S seeds and D documents, the mentions
 that are gold, predicted and correct. Its score is the mean over seeds of the micro-averaged F.
@@ -61,7 +61,7 @@ class Resampling:
 
 
 class BootstrapUnits:
-    """The gold text, cut into the parts that are drawn whole.
+    """Divides the gold text into the units that the bootstrap resamples.
 
     These are its documents, if enough have mentions and none has most of them. Otherwise they
     are runs of neighbouring sentences.

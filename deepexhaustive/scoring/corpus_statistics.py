@@ -1,4 +1,4 @@
-"""What a corpus holds, for the paper's Table 1 and for `stats`."""
+"""Corpus statistics, for the paper's Table 1 and for `stats`."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence

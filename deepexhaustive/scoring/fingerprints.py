@@ -1,4 +1,4 @@
-"""Recognise the sentences that a model was trained on, without keeping their text.
+"""Measure overlap with a model's training data, from hashes of its sentences.
 
 A fingerprint is a sorted array with one 32-bit hash for each distinct sentence. The text cannot
 be read back from it, but someone who has a sentence can check whether it is there.
@@ -29,7 +29,7 @@ class Overlap:
 
     @property
     def warning(self) -> str | None:
-        """What must stand beside the scores, if the overlap is large enough to flatter them."""
+        """A warning, if the overlap is large enough to inflate the scores."""
         if self.percent is None or self.percent <= TOLERATED_OVERLAP:
             return None
         return (

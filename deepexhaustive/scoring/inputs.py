@@ -1,4 +1,4 @@
-"""What `score`, `compare` and `evaluate` take: documents, and the names of their types."""
+"""Load the inputs of `score`, `compare` and `evaluate`, and reconcile their type names."""
 
 import logging
 import os
@@ -51,7 +51,7 @@ def with_common_type_names(
 def common_selection(
     selection: TypeSelection | None, sides: Sequence[Collection[str]], source: str
 ) -> TypeSelection | None:
-    """The selection, checked against all sides' types, and without GENIA's prefix if they are."""
+    """Check the selection against all sides' types, without GENIA's prefix if only some use it."""
     if not selection:
         return None
     prefix = GENIA_PREFIX if prefix_differs(sides) else ""

@@ -1,4 +1,4 @@
-"""The line that says what a score depends on, so that two scores can be told apart."""
+"""A score's signature, as in sacreBLEU: one line with all that it depends on."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""The one model of a table, drawn for a terminal or as HTML. A user's text is never markup."""
+"""`Table`, rendered for a terminal or as HTML, with all text escaped."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -50,7 +50,7 @@ def columns(*labels: str, group: str = "", text: bool = False) -> list[Column]:
 
 
 def formatted(cell: object) -> str:
-    """A cell on one line. A score has two decimals, and a count has its thousands parted."""
+    """A cell on one line. A score has two decimals, and a count has thousands separators."""
     if isinstance(cell, float):
         return f"{cell:.2f}"
     return f"{cell:,}" if isinstance(cell, int) else " ".join(str(cell).split())
@@ -129,7 +129,7 @@ class Table:
 
 
 def _split(table: Table, room: int) -> Iterator[Table]:
-    """Tables that fit, each with the names. A group is parted only if it does not fit alone."""
+    """Split a wide table into several that fit. A group is split only if it does not fit alone."""
 
     def fits(*numbers: int) -> bool:
         return _total(_widths(table.only(0, *numbers), room)) <= room

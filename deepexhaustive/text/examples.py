@@ -51,7 +51,7 @@ def to_examples(
 
 
 def split_between_mentions(document: Document, tokeniser: str, language: str) -> Document:
-    """`tokenise`, but no sentence break of our own making falls inside a mention."""
+    """As `tokenise`, but never put a sentence break inside a mention."""
     split = tokenise(document, tokeniser, language=language)
     if document.sentences:
         return split
@@ -87,7 +87,7 @@ def warn_about(skipped_mentions: Counter[str], outcome: str | None = None) -> No
 
 
 def describe_skipped(skipped_mentions: Counter[str], outcome: str | None = None) -> str:
-    """What became of the mentions that did not fit, if any: by default, in training."""
+    """A message that counts the mentions which did not fit the tokens, by cause, or nothing."""
     parts = [
         f"{n} {why} ({outcome or _IN_TRAINING.get(why, 'left out')})"
         for why, n in (+skipped_mentions).items()

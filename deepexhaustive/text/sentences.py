@@ -17,6 +17,7 @@ _WRAPPING_WIDTHS = range(25, 133)
 _WINDOW, _CONTEXT = 3000, 100
 # It also refuses halves of surrogate pairs, and can crash on a no-break space before a full stop.
 _HIDDEN = re.compile(r"[^\S ]|[\ud800-\udfff]")
+
 _UNIT_AFTER_NUMBER = r"\d[ -]?(?:h|hr|min|sec|s|d|mo|m|mm|mM|M|L|U|V|K|C)"
 _UNIT_ALONE = r"\bpH|\w/[A-Za-z]|(?:°|\bdegrees) ?[CF]"
 # What a single letter can name: "kinase A." ends a sentence, while "by A. Smith" does not.
@@ -45,7 +46,7 @@ def sentence_ends(text: str, language: str) -> Iterator[int]:
     start = 0
     for end in _passage_ends(text):
         ends = _ends_within(text, start, end, language)
-        yield from corrected_ends(text, ends, start, end) if language == "en" else ends
+        yield from _corrected_ends(text, ends, start, end) if language == "en" else ends
         yield end
         start = end
 
@@ -83,7 +84,7 @@ def _ends_within(text: str, start: int, end: int, language: str) -> Iterator[int
         start = found[-1] if found and stop < end else settled
 
 
-def corrected_ends(text: str, ends: Iterable[int], start: int, stop: int) -> list[int]:
+def _corrected_ends(text: str, ends: Iterable[int], start: int, stop: int) -> list[int]:
     """The offsets at which sentences end within `text[start:stop]`, given general rules' `ends`."""
     kept = [end for end in ends if not _NOT_AN_END.match(text, end, stop)]
     return sorted({*kept, *(match.end() for match in _MISSED_END.finditer(text, start, stop))})

@@ -49,7 +49,7 @@ def split_tokens(text: str, tokeniser: str, start: int, end: int) -> tuple[Offse
 
 
 def recut(text: str, token: Offsets, tokeniser: str) -> tuple[Offsets, ...]:
-    """The one or more tokens that a model reads for a token that a document brings."""
+    """Split one of a document's own tokens as the model's tokeniser would."""
     if not tokeniser.endswith(RECUT) or text[token[0] : token[1]] in _TREEBANK_ESCAPES:
         return (token,)
     return split_tokens(text, tokeniser, *token) or (token,)

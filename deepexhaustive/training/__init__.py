@@ -1,1 +1,5 @@
-"""Settings, the training loop, checkpoints and records."""
+"""Training and pretraining.
+
+`api.train` makes a `job`, which says what to train. `loop` starts or resumes it in a `run_folder`,
+with the steps of `trainer` or `pretrainer`. It leaves a model and a `record`.
+"""

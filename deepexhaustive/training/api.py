@@ -1,4 +1,4 @@
-"""Train on a user's documents, and warn about what may spoil the result."""
+"""The public function `train`: from a user's arguments to a job, a run and a tagger."""
 
 import logging
 import os
@@ -93,7 +93,7 @@ def train(
     messages.announce(job, chosen, changes, why)
     messages.warn_of_low_coverage(job)
 
-    device = choose_device(device, transformer=job.settings.transformer != "none")
+    device = choose_device(device, transformer=job.settings.has_transformer)
     record = run(job, folder.path, RunOptions(device, engine, threads, retrain))
     assert record
     tagger = Tagger.load(folder.model, device=device, engine=engine, threads=threads)
@@ -103,7 +103,7 @@ def train(
 
 @dataclass(frozen=True)
 class _Request:
-    """What a user asks for, beside the data."""
+    """The arguments of `train` that decide the recipe."""
 
     recipe: str | None
     vectors: str | None
@@ -113,7 +113,7 @@ class _Request:
 
     @cached_property
     def usual_recipe(self) -> Recipe:
-        """The one that is named, or the start's, or else `tuned`. It needs no look at the data."""
+        """The recipe before any look at the data: the named one, that of `init`, or `tuned`."""
         base = _recipe_of(self.start) if self.start else load_recipe(self.recipe or "tuned")
         if self.start or self.recipe or "transformer" in self.changes:
             return self._changed(base)
@@ -137,7 +137,7 @@ class _Request:
         )
         best = self._changed(load_recipe(name))
         is_asked_for = "transformer" in self.changes or best.settings.transformer_rate
-        if best.settings.transformer == "none" or is_asked_for:
+        if not best.settings.has_transformer or is_asked_for:
             return job_of(best), best, why
         if origins and (job := job_of(usual)).key in {origin.key for origin in origins}:
             return job, usual, "this run was begun without a transformer"
@@ -157,7 +157,7 @@ def _name(path: PathLike | None) -> str | None:
 
 
 def _changes(settings: Mapping[str, Any] | None, **own_arguments: Any) -> dict[str, Any]:
-    """`settings`, with those that also have arguments of their own."""
+    """Merge into `settings` those that `train` also takes as arguments, such as `epochs`."""
     if not isinstance(settings, Mapping | None):
         raise Error("settings must be a dictionary, such as {'lstm_units': 300}")
     changes = dict(settings or {})
@@ -185,7 +185,7 @@ def _has_todays_tokens(origin: Origin) -> bool:
 
 
 def _protect_start(job: Job[Corpus], folder: RunFolder) -> None:
-    """Without its start, an interrupted run could never resume."""
+    """Refuse to overwrite the initial model, without which a run could not resume."""
     start = job.start.path if job.start else None
     if start and folder.model.exists() and folder.model.samefile(start):
         raise Error(

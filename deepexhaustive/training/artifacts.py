@@ -1,4 +1,4 @@
-"""What a finished training leaves: its record, and its model with a note of where it came from."""
+"""Build the record and the saved model of a finished training."""
 
 import platform
 from collections.abc import Sequence

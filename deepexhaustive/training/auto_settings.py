@@ -1,4 +1,4 @@
-"""What a user's corpus decides when the user does not: the recipe, region size and overlaps."""
+"""Choose the recipe, region size and overlaps from the data, unless the user gives them."""
 
 import math
 from collections import Counter
@@ -62,7 +62,7 @@ def kind_of_text(documents: Iterable[Document], language: str) -> str:
 def settings_for(
     train: Sequence[Example], recipe: Recipe, known_types: Collection[str]
 ) -> dict[str, Any]:
-    """The changes that some training sentences ask of a recipe, or of a model with known types."""
+    """The region size and overlaps that suit the training data, unless the recipe fixes them."""
     asked = {
         "max_region": max(recipe.settings.max_region, _covering_size(train)),
         "overlaps": _overlaps(train, recipe.settings.overlaps, known_types),

@@ -1,4 +1,4 @@
-"""What training a tagger and pretraining an encoder share: a step, and a state to resume from."""
+"""The base class of `Trainer` and `Pretrainer`: a gradient step, and checkpoint state."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -16,7 +16,7 @@ from deepexhaustive.training.record import Record
 
 
 class BaseTrainer(ABC):
-    """A job in progress. It trains in rounds, and a checkpoint follows each."""
+    """Trains a job in rounds, such as epochs. A checkpoint follows each round."""
 
     def __init__(
         self, network: chainer.Chain, optimiser: chainer.Optimizer, engine: Engine
@@ -36,14 +36,14 @@ class BaseTrainer(ABC):
 
     @abstractmethod
     def train_round(self, progress: Progress) -> None:
-        """The seed and the round's number fix all that is random in it."""
+        """Train one round. The seed and the round's number determine all its randomness."""
 
     @abstractmethod
     def results(self, origin: Origin) -> tuple[SavedModel, Record | None]:
-        """The finished job's files."""
+        """The finished job's model and record."""
 
     def update(self, loss: chainer.Variable) -> np.ndarray:
-        """One step down the gradient of a loss, whose value stays on the device."""
+        """Backpropagate a loss and update the weights. Returns its value, still on the device."""
         for parameter in self.parameters.values():
             parameter.cleargrad()
         loss.backward()
@@ -59,13 +59,13 @@ class BaseTrainer(ABC):
         return {}, with_prefix("weights/", get_weights(self.network)) | means
 
     def restore(self, header: dict[str, Any], arrays: Arrays) -> None:
-        """Go on from a `state`, which either engine may have made on any device."""
+        """Resume from a `state`, which either engine may have made on any device."""
         set_weights(self.network, under_prefix("weights/", arrays))
         for name, array in self.running_means().items():
             array[...] = self.network.device.send(arrays[name].reshape(array.shape))
 
     def running_means(self) -> Arrays:
-        """The optimiser's own arrays, not copies, under names such as "adam-m/output/W"."""
+        """The optimiser's state arrays, not copied, under names such as "adam-m/output/W"."""
         kind = type(self.optimiser).__name__.lower()
         means: Arrays = {}
         for name, parameter in self.parameters.items():

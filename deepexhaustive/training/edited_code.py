@@ -1,9 +1,10 @@
-"""Tell whether today's code trains a job as the code of a stored run did.
+"""Detect whether the training code has been edited since a stored run was made.
 
-A run stores figures from a few steps of its training, on a few of its sentences. An edit that
-changes what is computed moves them, wherever it lies. A refactoring, or a new head, does not.
-Stored runs are compared with what this file measures, so changing a figure needs a new file format.
-A new figure may be added: a run is held only to those that it stores.
+A run stores its *behaviour*: losses, scores and updates from a few seeded steps on a few of its
+sentences. Any edit that changes the computation changes them. A refactoring or a new head does not.
+
+Changing how one of these figures is measured needs a new file format. Adding one does not, since a
+run is compared only on those that it stores.
 """
 
 import logging
@@ -53,7 +54,7 @@ _BEYOND_THE_PAPER: dict[str, Any] = {
 
 
 class TrainingCode:
-    """Today's code for one job. Its behaviour is measured once, on the CPU, when it is needed."""
+    """Probes the current code on one job. The probe runs once, on the CPU, when it is needed."""
 
     def __init__(self, job: Job[Any], engine: Engine) -> None:
         self.job, self.engine = job, engine
@@ -71,7 +72,7 @@ class TrainingCode:
 
     @cached_property
     def is_edited(self) -> bool | None:
-        """Whether it trains such jobs otherwise than the released code. None for a new head."""
+        """Whether the code trains differently from the released code. None for a custom head."""
         name, sample = format_1_sample(self.job.settings, isinstance(self.job.data, UnlabelledText))
         known = reference_scores.format_1_behaviour().get(name)
         return (
@@ -79,7 +80,7 @@ class TrainingCode:
         )
 
     def made(self, origin: Origin) -> bool:
-        """Whether a stored run of this job is what today's code would give."""
+        """Whether the current code would reproduce a stored run of this job."""
         if origin.behaviour:
             return _same(self.behaviour, origin.behaviour)
         return origin.model_code in _FORMAT_1_CODE and self.is_edited is False
@@ -178,7 +179,7 @@ def _pretraining(pretrainer: Pretrainer) -> Behaviour:
 
 
 def _optimiser(trainer: BaseTrainer) -> Behaviour:
-    """Updates from given weights and gradients. A tiny one shows decay, and a huge one clipping."""
+    """Probe the optimiser with fixed gradients. A tiny one shows decay, and a huge one clipping."""
     random, measured = np.random.default_rng(0), {}
     values = random.random(4099, np.float32) - 0.5
     parameters = list(trainer.parameters.values())
@@ -205,7 +206,7 @@ def _made_up_predictions() -> Predictions:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """The real training says whatever there is to say about the code."""
+    """Silence the probe's warnings, which the real training gives again."""
     logger = logging.getLogger("deepexhaustive")
     level = logger.level
     logger.setLevel(logging.ERROR)

@@ -1,4 +1,4 @@
-"""Start from a trained model or encoder, and keep what it knows."""
+"""Fine-tuning: copy an initial model's weights, and distil its types so they are not forgotten."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,7 +25,7 @@ TAUGHT_ABOVE = 0.01  # a less probable region is taught as no entity
 def keep_old_types(
     job: Job[Corpus], engine: Engine, device: str
 ) -> tuple[list[Example], Labels, TeacherTargets | None]:
-    """The training sentences, the labels, and what the start teaches of its types where unmarked.
+    """The training sentences, the labels, and the initial model's targets for unmarked types.
 
     Merely leaving such a type out of the loss would let it fade.
     """
@@ -77,7 +77,7 @@ def _predictions(
 
 
 def copy_start(job: Job[Corpus], network: chainer.Chain, labels: Labels) -> None:
-    """Put the start's weights into a new network. New words, widths and types keep their own."""
+    """Copy the initial model's weights into a network. New words, widths and types keep theirs."""
     if not job.start:
         return
     kept, old_rows = job.start.labels.renamed(_new_names(job))

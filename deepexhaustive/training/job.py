@@ -1,4 +1,4 @@
-"""What to train. One function makes a job for `train`, `pretrain` and `reproduce` alike."""
+"""`Job`: the data, encoder, seed and initial model of a training, and the key that names it."""
 
 import hashlib
 import json
@@ -42,8 +42,8 @@ Begun = Set[tuple[int, str]]  # the seed and the key of each of some stored runs
 class Job(Generic[Data]):
     """One training, on a corpus or on unlabelled text.
 
-    It begins with the weights of `start`, if there is one, and keeps those of its types that
-    `types` selects.
+    `start` is the initial model or pretrained encoder, if any. Of its types, those that `types`
+    selects are kept.
     """
 
     data: Data
@@ -64,7 +64,7 @@ class Job(Generic[Data]):
 
     @cached_property
     def facts(self) -> dict[str, Any]:
-        """All that decides the result, up to the cap on epochs and the code."""
+        """Everything that determines the result, except the cap on epochs and the code."""
         settings = asdict(self.settings) | {"head": self.settings.head_name}
         del settings["epochs"]
         return {
@@ -96,7 +96,7 @@ class Job(Generic[Data]):
         return _digest(parts)
 
     def is_among(self, begun: Begun) -> bool:
-        """Whether one of the runs is this job, with any seed."""
+        """Whether any of the stored runs is of this job, whatever its seed."""
         seeds = {seed for seed, _ in begun}
         return any((seed, replace(self, seed=seed).key) in begun for seed in seeds)
 
@@ -108,7 +108,7 @@ def make_job(
     start: SavedModel | None = None,
     once: Once | None = None,
 ) -> Job[Any]:
-    """Open what a recipe names, and take from a user's corpus the settings that it leaves open.
+    """Load a recipe's vectors and encoder, and choose the settings that depend on the data.
 
     `start` is a model to fine-tune. Without one, the job starts from the recipe's, if any.
     Jobs that share `once` open each file, cut each corpus and give each warning only once.

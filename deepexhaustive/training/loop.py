@@ -68,11 +68,11 @@ def run(job: Job[Any], path: Path, options: RunOptions) -> Record | None:
         is_replacing = _is_begun(replacement, job, code)
         if options.retrain and not is_replacing:
             _discard(replacement)
-            is_replacing = any(file.exists() for file in _files(folder))
+            is_replacing = any(file.exists() for file in folder.files)
         elif is_replacing and not options.retrain:  # an interrupted one goes on, if it is needed
             is_replacing = not (folder.record.exists() and _is_begun(folder, job, code))
         if is_replacing:
-            for file in _files(folder):
+            for file in folder.files:
                 check_replaceable(file, file)
             replacement.path.mkdir(0o700, exist_ok=True)  # the old files may be private
             record = _complete(job, folder.replacement, code, options, progress)
@@ -89,9 +89,8 @@ def run(job: Job[Any], path: Path, options: RunOptions) -> Record | None:
 def _complete(
     job: Job[Any], folder: RunFolder, code: TrainingCode, options: RunOptions, progress: Progress
 ) -> Record | None:
-    """Bring a folder that holds this job, or nothing, to the job's end."""
-    for file in _files(folder):
-        remove_drafts(file)
+    """Reuse the folder's finished run, or else train the job to its end and save it."""
+    remove_drafts(*folder.files)
     pretraining = isinstance(job.data, UnlabelledText)
     record = folder.finished_record(job)
     if folder.model.exists() and (record or pretraining):
@@ -102,10 +101,10 @@ def _complete(
                 *(folder.path, len(record.history), job.settings.epochs),
             )
     else:
-        for file in _files(folder):
+        for file in folder.files:
             check_replaceable(file, file)
         origin = Origin(job.key, job.facts, code.behaviour)
-        device = choose_device(options.device, transformer=job.settings.transformer != "none")
+        device = choose_device(options.device, transformer=job.settings.has_transformer)
         scratch = options.scratch or folder.path / SCRATCH_NAME
         with (
             chainer.using_device(use_device(device)),
@@ -152,11 +151,6 @@ def _save_checkpoint(path: Path, origin: Origin, header: dict[str, Any], arrays:
     save_tensors(path, "checkpoint", msgspec.to_builtins(origin) | header, arrays)
 
 
-def _files(folder: RunFolder) -> tuple[Path, Path, Path]:
-    """In the order in which a run writes them."""
-    return folder.checkpoint, folder.model, folder.record
-
-
 def _is_begun(folder: RunFolder, job: Job[Any], code: TrainingCode) -> bool:
     try:
         return bool(folder.origins) and not folder.differences(job, code)
@@ -165,9 +159,9 @@ def _is_begun(folder: RunFolder, job: Job[Any], code: TrainingCode) -> bool:
 
 
 def _replace(folder: RunFolder, replacement: RunFolder) -> None:
-    """The files are copied, so that a rerun still finds the whole replacement after a kill."""
+    """Copy the replacement's files over the folder's. Moving them would not survive a kill."""
     with _record_withdrawn(folder):
-        for old, new in zip(_files(folder), _files(replacement), strict=True):
+        for old, new in zip(folder.files, replacement.files, strict=True):
             remove_drafts(old)
             if new.exists():
                 with replacing(old) as draft:
@@ -179,9 +173,9 @@ def _replace(folder: RunFolder, replacement: RunFolder) -> None:
 
 @contextmanager
 def _record_withdrawn(folder: RunFolder) -> Iterator[None]:
-    """A record marks its run as finished, so it never stands beside another model.
+    """Remove the record while the block replaces the model, since a record means finished.
 
-    The one that the block writes gets the mode of the old one.
+    The record that the block writes gets the file mode of the old one.
     """
     mode = folder.record.stat().st_mode if folder.record.exists() else None
     folder.record.unlink(missing_ok=True)
@@ -192,7 +186,7 @@ def _record_withdrawn(folder: RunFolder) -> Iterator[None]:
 
 
 def _discard(folder: RunFolder) -> None:
-    for file in reversed(_files(folder)):
+    for file in reversed(folder.files):
         remove_drafts(file)
         file.unlink(missing_ok=True)
     StateCache.discard(folder.path / SCRATCH_NAME)

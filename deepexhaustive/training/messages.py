@@ -20,7 +20,7 @@ LOW_COVERAGE = 0.75  # of the tokens that hold a letter
 
 
 def announce(job: Job[Corpus], recipe: Recipe, changes: Mapping[str, Any], why: str) -> None:
-    """One line for the recipe, and one for the data and what it decided."""
+    """Log the recipe, the size of the data, and the settings that the data decided."""
     corpus, settings = job.data, job.settings
     names = {kind: each.partition("#")[0] for kind, each in job.encoder.resources.items()}
     used = [f"{kind} {name}" for kind, name in names.items() if name != "none"]

@@ -62,16 +62,11 @@ class Pretrainer(BaseTrainer):
         number, place = divmod(step, self.steps_in_a_pass)
         if self._order[0] != number:
             self._order = (number, np.random.default_rng([seed, 1, number]).permutation(len(text)))
-        batch = self.encoder.batch(
-            text.select(self._order[1][place * BATCH_SENTENCES :][:BATCH_SENTENCES])
-        )
-        shape, random = (
-            (len(batch.word_rows), self.network.word_width),
-            np.random.default_rng([seed, 2, step]),
-        )
-        return replace(
-            batch, input_mask=DropoutMask.packed(*draw_kept(*shape, INPUT_DROPOUT, random))
-        )
+        numbers = self._order[1][place * BATCH_SENTENCES :][:BATCH_SENTENCES]
+        batch = self.encoder.batch(text.select(numbers))
+        random = np.random.default_rng([seed, 2, step])
+        kept = draw_kept(len(batch.word_rows), self.network.word_width, INPUT_DROPOUT, random)
+        return replace(batch, input_mask=DropoutMask.packed(*kept))
 
     def step(self, step: int) -> np.ndarray:
         self.optimiser.alpha = FIRST_RATE + (LAST_RATE - FIRST_RATE) * step / self.steps
@@ -117,9 +112,10 @@ class Pretrainer(BaseTrainer):
             version=__version__,
         )
         weights = self.network.encoder_weights()
-        return SavedModel(
+        model = SavedModel(
             self.encoder, Labels(), weights, text.tokeniser, about, job.language, origin=origin
-        ), None
+        )
+        return model, None
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         return {"losses": list(self.losses)}, super().state()[1]

@@ -19,7 +19,7 @@ _DIGESTS = ("data", "vectors", "transformer", "start")
 
 @dataclass(frozen=True)
 class RunFolder:
-    """What a folder held when it was first looked at."""
+    """A run's checkpoint, model and record. What is read from them is cached."""
 
     path: Path
 
@@ -36,8 +36,13 @@ class RunFolder:
         return self.path / RECORD_NAME
 
     @property
+    def files(self) -> tuple[Path, Path, Path]:
+        """In the order in which a run writes them."""
+        return self.checkpoint, self.model, self.record
+
+    @property
     def replacement(self) -> "RunFolder":
-        """Where a run that is to take this one's place is trained, until it is whole."""
+        """The subfolder in which `--retrain` trains, until its run can replace this one."""
         return RunFolder(self.path / "retraining")
 
     @cached_property
@@ -46,11 +51,11 @@ class RunFolder:
 
     @cached_property
     def origins(self) -> list[Origin]:
-        """That of each of its files. The first says best which code trained the run."""
+        """The provenance in each of its files. The first identifies the training code best."""
         return list(self._read_origins())
 
     def differences(self, job: Job[Any], code: TrainingCode) -> list[str]:
-        """How its run differs from the job. An empty folder suits any."""
+        """What differs between the stored run and the job. An empty folder suits any job."""
         found = {
             name: name if name in _DIGESTS else f"{name} ({had}, not {job.facts[name]})"
             for origin in self.origins

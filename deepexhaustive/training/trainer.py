@@ -1,4 +1,4 @@
-"""Train a tagger: an epoch of steps, a dev score, and whether to go on."""
+"""Train a tagger: epochs, weight averaging, dev scores and early stopping."""
 
 import math
 import time
@@ -39,9 +39,10 @@ class Diverged(Error):
 
 
 class Trainer(BaseTrainer):
-    """`average` is on the network's device, and `best` on the host.
+    """Trains on a corpus. A round is an epoch.
 
-    The encoder may keep in the folder `scratch` what every epoch would compute again.
+    `average` holds the averaged weights on the network's device, and `best` those of the best epoch
+    on the host. The encoder may cache its states in the folder `scratch`.
     """
 
     def __init__(
@@ -57,10 +58,7 @@ class Trainer(BaseTrainer):
         sentences = [example.words for example in self.examples]
         encoder = job.encoder.fitted(sentences)
         with seeded_chainer(job.seed, 0):
-            network = encoder.network(len(labels))
-            encoder.initialise(network, job.seed)
-            if any(parameter.array is None for parameter in network.params()):
-                network(encoder.batch(sentences[:2]))  # a link without an input size learns it
+            network = encoder.new_network(len(labels), job.seed, sentences[:2])
         fine_tuning.copy_start(job, network, labels)
         network.to_device(use_device(device))
         if scratch and progress:

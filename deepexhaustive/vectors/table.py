@@ -42,11 +42,6 @@ class Vectors:
     def size(self) -> int:
         return self.values.shape[1]
 
-    @property
-    def digest(self) -> str:
-        """The same for equal vectors, whatever their file is called."""
-        return self.signature.rpartition("#")[2]
-
     @cached_property
     def rows(self) -> dict[str, int]:
         return dict(zip(self.words, range(len(self.words)), strict=True))

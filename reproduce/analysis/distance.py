@@ -1,4 +1,4 @@
-"""How near our predictions come to the published cells, under each way of scoring them."""
+"""The distance between our scores and the published ones, under each scoring protocol."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -138,7 +138,7 @@ def _score(experiment: Experiment, records: list[Record], split: str) -> Scores:
 
 
 def _parts(predictions: Predictions) -> tuple[str, Sequence[int]]:
-    """What the bootstrap draws, by the rule of `scoring.bootstrap`, and each sentence's part."""
+    """The bootstrap's unit, chosen as in `scoring.bootstrap`, and each sentence's unit number."""
     sizes = Counter(predictions.documents[span.unit] for span in predictions.gold)
     if len(sizes) >= FEWEST_PARTS and max(sizes.values()) <= sizes.total() / 2:
         return "documents", predictions.documents

@@ -26,7 +26,7 @@ THRESHOLDS = (*np.arange(KEPT_ABOVE, 0.96, 0.05).tolist(), 0.98)
 
 @dataclass(frozen=True)
 class Measure:
-    """What a row of scores is about.
+    """Selects what a row scores: an experiment, a split, and perhaps one type or level.
 
     Left at None, `recipe` is that of the results, and `overlaps` the run's own, or "none" for a
     flat corpus.

@@ -1,1 +1,1 @@
-"""What the commands share."""
+"""The options and output that the commands of `reproduce` share."""

@@ -55,7 +55,7 @@ def table_command(*tables: TableSpec) -> click.Command:
         type=RecipeChoice(),
         default="paper",
         show_default=True,
-        help="The settings. Tables 5 and 6 do not take tuned or pretrained.",
+        help="The settings. Tables 5 and 6 take no bundled recipe but paper.",
     )
     @click.option(
         "--diagnostic",

@@ -185,7 +185,7 @@ class RunSource:
         return score_rows(records, splits, stepwise, overlaps), results.failures
 
     def _after_first_stage(self, experiment: Experiment) -> Experiment:
-        """The experiment, once any that its `init` names is trained. All seeds share that one."""
+        """Train the experiment that `init` names, if any, and start from its first seed's model."""
         from reproduce.runs.plan import plan_runs
 
         if not (stage := first_stage(experiment.recipe)):

@@ -1,1 +1,1 @@
-"""What the tables, the audit and the report say."""
+"""The content of the tables, the audit and the report. The prose is in `templates/`."""

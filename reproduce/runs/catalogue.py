@@ -63,9 +63,9 @@ def load_corpora(experiments: Iterable[Experiment]) -> dict[Experiment, Corpus]:
 def first_job(
     experiment: Experiment, begun: "Begun" = frozenset(), once: Once | None = None
 ) -> "Job[Corpus]":
-    """The job of an experiment's first seed, which the experiment then keeps.
+    """The job of an experiment's first seed, which is cached on the experiment.
 
-    If the runs that are `begun` hold only an earlier release's job for it, it is that one.
+    If `begun` has a run of it only from an earlier release, this is that release's job.
     """
     from deepexhaustive.training.job import (  # Chainer imports slowly
         job_of_earlier_release,
@@ -115,7 +115,7 @@ def record_paths(experiment: str, recipe: str) -> dict[int, Path]:
 
 
 def training_overlaps(experiments: Iterable[Experiment]) -> dict[Experiment, dict[str, Overlap]]:
-    """By split. The sentences that a start was trained on count as training data too."""
+    """How much of each experiment's dev and test text is in its or its initial model's training."""
     by_data: dict[tuple[str, Path | None], dict[str, Overlap]] = {}
     found = {}
     for experiment in experiments:

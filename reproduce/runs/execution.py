@@ -60,7 +60,7 @@ def complete(
             log.warning("%s failed: %s", run.label, outcome)
             results.failures.append(run.label)
         else:
-            log.info("%s: finished in %s", run.label, shown(run.folder))
+            log.info("%s: finished in %s", run.label, _as_typed(run.folder))
             records[run.folder] = outcome
     for run in runs:
         if record := records.get(run.folder):
@@ -68,7 +68,7 @@ def complete(
     return results
 
 
-def shown(folder: Path) -> Path:
+def _as_typed(folder: Path) -> Path:
     """A folder as the user would type it."""
     return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
 
@@ -82,7 +82,7 @@ def _train(
         asked = machines.jobs and min(machines.jobs, len(runs))
         most = min(JOBS_ON_A_GPU, len(runs))
         job_bytes = max(_gpu_bytes(run.recipe.settings) for run in runs)
-        transformer = any(run.recipe.settings.transformer != "none" for run in runs)
+        transformer = any(run.recipe.settings.has_transformer for run in runs)
         device, jobs = share_device(device, asked, most, job_bytes, transformer)
         jobs = min(jobs, len(runs))
     seconds = {run: expected_seconds(run.experiment) or 0 for run in runs}
@@ -107,7 +107,7 @@ def _train(
 
 def _gpu_bytes(settings: Settings) -> int:
     """An estimate of what a run takes of a card's memory. A transformer counts as of base size."""
-    if settings.transformer == "none":
+    if not settings.has_transformer:
         return JOB_BYTES
     return JOB_BYTES + (FINE_TUNED_BYTES if settings.transformer_rate else FROZEN_BYTES)
 

@@ -1,4 +1,4 @@
-"""A run is one seed of one experiment. Its folder's name makes it shared by all tables."""
+"""Plan the runs of experiments: one for each seed, in a folder that all tables share."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -107,7 +107,7 @@ def plan_runs(
 def _folder_for(
     job: Job[Corpus], code: TrainingCode, folders: dict[str, Path], stem: Path, cap: str
 ) -> RunFolder:
-    """The folder of this job under today's code. A run of other code keeps its own."""
+    """The folder for this job under the current code. Runs of edited code get separate ones."""
     usual = f"{job.seed}-{job.key}{cap}"
     for ending, path in folders.items():
         if ending.partition("-code")[0] == usual:

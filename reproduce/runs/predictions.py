@@ -1,4 +1,4 @@
-"""A run's predicted mentions, and files that hold them or the gold ones with their text."""
+"""Decode a run's predicted mentions, and export them and the gold ones with their text."""
 
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -85,7 +85,7 @@ def signature(
     recipe: str | Iterable[str],
     changes: Mapping[str, object] | None = None,
 ) -> str:
-    """What two scores must share to be the same result. A change may list several values."""
+    """The signature of some runs' scores. A changed setting may list several values."""
     records = list(records)
     inits = [record.init or "none" for record in records]
     transformers = [record.transformer or "none" for record in records]

@@ -92,7 +92,7 @@ def _drop_bad_rows(blocks: Sequence[Block], layout: Layout, file: InputFile) -> 
 
 
 def _starts_by_number(rows: Sequence[Row], column: int) -> list[int]:
-    """Spreadsheets have no blank lines: a column numbers either tokens or sentences."""
+    """The rows that start a sentence, by a column that numbers either tokens or sentences."""
     numbers = [_field(row, column) for row in rows]
     repeats = sum(b in (a, "") for a, b in pairwise(numbers))
     of_sentences = repeats >= len(numbers) / 2
@@ -104,7 +104,7 @@ def _starts_by_number(rows: Sequence[Row], column: int) -> list[int]:
 
 
 def _cut_at_flags(blocks: Iterable[Block], layout: Layout) -> Iterator[Block]:
-    """The flags come from a sentence splitter, which may have cut a mention. That is undone."""
+    """Split sentences at EndOfSentence flags, except where that would cut a mention."""
 
     def is_flagged(row: Row) -> bool:
         return any("EndOfSentence" in _field(row, column) for column in layout.flags)

@@ -63,7 +63,7 @@ def _filled(column: Column) -> Column:
 
 
 def _tag_columns(columns: Sequence[Column]) -> list[int]:
-    """Bare B and I without any O count only if nothing else does: they mark words, not mentions."""
+    """The columns that mostly hold tags. One of only B and I counts if no other does."""
     tags = [Counter({f: n for f, n in column.items() if holds_tags(f)}) for column in columns]
     mostly = [k for k, found in enumerate(tags) if found.total() > _filled(columns[k]).total() / 2]
     return [k for k in mostly if any(f in "Oo" or len(f) > 2 for f in tags[k])] or mostly

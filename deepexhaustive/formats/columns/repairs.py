@@ -1,4 +1,4 @@
-"""Make irregular rows of token columns regular, on the evidence of the file's other rows."""
+"""Repair irregular rows of token columns, going by the file's other rows."""
 
 import re
 from collections import Counter
@@ -22,7 +22,7 @@ _JOINED = "rows with more fields than the others ({count}) were read as tokens o
 def even_out(
     rows: dict[str, Row], counts: Counter[str], word: int, separator: str, file: InputFile
 ) -> None:
-    """Mend the rows, by their lines, in which a separator is a token, or lies in one or in a type.
+    """Repair rows of unusual width, in which a token or a type holds the separator.
 
     `word` is the column of the tokens. A row that is in doubt is emptied.
     """

@@ -90,7 +90,7 @@ def count_values(rows: Counter[Row]) -> list[Counter[str]]:
 
 
 def may_have_bare_types(column: Counter[str], rows: Counter[Row]) -> bool:
-    """Tags such as LOC show only by the O between them, and by standing beside single words."""
+    """Whether a column may hold tags without B- or I-: it has many O, beside single words."""
     if column["O"] < max(rows.total() / 4, *column.values()):
         return False
     return sum(n for row, n in rows.items() if " " in "".join(row)) < rows.total() / 2

@@ -1,4 +1,4 @@
-"""Show a user's text as text: nothing in it may drive a terminal or start a new row."""
+"""Escape a user's text for terminals, table cells and messages."""
 
 import re
 from collections import Counter

@@ -20,7 +20,7 @@ _NAMES_TO_SHOW = 30
 
 
 def find_field(names: Collection[str], given: str | None, obvious: Sequence[str]) -> str | None:
-    """The field that was asked for, or else the most obvious. Case and spacing may differ."""
+    """The field named `given` or else the first of `obvious`, ignoring case and spacing."""
     if given in names:
         return given
     by_spelling = {_spelling(name): name for name in reversed(list(names))}

@@ -34,7 +34,7 @@ _SKIPPED_TO_NAME = 3
 
 
 class Malformed(Error):
-    """What is wrong with an input. `opened` adds the file and the line."""
+    """A fault in an input's content. `opened` adds the file and the line to the message."""
 
 
 class OverLimit(Malformed):
@@ -43,10 +43,11 @@ class OverLimit(Malformed):
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What a caller asks of a reader.
+    """The caller's options for a reader.
 
-    It `needs` only the "text", or a "corpus" that may lack mentions, or "mentions". `skip_bad` is
-    None if the caller does not offer that choice, so that no message advises it.
+    `needs` is "text" if annotation may be ignored, "corpus" if mentions are read but optional, and
+    "mentions" if they are required. `skip_bad` is None if the caller does not offer that option, so
+    that no message advises it.
     """
 
     needs: Literal["text", "corpus", "mentions"] = "corpus"
@@ -63,7 +64,7 @@ class ReadOptions:
 
 @dataclass
 class Findings:
-    """What to tell the user once a file or a brat folder has been read, and whether to trust it."""
+    """Counts and warnings collected while a file or a brat folder is read."""
 
     left_out: Counter[str] = field(default_factory=Counter)
     doubts: Counter[str] = field(default_factory=Counter)
@@ -92,7 +93,7 @@ class Findings:
 
 
 class InputFile:
-    """What a format's reader gets. It keeps `line` current, and counts what is `left_out`."""
+    """An open file as a reader gets it. The reader updates `line` and counts in `left_out`."""
 
     def __init__(self, path: Path, options: ReadOptions, findings: Findings) -> None:
         self.path, self.options, self.findings = path, options, findings
@@ -151,9 +152,10 @@ class InputFile:
         return label(self.path) + (f", line {self.line}" if self.line else "")
 
     def reject(self, problem: object, counted: bool = False) -> None:
-        """Pass over a bad record, which is `counted` if it was first taken for a good one.
+        """Record a bad record. `counted` says that it is already in the count of records.
 
-        Without `skip_bad` the file is refused all the same, but only after some more records.
+        Without `skip_bad` the file is still refused, but only after some more records, which show
+        whether skipping would help.
         """
         findings, skip_bad = self.findings, self.options.skip_bad
         findings.records += not counted

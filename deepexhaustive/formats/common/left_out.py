@@ -1,4 +1,4 @@
-"""For writers: change what a format cannot hold, and count it."""
+"""For writers: replace or drop what a format cannot hold, and count it in `left_out`."""
 
 import re
 from collections import Counter

@@ -107,7 +107,7 @@ def _note_fit(findings: Findings, text: str, pieces: list[Offsets], quoted: str 
 
 
 def judge_offsets(findings: Findings, name: str) -> None:
-    """A few odd mentions are an annotator's slips. If most are, the offsets count otherwise."""
+    """Refuse or warn of a file in which most offsets do not fit the text. A few may be slips."""
     beside, cut = findings.offsets["beside their quote"], findings.offsets["cut words"]
     if beside >= _FEWEST_TO_JUDGE and beside > findings.offsets["at their quote"]:
         raise Error(
@@ -136,7 +136,7 @@ def trimmed(text: str, fragments: Iterable[Offsets]) -> list[Offsets]:
 
 
 def quotes(quoted: str, text: str, pieces: Sequence[Offsets]) -> bool:
-    """Whether a quote is that of these fragments, but for white space and what marks a gap."""
+    """Whether `quoted` is the text of these fragments, ignoring white space and ellipses."""
     quoted = "".join(quoted.split())
     covered = "".join("".join(text[start:end].split()) for start, end in pieces)
     if quoted == covered or len(pieces) < 2:

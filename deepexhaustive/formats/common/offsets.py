@@ -1,4 +1,4 @@
-"""Find out what a record's offsets count: Python counts characters, but not every tool does.
+"""Infer the unit of a record's offsets: characters, UTF-16 units or bytes.
 
 Each way of counting gives an `Interpretation`. The right one is that under which the quotes
 agree with the text or, where there are none, the mentions begin and end with words.
@@ -112,8 +112,11 @@ def _character_places(text: str, annotations: Sequence[Annotation], unit: str) -
 
 
 def choose(file: InputFile, candidates: Iterable[Interpretation]) -> Interpretation:
-    """The candidate with the best evidence. Of equals, that which earlier records showed to be
-    right; failing that the first, with a warning if the choice matters."""
+    """The interpretation with the best evidence.
+
+    A tie goes to the one that earlier records confirmed, or else to the first, with a warning if
+    the choice matters.
+    """
     candidates = list(candidates)
     if len(candidates) == 1:
         return candidates[0]

@@ -1,4 +1,4 @@
-"""What a path says about its file: how messages call it, its suffix and its compression."""
+"""Helpers for paths: display names, suffixes, compression and the files of a folder."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""For the formats that hold tokens in place of the text."""
+"""Convert between documents and tokenised sentences, for formats that store only tokens."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence

@@ -77,7 +77,7 @@ def _each_record(values: Iterable[Any], file: InputFile) -> Iterator[tuple[Docum
 
 
 def _unwrapped(value: Any, file: InputFile) -> list[Any]:
-    if isinstance(value, dict) and not text_key({k.lower(): v for k, v in value.items()}):
+    if isinstance(value, dict) and not text_key(_lowered(value)):
         if isinstance(value.get(find_field(value, given_text_fields(file)[-1], TEXT_FIELDS)), str):
             return [value]
         for key in _WRAPPERS:
@@ -95,7 +95,7 @@ def accepted(value: Any, file: InputFile) -> JsonRecord | None:
         value = {"text": text} | (
             annotations if isinstance(annotations, dict) else {"spans": annotations}
         )
-    record = {key.lower(): item for key, item in value.items()}
+    record = _lowered(value)
     if record.get("answer") in _NOT_ACCEPTED:
         file.left_out["records that were not accepted"] += 1
         return None
@@ -124,7 +124,7 @@ def _moved(offsets: tuple[Offsets, ...], by: int) -> tuple[Offsets, ...]:
 
 
 def _is_row_of_texts(value: Any, file: InputFile) -> bool:
-    """Whether a record is no more than a text and its fields, or the caller takes it for that."""
+    """Whether a record is a table's row, with a text and fields but no annotation."""
     if file.options.names_fields:
         return True
     if file.options.needs == "mentions" or not isinstance(value, dict):
@@ -158,7 +158,7 @@ def _with_missing_fields(value: Any, columns: set[str], file: InputFile) -> Any:
 
 
 def refuse_mentions(row: JsonRecord, text_field: str, file: InputFile) -> None:
-    """Naming the fields makes a table of a corpus, whose mentions would be lost."""
+    """Refuse an annotated record under --text-field or --id-field, which would drop mentions."""
     if file.options.names_fields and file.options.needs != "text":
         record = _lowered(row) | {"text": row[text_field]}
         if key := next((m.mentions_key for m in matches(record) if record[m.mentions_key]), None):
@@ -171,7 +171,7 @@ def _lowered(value: JsonRecord) -> JsonRecord:
 
 
 def _apart_from_own_fields(value: Any) -> tuple[Any, JsonRecord]:
-    """In a record that we wrote, every further key is a table's field, whatever it is called."""
+    """Split a record that we wrote into our own keys and the fields of its table's row."""
     if not (isinstance(value, dict) and tuple(value)[:3] == OWN_KEYS[:3]):
         return value, {}
     fields = {key: item for key, item in value.items() if key not in OWN_KEYS}
@@ -181,9 +181,9 @@ def _apart_from_own_fields(value: Any) -> tuple[Any, JsonRecord]:
 def fields_to_keep(
     document: Document, value: Any, own_fields: JsonRecord, file: InputFile
 ) -> JsonRecord:
-    """Of the keys that were not read as `document`, those that go along. The rest are counted.
+    """The unread keys that become the document's fields. The others count as left out.
 
-    Tagging carries those of a raw text, but no annotation, which its new mentions would not fit.
+    Tagging keeps the fields of raw text, but no annotation, which would not fit the new mentions.
     """
     unread, kept = dict(document.fields), {}
     if file.options.needs == "mentions":

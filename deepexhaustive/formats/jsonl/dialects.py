@@ -13,7 +13,7 @@ IN_UTF16 = ("offset_unit", "UTF-16")
 
 
 class Indexing(Enum):
-    """What a dialect's offsets count."""
+    """What a dialect's offsets count, and whether their ends are inclusive."""
 
     CHARACTERS = "characters"
     CHARACTERS_INCLUSIVE = "characters with the last included"

@@ -1,4 +1,4 @@
-"""Make a document of one JSON record, and account for each of its keys."""
+"""Convert one JSON record to a document. Keys that are not read become fields or errors."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Encoders turn words into the vectors that a head reads. Each way of doing so is one module."""
+"""Encoders turn words into the vectors that a head reads: `lstm`, and `transformer` on top."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -14,12 +14,15 @@ from deepexhaustive.vectors.table import Vectors
 
 
 def new_encoder(settings: Settings, vectors: Vectors | None, start: Encoder | None) -> Encoder:
-    """The encoder that the settings ask for, with the words and by default vectors of `start`."""
+    """The encoder for these settings. It inherits the vocabulary and vectors of `start`.
+
+    `vectors`, if given, replace those of `start`.
+    """
     if isinstance(start, LstmEncoder):
         words = LstmEncoder(settings, vectors or start.vectors, start.vocabulary)
     else:
         words = LstmEncoder(settings, vectors or open_vectors("none"))
-    if settings.transformer == "none":
+    if not settings.has_transformer:
         return words
     from deepexhaustive.model.encoders.transformer import TransformerEncoder, find_transformer
 
@@ -38,7 +41,7 @@ def stored_encoder(
 ) -> Encoder:
     """The encoder of a model's file, which lies in `folder`."""
     words = LstmEncoder.from_stored(settings, header, arrays)
-    if settings.transformer == "none":
+    if not settings.has_transformer:
         return words
     from deepexhaustive.model.encoders.transformer import TransformerEncoder
 

@@ -1,4 +1,4 @@
-"""What training, tagging and the model's file ask of a way of encoding."""
+"""The interface of an encoder, as training, tagging and saving use it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -21,7 +21,7 @@ Sentences = Sequence[Sequence[str]]
 
 @dataclass(frozen=True, eq=False)
 class Encoder(ABC):
-    """All that lies between words and the head, except the trained weights.
+    """Makes a network and its input batches. It holds the vocabulary, but no trained weights.
 
     Its network is a Chainer link with `forward(batch, engine)` and `loss(batch, targets, engine)`.
     """
@@ -39,15 +39,15 @@ class Encoder(ABC):
     @property
     @abstractmethod
     def resources(self) -> dict[str, str]:
-        """What it was pretrained with, such as the word vectors, each as "name#digest"."""
+        """Its pretrained resources, such as the word vectors, each as "name#digest"."""
 
     @abstractmethod
     def fitted(self, sentences: Sentences) -> Self:
-        """This encoder, once it also knows the words of some training sentences."""
+        """A copy whose vocabulary also has the words of these training sentences."""
 
     @abstractmethod
     def network(self, labels: int) -> chainer.Chain:
-        """A network on the host, whose weights are yet to be drawn or read."""
+        """A network on the host, with uninitialised weights."""
 
     @abstractmethod
     def initialise(self, network: chainer.Chain, seed: int) -> None:
@@ -67,6 +67,14 @@ class Encoder(ABC):
     def stored(self, *, embed: bool) -> tuple[dict[str, Any], Arrays]:
         """Its part of a model's header and arrays. What it does not `embed` is only named."""
 
+    def new_network(self, labels: int, seed: int, sample: Sentences) -> chainer.Chain:
+        """A network with its first weights. Links without an input size take it from `sample`."""
+        network = self.network(labels)
+        self.initialise(network, seed)
+        if any(parameter.array is None for parameter in network.params()):
+            network(self.batch(sample))
+        return network
+
     def precomputed(
         self,
         sentences: Sentences,
@@ -75,12 +83,12 @@ class Encoder(ABC):
         folder: Path,
         progress: Progress,
     ) -> Self:
-        """This encoder, with whatever every epoch would repeat done once and kept in `folder`."""
+        """A copy that caches in `folder` what each epoch would compute again."""
         return self
 
     def set_rates(self, network: chainer.Chain, step: int, decay: float) -> None:  # noqa: B027
         """Before each step, set the learning rate of the parameters that have their own."""
 
     def threads(self, engine: Engine, count: int | None) -> AbstractContextManager[object]:
-        """The context to compute in."""
+        """A context manager that sets the number of CPU threads."""
         return engine.threads(count)

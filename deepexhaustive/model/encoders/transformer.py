@@ -1,4 +1,4 @@
-"""Beyond the paper: a pretrained transformer's states join each word's input to the BiLSTM.
+"""Beyond the paper: a pretrained transformer's states are concatenated to the BiLSTM's input.
 
 The transformer is frozen, unless `transformer_rate` is above 0.
 """
@@ -39,7 +39,7 @@ _splitter = lru_cache(maxsize=2)(Splitter)  # a tokenizer takes a second to load
 
 @dataclass(frozen=True)
 class TransformerBatch(WordBatch):
-    """It has either the tokens' (T, width) `states`, or the `pieces` that give them, in parts."""
+    """A batch with either cached (T, width) `states`, or the `pieces` to compute them from."""
 
     states: np.ndarray | None = None
     pieces: tuple[Pieces, ...] = ()
@@ -195,7 +195,7 @@ class TransformerEncoder(LstmEncoder):
         return TransformerBatch(**vars(words), states=states, pieces=pieces)
 
     def _pieces(self, sentences: Sentences) -> Iterator[Pieces]:
-        """In parts, which bounds the memory that the transformer's layers take."""
+        """The sentences' subword pieces in chunks, which bounds the transformer's memory."""
         splitter, first, pieces = _splitter(self.pretrained), 0, 0
         for last, sentence in enumerate(sentences, 1):
             pieces += splitter.count(sentence)

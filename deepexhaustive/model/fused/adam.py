@@ -46,7 +46,7 @@ def update_if_plain(optimiser: chainer.Optimizer) -> bool:
 
 
 def _follows(rule: chainer.UpdateRule, optimiser: chainer.Optimizer) -> bool:
-    """Whether a parameter's rule has no hook, count of steps or setting of its own, but a rate."""
+    """Whether a parameter's update rule differs from the optimiser's in its rate at most."""
     own_settings = vars(rule.hyperparam).keys() - {"_parent", "alpha"}
     return rule.t == optimiser.t and not own_settings and not _hooks(rule)
 

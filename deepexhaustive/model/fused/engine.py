@@ -1,4 +1,4 @@
-"""The stock engine's operations, each replaced by kernels where those compute the same."""
+"""`FusedEngine`: overrides each operation of `Engine` with kernels, where they match it."""
 
 import logging
 from collections.abc import Callable
@@ -100,7 +100,7 @@ class FusedEngine(Engine):
         return self._has_kernel(link, "a recurrent layer", is_plain)
 
     def _has_kernel(self, part: object, name: str, agrees: Callable[[], bool]) -> bool:
-        """Ask `agrees` the first time that a part of the model runs, and remember the answer."""
+        """Whether a kernel can replace this part of the model. `agrees` is called only once."""
         if part not in self._verdicts:
             self._verdicts[part] = agrees()
             if not self._verdicts[part]:

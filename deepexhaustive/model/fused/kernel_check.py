@@ -1,4 +1,4 @@
-"""Hold a kernel to the readable code that it would replace, on a tiny random batch."""
+"""Check that a fused kernel matches its Chainer implementation, on a tiny random batch."""
 
 from collections.abc import Callable, Sequence
 

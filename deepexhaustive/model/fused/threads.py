@@ -1,4 +1,4 @@
-"""Sharing out work so that any number of threads gives the same bits.
+"""Split work among threads so that the result is bit-identical for any number of them.
 
 It is either always cut into the same two halves, or its items do not depend on each other.
 """
@@ -24,7 +24,7 @@ _local = _Local()
 
 
 class _SerialBlas:
-    """Holds BLAS to one thread while any caller, from any thread, is inside."""
+    """Limits BLAS to one thread while any caller, from any thread, is inside."""
 
     def __init__(self) -> None:
         self.libraries = ThreadpoolController().select(user_api="blas")

@@ -1,4 +1,4 @@
-"""Reach all regions of one width at once, by moving rows."""
+"""Shifts and running sums, with which a head computes all regions of one width at once."""
 
 from collections.abc import Iterator
 

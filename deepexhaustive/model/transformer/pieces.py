@@ -1,4 +1,4 @@
-"""Sentences of words as a transformer's pieces, laid end to end without padding.
+"""Split sentences into a transformer's subword pieces, packed without padding.
 
 A batch of T words has P pieces in W windows. A window is a sentence between the model's two
 special pieces or, of a sentence with too many pieces, one of several parts that overlap.

@@ -1,4 +1,4 @@
-"""Run tasks in local processes or on a Dask cluster, so that one that fails costs no other.
+"""Run tasks in local processes or on a Dask cluster. A failed task does not stop the others.
 
 Use it so:
 
