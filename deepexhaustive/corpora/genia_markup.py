@@ -1,6 +1,5 @@
 """Parse GENIA's XML into sentences and terms, for Lu and Roth's and Shen et al.'s versions."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,10 +9,9 @@ from xml.etree.ElementTree import Element
 
 from defusedxml.ElementTree import parse
 
+from deepexhaustive.formats.genia import FIRST_TYPE
 from deepexhaustive.text.examples import Example
 from deepexhaustive.text.tokens import split_tokens
-
-_FIRST_TYPE = re.compile(r"G#(DNA|RNA|protein|cell_line|cell_type)?")
 
 
 @dataclass(frozen=True)
@@ -63,6 +61,6 @@ def _terms(parent: Element, start: int) -> Iterator[Term]:
     for element in parent:
         yield from _terms(element, start)
         end, meaning = start + sum(map(len, element.itertext())), element.get("sem", "")
-        named = _FIRST_TYPE.search(meaning)
+        named = FIRST_TYPE.search(meaning)
         yield Term(start, end, named[1] if named else None, meaning.startswith("("))
         start = end + len(element.tail or "")

@@ -10,7 +10,7 @@ from deepexhaustive.formats.common.input_file import InputFile
 from deepexhaustive.formats.common.xml_elements import elements
 from deepexhaustive.text.tokens import split_tokens
 
-_TYPE = re.compile(r"G#(DNA|RNA|protein|cell_line|cell_type)?")
+FIRST_TYPE = re.compile(r"G#(DNA|RNA|protein|cell_line|cell_type)?")
 # A part of a coordination is a prefix ("T*") or a suffix ("*cells"), by where its star stands.
 _PART = {(False, True): "P", (True, False): "S"}
 
@@ -49,7 +49,7 @@ def _collect(element: Element, text: str, start: int, types: dict[Offsets, str])
         parts.append(("" if "sem" in child.attrib else child.get("lex", ""), end, child_end))
         end = child_end + len(child.tail or "")
     meaning = element.get("sem", "")
-    named = _TYPE.search(meaning)
+    named = FIRST_TYPE.search(meaning)
     if named and named[1]:
         span = _conjunct(parts, text) if meaning.startswith("(") else (start, end)
         if span:

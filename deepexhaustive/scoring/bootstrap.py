@@ -7,7 +7,7 @@ Whole documents are drawn, because the mentions of one abstract repeat and are n
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Sequence, Set
+from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -72,13 +72,11 @@ class BootstrapUnits:
         numbers: dict[str | int, int] = {}
         self.unit, self._starts = "documents", text.document_starts
         self._parts = [numbers.setdefault(d.id or k, k) for k, d in enumerate(text.documents)]
-        sizes = Counter(map(self._part, gold))
-        if len(sizes) >= FEWEST_PARTS and max(sizes.values()) <= len(gold) / 2:
+        if can_draw_documents(map(self._part, gold)):
             return
         starts = sorted({text.whole_sentences(span.start, span.end)[0] for span in gold})
-        runs = min(len(starts), MOST_RUNS)
-        self.unit = "sentences" if runs == len(starts) else "runs of sentences"
-        self._starts = [0, *(starts[k * len(starts) // runs] for k in range(1, runs))]
+        self.unit = "sentences" if len(starts) <= MOST_RUNS else "runs of sentences"
+        self._starts = [0, *cuts_between_runs(starts)]
         self._parts = list(range(len(self._starts)))
 
     def _part(self, span: Span) -> int:
@@ -94,6 +92,18 @@ class BootstrapUnits:
         parts = sorted({part for column in columns for part in column})
         counts = np.array([[column[part] for part in parts] for column in columns], dtype=np.int64)
         return counts.reshape(len(systems), 1, 3, len(parts)).swapaxes(2, 3)
+
+
+def can_draw_documents(document_of_each_mention: Iterable[int]) -> bool:
+    """Whether enough documents have gold mentions, and none has most of them."""
+    sizes = Counter(document_of_each_mention)
+    return len(sizes) >= FEWEST_PARTS and max(sizes.values()) <= sizes.total() / 2
+
+
+def cuts_between_runs(sentences: Sequence[int]) -> list[int]:
+    """Cut sorted sentences into even runs, and give the start of each run after the first."""
+    runs = min(len(sentences), MOST_RUNS)
+    return [sentences[k * len(sentences) // runs] for k in range(1, runs)]
 
 
 def tally(gold: Set[Span], predicted: Set[Span], documents: Sequence[int]) -> np.ndarray:

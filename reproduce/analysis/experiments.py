@@ -1,6 +1,5 @@
 """Score experiments over their seeds, and test each against another."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import stdev
@@ -10,8 +9,9 @@ import numpy as np
 from deepexhaustive.inference.predictions import Predictions
 from deepexhaustive.scoring.bootstrap import (
     FEWEST_PARTS,
-    MOST_RUNS,
     Difference,
+    can_draw_documents,
+    cuts_between_runs,
     interval,
     paired_test,
     tally,
@@ -139,11 +139,8 @@ def _score(experiment: Experiment, records: list[Record], split: str) -> Scores:
 
 def _parts(predictions: Predictions) -> tuple[str, Sequence[int]]:
     """The bootstrap's unit, chosen as in `scoring.bootstrap`, and each sentence's unit number."""
-    sizes = Counter(predictions.documents[span.unit] for span in predictions.gold)
-    if len(sizes) >= FEWEST_PARTS and max(sizes.values()) <= sizes.total() / 2:
+    if can_draw_documents(predictions.documents[span.unit] for span in predictions.gold):
         return "documents", predictions.documents
-    annotated = sorted({span.unit for span in predictions.gold})
-    runs = min(len(annotated), MOST_RUNS)
-    starts = [annotated[k * len(annotated) // runs] for k in range(1, runs)]
+    starts = cuts_between_runs(sorted({span.unit for span in predictions.gold}))
     sentences = range(len(predictions.lengths))
     return "runs of sentences", np.searchsorted(starts, sentences, side="right").tolist()

@@ -12,7 +12,7 @@ from deepexhaustive.devices import cards, self_test
 from deepexhaustive.doctor import gpu as gpu_report
 from deepexhaustive.errors import Error
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.fused import adam, nodes
+from deepexhaustive.model.fused import adam, kernels_for, nodes
 from deepexhaustive.model.fused.engine import FusedEngine
 from deepexhaustive.training import trainer
 
@@ -36,7 +36,7 @@ def card(on_host, monkeypatch, tmp_path):
         finally:
             card.selected = before
 
-    def kernels_for(array):
+    def card_kernels(array):
         card.calls += card.selected
         return on_host if card.selected else kernels_for(array)
 
@@ -44,7 +44,7 @@ def card(on_host, monkeypatch, tmp_path):
         return compile_kernel(code.replace(*card.mistake), name)
 
     for module in (adam, nodes):
-        monkeypatch.setattr(module, "kernels_for", kernels_for)
+        monkeypatch.setattr(module, "kernels_for", card_kernels)
     for module in (self_test, gpu_report, trainer):
         monkeypatch.setattr(module, "use_device", lambda d: host if d == "cpu" else pretended)
     monkeypatch.setattr(chainer, "using_device", select)
