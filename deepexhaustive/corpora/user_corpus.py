@@ -102,6 +102,11 @@ class UserCorpus:
         by_character = sum(inside_words) > INSIDE_WORDS * len(inside_words)
         return "characters" if by_character else DEFAULT_TOKENISER
 
+    def selected(self, types: Collection[str]) -> set[str]:
+        """Some types as `types` keeps and renames them."""
+        names = self.types.names if self.types else {type_: type_ for type_ in types}
+        return {names[type_] for type_ in types if type_ in names}
+
     def prepare(self, tokeniser: str, known_types: Collection[str]) -> tuple[Corpus, Counter[str]]:
         """Tokenise and split the data, and count the mentions that do not fit the tokens.
 
@@ -111,18 +116,20 @@ class UserCorpus:
         if self.types:
             present = {m.type for split in self.splits for d in split.documents for m in d.mentions}
             self.types.check(present.union(known_types), "the data")
-            known_types = {self.types.names[t] for t in known_types if t in self.types.names}
+        known_types = self.selected(known_types)
         sources, first = [], 0
         for split in self.splits:
             sources.append(list(self._sources(split, first, tokeniser, skipped_mentions)))
             first += len(split.documents)
-        unmarked = unmarked_types(sources, set(known_types), self.marks)
+        unmarked = unmarked_types(sources, known_types, self.marks)
         train, dev, test = (
             [replace(e, unmarked=unmarked[source]) for source in split for e in source.examples]
             for split in sources
         )
         if not any(example.spans for example in train):
             raise Error(f"{self.splits[0].name}: none of its mentions can be learned")
+        if dev and not any(example.spans for example in dev):
+            raise Error(f"{self.splits[1].name}: has no mention left to score")
         if not dev:
             train, dev = hold_out(train)
         if only_dev := ", ".join(map(repr, sorted(_types(dev) - _types(train) - {*known_types}))):

@@ -13,11 +13,13 @@ from deepexhaustive.formats.common.input_file import Findings, ReadOptions, open
 from deepexhaustive.formats.common.paths import as_path, files_in, in_order, label, suffix
 from deepexhaustive.formats.detection import detect_format
 from deepexhaustive.formats.registry import ANNOTATED, BY_SUFFIX
+from deepexhaustive.runtime.protection import trained_kind
 
 log = logging.getLogger(__name__)
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
+_OF_RUNS = (".safetensors", ".xz", ".states")  # a run may lie within its corpus's folder
 _DOCUMENTATION = re.compile(r"(?i)(?:readme|licen[cs]e|copying|changelog|citation)(?:\.\w+)?")
 _TEXT_SUFFIXES = (".txt", ".text", ".md", "")
 _FILES_TO_NAME = 3
@@ -68,6 +70,11 @@ def matching(path: Path) -> list[Path]:
 
 def _of_folder(folder: Path, format: str | None, for_text: bool) -> list[Path]:
     files = [file for file in files_in(folder) if not _DOCUMENTATION.fullmatch(file.name)]
+    files = [
+        f
+        for f in files
+        if f.suffix not in _OF_RUNS or not (f.suffix == ".states" or trained_kind(f))
+    ]
     if format == "brat" or (not format and any(suffix(f) in ANNOTATION_SUFFIXES for f in files)):
         others = (file for file in files if BY_SUFFIX.get(suffix(file), "brat") != "brat")
         _warn_of(list(others), folder, "are not brat's")

@@ -7,7 +7,7 @@ import os
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, compress, count
 from pathlib import Path
@@ -105,12 +105,13 @@ class Dictionary:
         predicted: Iterable[Mention],
         split: Sequence[Sentence],
         flat: bool,
+        wanted: Container[str] | None = None,
     ) -> tuple[Mention, ...]:
         """The terms in a document, with each of the `predicted` mentions that fits beside them.
 
         Terms are placed from the longest down, and then the model's mentions. One that would cross
         another or have its span, or with `flat` overlap it, is dropped. `split` has the sentences
-        that the model read.
+        that the model read. A term of no `wanted` type displaces nothing.
         """
         text, fits = document.text, _Boundaries(document, split).allow
         found = [place for place in self._occurrences(text) if fits(*place[:2])]
@@ -118,7 +119,8 @@ class Dictionary:
             return tuple(predicted)
         placed, kept = _Placed(len(text), flat), []
         for start, end, types in sorted(found, key=lambda at: (at[0] - at[1], at[0])):
-            if placed.leave_room_for(start, end):
+            types = tuple(type_ for type_ in types if wanted is None or type_ in wanted)
+            if types and placed.leave_room_for(start, end):
                 placed.add(start, end)
                 for type_ in types[: 1 if flat else None]:
                     kept.append(Mention(start, end, type_, text[start:end], 1.0))

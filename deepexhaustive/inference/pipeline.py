@@ -1,5 +1,6 @@
 """Run a saved model over a stream of documents."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -23,6 +24,8 @@ from deepexhaustive.type_selection import TypeSelection
 
 if TYPE_CHECKING:
     from deepexhaustive.inference.dictionary import Dictionary, Terms
+
+log = logging.getLogger(__name__)
 
 _choosing = threading.Lock()  # not an attribute, so that a pipeline can be sent to another process
 
@@ -95,6 +98,9 @@ class Pipeline:
             selection.check(
                 self.types, "the model" + " with its dictionary" * bool(self.dictionary)
             )
+            listed = self.dictionary.types if self.dictionary else ()
+            if dropped := [type_ for type_ in listed if type_ not in selection.names]:
+                log.warning("--types leaves out the dictionary's terms of %s", ", ".join(dropped))
             self._checked.add(selection)
 
     def prepare_for_large_job(self) -> None:
@@ -118,7 +124,7 @@ class Pipeline:
     ) -> Iterator[Document]:
         """Tag in full batches, except when reading the next document `would_wait`.
 
-        The selection comes last, so it changes no mention of the types that it keeps.
+        The selection follows decoding, so it changes no mention of the types that it keeps.
         """
         if threshold is not None and not (isinstance(threshold, Real) and 0 < threshold <= 1):
             raise Error(f"the threshold must be above 0 and at most 1, not {threshold!r}")
@@ -126,7 +132,7 @@ class Pipeline:
         tagged = (
             document
             for batch in self._batches(documents, would_wait)
-            for document in self._tag_together(batch, threshold, flat)
+            for document in self._tag_together(batch, threshold, flat, selection)
         )
         return map(selection.apply, tagged) if selection else tagged
 
@@ -176,7 +182,11 @@ class Pipeline:
             return Classifier(self.network, encoder, self.saved.labels, engine)
 
     def _tag_together(
-        self, documents: list[_Waiting], threshold: float | None, flat: bool
+        self,
+        documents: list[_Waiting],
+        threshold: float | None,
+        flat: bool,
+        selection: TypeSelection | None,
     ) -> Iterator[Document]:
         owners = [k for k, each in enumerate(documents) for _ in each.sentences]
         sentences = [sentence for each in documents for sentence in each.sentences]
@@ -203,7 +213,9 @@ class Pipeline:
         for (document, split, _), found in zip(documents, mentions, strict=True):
             kept = tuple(found.values())
             if self.dictionary:
-                kept = self.dictionary.mark(document, kept, split, flat)
+                kept = self.dictionary.mark(
+                    document, kept, split, flat, selection and selection.names
+                )
             yield replace(document, mentions=kept)
 
 

@@ -79,6 +79,7 @@ class Component:
 
     def to_disk(self, path: str | Path, *, exclude: Sequence[str] = ()) -> None:
         self._tagger.pipeline.saved.save(Path(path, _MODEL_FILE), embed_vectors=True)
+        self._tagger.pipeline.saved.encoder.copy_files(Path(path))
         if dictionary := self._tagger.pipeline.dictionary:
             dictionary.save(Path(path, _DICTIONARY_FILE))
 

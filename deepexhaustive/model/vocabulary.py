@@ -29,13 +29,12 @@ class Vocabulary:
     def extended(self, sentences: Sequence[Sequence[str]], min_count: int = 1) -> Self:
         """This vocabulary, followed by what is new in the sentences.
 
-        A word seen fewer than `min_count` times stays untrained, unless none is seen more often.
+        A word seen fewer than `min_count` times stays untrained, and out of the model's file.
         """
         words = Counter(chain.from_iterable(sentences))
-        enough = min(min_count, max(words.values(), default=1))
-        frequent = {word for word, count in words.items() if count >= enough}
+        frequent = {word for word, count in words.items() if count >= min_count}
         return type(self)(
-            (*self.words, *sorted(frequent.difference(self.words))),
+            (*self.words, *sorted(frequent.difference(self.words))) or ("",),  # a table needs a row
             self.characters + "".join(sorted(set("".join(words)).difference(self.characters))),
         )
 

@@ -96,6 +96,7 @@ def train(
     device = choose_device(device, transformer=job.settings.has_transformer)
     record = run(job, folder.path, RunOptions(device, engine, threads, retrain))
     assert record
+    job.encoder.copy_files(folder.path)
     tagger = Tagger.load(folder.model, device=device, engine=engine, threads=threads)
     messages.report_result(record, tagger, job.data)
     return tagger

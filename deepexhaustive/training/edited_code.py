@@ -35,7 +35,7 @@ from deepexhaustive.training.record import Epoch
 from deepexhaustive.training.trainer import Diverged, Trainer
 
 # Figures that follow several updates, which magnify the rounding that differs between processors.
-TOLERANCES = {"losses": 3e-4, "trained scores": 3e-3}
+TOLERANCES = {"losses": 3e-4, "trained scores": 3e-3, "predictions": 3e-3}
 LONGEST_SENTENCE = 150
 # The source code of the last release with format 1, as Python 3.11 and 3.12 gave its digest.
 _FORMAT_1_CODE = ("", "e48d1dd4ee1c", "0c1a62ae1b54")
@@ -161,6 +161,10 @@ def _training(trainer: Trainer) -> Behaviour:
     losses.append(trainer.train_epoch().loss)
     with trainer.averaged():
         scores = reference_scores.summary(reference_scores.fixed_scores(network, encoder, engine))
+        found = trainer.classifier.predict(trainer.job.data.train[:3])
+    gold = {span[:3] for span in found.gold}
+    of_gold = [tuple(region) in gold for region in found.regions.tolist()]
+    measured["predictions"] = found.probabilities[of_gold].sum(axis=0).tolist()
     measured |= {"losses": losses, "trained scores": scores, **_optimiser(trainer)}
 
     stops = []

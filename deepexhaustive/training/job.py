@@ -129,7 +129,7 @@ def make_job(
     tokeniser = start.tokeniser if start and known else once(data.suitable_tokeniser)
     corpus, skipped = once(data.prepare, tokeniser.removesuffix(RECUT) + RECUT, known)
     job = Job(corpus, encoder, seed, start, data.language, types=data.types)
-    job = job.changed(**settings_for(corpus.train, recipe, known))
+    job = job.changed(**settings_for(corpus.train, recipe, data.selected(known)))
     for warning in _lost_mentions(job, skipped.copy()):
         once(log.warning, "%s", warning)
     size = job.settings.max_region

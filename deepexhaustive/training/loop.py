@@ -26,7 +26,7 @@ from deepexhaustive.runtime.tensors import open_tensors, save_tensors
 from deepexhaustive.training.base_trainer import BaseTrainer
 from deepexhaustive.training.edited_code import TrainingCode
 from deepexhaustive.training.job import Job
-from deepexhaustive.training.pretrainer import Pretrainer
+from deepexhaustive.training.pretrainer import Pretrainer, refuse_rare_words
 from deepexhaustive.training.record import Record
 from deepexhaustive.training.run_folder import RunFolder
 from deepexhaustive.training.trainer import Trainer
@@ -94,6 +94,8 @@ def _complete(
     pretraining = isinstance(job.data, UnlabelledText)
     record = folder.finished_record(job)
     if folder.model.exists() and (record or pretraining):
+        if pretraining:
+            refuse_rare_words(job, folder.model)
         progress.say(f"reusing the finished run in {folder.path}")
         if record and len(record.history) > job.settings.epochs:
             log.warning(

@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -18,7 +19,7 @@ from deepexhaustive.model.encoders.lstm import LstmEncoder
 from deepexhaustive.model.engine import Engine
 from deepexhaustive.model.labels import Labels
 from deepexhaustive.model.language_model import LanguageModel
-from deepexhaustive.model.metadata import About, Origin
+from deepexhaustive.model.metadata import About, Origin, describe_file
 from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.model.vocabulary import Vocabulary, WordBatch
 from deepexhaustive.model.weights import seeded_chainer
@@ -41,9 +42,7 @@ class Pretrainer(BaseTrainer):
         if type(job.encoder) is not LstmEncoder:
             raise Error("only the LSTM encoder can be pretrained; choose a recipe such as tuned")
         self.job, text = job, job.data
-        # The file will hold these words, so no rare one is among them. A table needs one row.
-        words = text.commonest(TRAINED_WORDS, job.settings.min_word_count) or ("",)
-        vocabulary = Vocabulary(words, "".join(sorted(set("".join(text.words)))))
+        vocabulary = Vocabulary(_trained_words(job), "".join(sorted(set("".join(text.words)))))
         self.encoder = replace(job.encoder, vocabulary=vocabulary)
         with seeded_chainer(job.seed, 0):
             network = LanguageModel(job.settings, vocabulary, self.encoder.vectors.size)
@@ -128,3 +127,17 @@ class Pretrainer(BaseTrainer):
         )
         self.losses = msgspec.convert(header["losses"], list[float])
         self.set_steps(min(len(self.losses) * STEPS_IN_A_ROUND, self.steps))
+
+
+def refuse_rare_words(job: Job[UnlabelledText], encoder: Path) -> None:
+    """An encoder of format 1 may hold words that its text has only once."""
+    if describe_file(encoder)["trained_words"] > len(_trained_words(job)):
+        raise Error(
+            f"{encoder}: an earlier release stored rare words of the text in it; replace it with "
+            "--retrain, and then the models that start from it"
+        )
+
+
+def _trained_words(job: Job[UnlabelledText]) -> tuple[str, ...]:
+    """The file holds these words, so no rare one is among them. A table needs one row."""
+    return job.data.commonest(TRAINED_WORDS, job.settings.min_word_count) or ("",)

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,6 +26,7 @@ from deepexhaustive.model.weights import get_weights, seeded_chainer, set_weight
 from deepexhaustive.runtime.progress import Progress
 from deepexhaustive.runtime.tensors import Arrays, under_prefix, with_prefix
 from deepexhaustive.scoring.counts import Counts, count
+from deepexhaustive.text.tokens import RECUT
 from deepexhaustive.training import fine_tuning
 from deepexhaustive.training.artifacts import make_record, make_saved_model
 from deepexhaustive.training.base_trainer import BaseTrainer
@@ -56,7 +58,7 @@ class Trainer(BaseTrainer):
         self.job, self.settings, self.device = job, job.settings, device
         self.examples, labels, taught = fine_tuning.keep_old_types(job, engine, device)
         sentences = [example.words for example in self.examples]
-        encoder = job.encoder.fitted(sentences)
+        encoder = job.encoder.fitted(sentences, _min_word_count(job))
         with seeded_chainer(job.seed, 0):
             network = encoder.new_network(len(labels), job.seed, sentences[:2])
         fine_tuning.copy_start(job, network, labels)
@@ -71,6 +73,7 @@ class Trainer(BaseTrainer):
         self._targets = TargetTable(self.examples, labels, self.settings, taught)
         self._rate_name = "alpha" if hasattr(self.optimiser.hyperparam, "alpha") else "lr"
         self._first_rate = getattr(self.optimiser, self._rate_name)
+        self._slowed = fine_tuning.slowed(job, self.parameters) if taught else []
         self._starts = range(0, len(sentences), self.settings.batch_size)
         # A small corpus is repeated until an epoch has at least `min_epoch_steps` steps.
         self._passes = max(1, math.ceil(self.settings.min_epoch_steps / len(self._starts)))
@@ -104,6 +107,9 @@ class Trainer(BaseTrainer):
         started, epoch = time.perf_counter(), len(self.history) + 1
         decay = self.settings.learning_rate_decay ** (epoch - 1)
         setattr(self.optimiser, self._rate_name, self._first_rate * decay)
+        for parameter in self._slowed:
+            rate = self._first_rate * decay * fine_tuning.SLOWED_RATE
+            setattr(parameter.update_rule.hyperparam, self._rate_name, rate)
         losses = []
         with np.errstate(all="ignore"), seeded_chainer(self.job.seed, epoch):
             for batch, targets in self.batches(epoch):
@@ -193,3 +199,11 @@ class Trainer(BaseTrainer):
 
     def running_means(self) -> Arrays:
         return super().running_means() | with_prefix("average/", self.average)
+
+
+def _min_word_count(job: Job[Corpus]) -> int:
+    """A run that an earlier release began trains its commonest word, however rare that is."""
+    if job.data.tokeniser.endswith(RECUT):
+        return job.settings.min_word_count
+    counts = Counter(word for example in job.data.train for word in example.words)
+    return min(job.settings.min_word_count, max(counts.values()))

@@ -171,7 +171,7 @@ class RunSource:
             return score_rows(records, splits, stepwise), []
         from reproduce.runs.plan import plan_runs
 
-        experiments = list(map(self._after_first_stage, experiments))
+        experiments = list(self._after_first_stages(experiments))
         rows, seeds = len(experiments), self.seeds or 1
         parts = _counted(rows * seeds, "run"), _counted(rows, "row"), _counted(seeds, "seed")
         log.info("this needs %s (%s × %s)", *parts)
@@ -184,15 +184,20 @@ class RunSource:
         records = {each: results.runs(each.name) for each in experiments}
         return score_rows(records, splits, stepwise, overlaps), results.failures
 
-    def _after_first_stage(self, experiment: Experiment) -> Experiment:
-        """Train the experiment that `init` names, if any, and start from its first seed's model."""
+    def _after_first_stages(self, experiments: Sequence[Experiment]) -> Iterator[Experiment]:
+        """Each experiment, once any that its `init` names is trained. All seeds share that one."""
         from reproduce.runs.plan import plan_runs
 
-        if not (stage := first_stage(experiment.recipe)):
-            return experiment
-        runs = plan_runs([stage], 1, self.out, self.engine)
-        refuse_failures(replace(self, retrain=False)._complete(runs).failures)
-        return replace(experiment, recipe=replace(experiment.recipe, init=runs[0].folder))
+        folders: dict[Path, Path] = {}
+        for experiment in experiments:
+            if stage := first_stage(experiment.recipe, self.overrides):
+                if stage.file not in folders:
+                    runs = plan_runs([stage], 1, self.out, self.engine, self.retrain)
+                    refuse_failures(self._complete(runs).failures)
+                    folders[stage.file] = runs[0].folder
+                recipe = replace(experiment.recipe, init=folders[stage.file], stage=stage.file)
+                experiment = replace(experiment, recipe=recipe)
+            yield experiment
 
     def check(self) -> None:
         """Refuse a bad recipe, and what cannot go with `--recorded`."""

@@ -131,13 +131,14 @@ def read_experiments(
     return experiments
 
 
-def first_stage(recipe: Recipe) -> Experiment | None:
+def first_stage(recipe: Recipe, overrides: Mapping[str, Any] | None = None) -> Experiment | None:
     """The experiment whose model a recipe starts from, if its `init` is an experiment's file."""
-    if not recipe.init or recipe.init.suffix.lower() != ".toml":
+    file = recipe.stage or recipe.init
+    if not file or file.suffix.lower() != ".toml":
         return None
-    stage, *others = read_experiments([recipe.init])
+    stage, *others = read_experiments([file], overrides=overrides)
     if others or (stage.recipe.init and stage.recipe.init.suffix.lower() == ".toml"):
-        raise Error(f"{recipe.init}: a first stage must be one row, with no stage before it")
+        raise Error(f"{file}: a first stage must be one row, with no stage before it")
     return stage
 
 

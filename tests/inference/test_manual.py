@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive import read, write
-from deepexhaustive.model.metadata import BUNDLED_MODELS
 from deepexhaustive.settings import load_recipe
 from tests import manual, toy
 
@@ -64,7 +63,6 @@ def test_the_commands_run(cli):
     assert Path("my-model-2/model.safetensors").exists()
 
 
-@pytest.mark.skipif(not BUNDLED_MODELS["biored"].exists(), reason="needs the model biored")
 def test_a_saved_search_becomes_a_sheet_of_genes_and_diseases(cli):
     lines = [line for line in COMMANDS if "biored" in line]
     assert lines[-1] in manual.page("../README.md")

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -15,6 +16,7 @@ from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.documents import from_tokens
 from deepexhaustive.text.examples import Example, to_examples
 from deepexhaustive.training.record import Record
+from reproduce.analysis import literature
 from reproduce.runs import catalogue, experiment
 from tests import manual, toy
 from tests.reproduce.conftest import GOLD, GUESSES
@@ -205,6 +207,11 @@ def test_literature_keeps_each_result_with_its_version(reproduce, commit):
 
 def test_literature_trains_three_seeds_of_each_recipe(reproduce, own_files, monkeypatch):
     monkeypatch.setattr(catalogue, "load_corpus", lambda name: toy.job().data)
+    monkeypatch.setitem(
+        literature.BENCHMARKS,
+        "genia-shen",
+        replace(literature.BENCHMARKS["genia-shen"], recipes=("paper", "tuned", "pretrained")),
+    )
     encoders_size = ("--set", "character_units=64")
     options = ("--corpus", "genia-shen", "--set", "min_epoch_steps=1", *encoders_size, *QUICK)
     ours = [row for row in rows(reproduce("literature", *options, "--json")) if row["reproduced"]]

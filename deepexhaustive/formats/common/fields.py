@@ -15,6 +15,7 @@ TEXT_FIELDS = ("text", "abstract", "abstract_text", "full_text", "sentence", "co
 ID_FIELDS = ("doc_id", "doc_key", "id", "orig_id", "org_id", "document_id", "pmid", "pmcid", "doi")
 _TITLE_FIELDS = ("title", "article_title", "articletitle")
 _WHOLE_TEXTS = ("text", "sentence")  # to which no title is added
+_OF_COUNTS = ["text", "type", "mentions", "documents"]
 _OF_MENTIONS = ["document", "start", "end", "type", "text", "score"]
 _NAMES_TO_SHOW = 30
 
@@ -55,7 +56,8 @@ def choose_fields(names: Collection[str], file: InputFile) -> tuple[list[str], s
 
 def refuse_table_of_mentions(names: Iterable[str]) -> None:
     """Our TSV and Parquet have a column `text` too, but it holds mentions and not documents."""
-    if list(names)[: len(_OF_MENTIONS)] == _OF_MENTIONS:
+    names = list(names)
+    if names[: len(_OF_MENTIONS)] == _OF_MENTIONS or names == _OF_COUNTS:
         raise Malformed("this table lists mentions without their documents, so it is not read back")
 
 

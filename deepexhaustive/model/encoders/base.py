@@ -42,7 +42,7 @@ class Encoder(ABC):
         """Its pretrained resources, such as the word vectors, each as "name#digest"."""
 
     @abstractmethod
-    def fitted(self, sentences: Sentences) -> Self:
+    def fitted(self, sentences: Sentences, min_word_count: int) -> Self:
         """A copy whose vocabulary also has the words of these training sentences."""
 
     @abstractmethod
@@ -85,6 +85,9 @@ class Encoder(ABC):
     ) -> Self:
         """A copy that caches in `folder` what each epoch would compute again."""
         return self
+
+    def copy_files(self, folder: Path) -> None:  # noqa: B027
+        """Put into a new model's folder any files that lay beside the one that it came from."""
 
     def set_rates(self, network: chainer.Chain, step: int, decay: float) -> None:  # noqa: B027
         """Before each step, set the learning rate of the parameters that have their own."""

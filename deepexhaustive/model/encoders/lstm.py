@@ -50,8 +50,8 @@ class LstmEncoder(Encoder):
     def resources(self) -> dict[str, str]:
         return {"vectors": self.vectors.signature}
 
-    def fitted(self, sentences: Sentences) -> Self:
-        vocabulary = self.vocabulary.extended(sentences, self.settings.min_word_count)
+    def fitted(self, sentences: Sentences, min_word_count: int) -> Self:
+        vocabulary = self.vocabulary.extended(sentences, min_word_count)
         return replace(self, vocabulary=vocabulary)
 
     def network(self, labels: int) -> ExhaustiveModel:

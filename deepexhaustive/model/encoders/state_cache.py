@@ -15,6 +15,9 @@ from deepexhaustive.runtime.progress import Progress
 
 FILE_TOKENS = 2000  # a kill loses at most this much encoding
 _SUFFIX = ".states"
+# Edited code gives these other states, and so other names to the files. They have words of many
+# pieces and of none, and are longer than a window.
+_HARD_SENTENCES = (("Two", "Zqxjv", "κ", "\0", "qz" * 600, "."), ("Zqxjv", "is", ",") * 130)
 _STORED = np.dtype("<f2")
 
 
@@ -39,8 +42,9 @@ class StateCache:
         self, encode: Callable[[Sentences], np.ndarray], digest: str, progress: Progress
     ) -> None:
         """Encode the sentences that the folder lacks. `digest` names the transformer's weights."""
-        # Edited code gives other states here, and so other names to the files.
-        sample = encode([("Two", "sentences", "."), ("κ",)]).mean(axis=0)[:8].round(2).tolist()
+        states = encode(_HARD_SENTENCES)
+        directions = np.random.default_rng(0).standard_normal((3, *states.shape))
+        sample = [f"{figure:.3g}" for figure in (directions * states).sum(axis=(1, 2))]
         names = (json.dumps([digest, sample, group]).encode() for group in self._groups)
         self._paths = [
             self.folder / f"{hashlib.sha256(n).hexdigest()[:24]}{_SUFFIX}" for n in names

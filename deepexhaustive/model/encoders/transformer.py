@@ -4,6 +4,7 @@ The transformer is frozen, unless `transformer_rate` is above 0.
 """
 
 import logging
+import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -26,6 +27,7 @@ from deepexhaustive.model.transformer.hub import Pretrained, locate
 from deepexhaustive.model.transformer.pieces import BATCH_PIECES, Pieces, Splitter
 from deepexhaustive.model.vocabulary import WordBatch
 from deepexhaustive.model.weights import to_host
+from deepexhaustive.runtime.files import replacing
 from deepexhaustive.runtime.progress import Progress
 from deepexhaustive.runtime.tensors import Arrays
 
@@ -154,6 +156,14 @@ class TransformerEncoder(LstmEncoder):
         cache = StateCache(folder, sentences, self.width)
         cache.fill(encode, self.pretrained.digest, progress)
         return replace(self, cache=cache)
+
+    def copy_files(self, folder: Path) -> None:
+        source, copy = self.pretrained.folder, folder / COPY_NAME
+        if source.name == COPY_NAME and str(source) != self.pretrained.name:
+            for name in self.pretrained.files:
+                if not (copy / name).exists():
+                    with replacing(copy / name) as draft:
+                        shutil.copyfile(source / name, draft)
 
     def set_rates(self, network: chainer.Chain, step: int, decay: float) -> None:
         if rate := self.settings.transformer_rate:
