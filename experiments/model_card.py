@@ -1,4 +1,4 @@
-"""The scores in `docs/tagging.md`: `python -m experiments.model_card [BIORED_DEV_XML]`."""
+"""The model cards' scores in `docs/tagging.md`: `python -m experiments.model_card [BIORED_DEV_XML]`."""
 
 import sys
 from collections.abc import Iterable
@@ -6,9 +6,11 @@ from dataclasses import replace
 
 from deepexhaustive import Document, Tagger, read, score
 from deepexhaustive.cli.errors import plain_messages
+from deepexhaustive.corpora.biored import FILES as BIORED_FILES
 from deepexhaustive.corpora.download import fetch
 from deepexhaustive.corpora.genia import ARCHIVE, GENIA_DEV_SENTENCES, GENIA_TRAIN_SENTENCES
 from deepexhaustive.scoring.counts import Counts
+from deepexhaustive.settings import BUNDLED_MODELS
 
 
 def raw_test_sentences() -> list[Document]:
@@ -34,6 +36,13 @@ def rows() -> dict[str, Counts]:
     return {"all": report.overall, **report.by_type, **report.by_level}
 
 
+def biored_rows() -> dict[str, Counts]:
+    """The model biored on the raw text of BioRED's test abstracts."""
+    gold = read(fetch(BIORED_FILES["biored-test"]), "pubtator")
+    report = score(gold, Tagger.load(BUNDLED_MODELS["biored"], device="cpu").tag_documents(gold))
+    return {"all": report.overall, **report.by_type}
+
+
 def recent_genes(biored: str) -> Counts:
     """BioRED's genes and gene products, against our proteins, DNA and RNA, by span alone."""
 
@@ -48,9 +57,10 @@ def recent_genes(biored: str) -> Counts:
 
 def main(biored: str | None = None) -> None:
     with plain_messages():
-        print("| Mentions | Gold | P | R | F |\n|---|--:|--:|--:|--:|")
-        for name, c in rows().items():
-            print(f"| {name} | {c.gold:,} | {c.p:.1f} | {c.r:.1f} | {c.f:.1f} |")
+        for table in (rows(), biored_rows()):
+            print("\n| Mentions | Gold | P | R | F |\n|---|--:|--:|--:|--:|")
+            for name, c in table.items():
+                print(f"| {name} | {c.gold:,} | {c.p:.1f} | {c.r:.1f} | {c.f:.1f} |")
         if biored:
             c = recent_genes(biored)
             print(f"\nBioRED: {c.correct:,} of {c.gold:,} genes, among {c.predicted:,} predictions")

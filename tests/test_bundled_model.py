@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive import Tagger
-from deepexhaustive.model.metadata import BUNDLED_MODEL
 from deepexhaustive.model.saved_model import SavedModel
+from deepexhaustive.settings import BUNDLED_MODELS
 from experiments import model_card
 from reproduce.runs.results import Recorded
 from tests import manual
@@ -22,11 +22,12 @@ def tagger():
     return Tagger.load(device="cpu")
 
 
-def test_it_is_small_and_is_the_recorded_seed_that_is_best_on_dev():
-    runs = Recorded("paper").runs("genia", "pretrained")
+@pytest.mark.parametrize("name", BUNDLED_MODELS)
+def test_it_is_small_and_is_the_recorded_seed_that_is_best_on_dev(name):
+    runs = Recorded("paper").runs(name, "pretrained")
     best = max(runs, key=lambda run: run.history[run.best_epoch - 1].f)
-    assert SavedModel.load(BUNDLED_MODEL).about.key == best.key
-    assert BUNDLED_MODEL.stat().st_size <= 15_000_000
+    assert SavedModel.load(BUNDLED_MODELS[name]).about.key == best.key
+    assert BUNDLED_MODELS[name].stat().st_size <= 5_000_000
 
 
 @pytest.mark.parametrize(
@@ -45,10 +46,14 @@ def test_a_small_input_loads_no_compiler():
     assert subprocess.run([sys.executable, "-c", f"{program}; {check}"]).returncode == 0
 
 
-@pytest.mark.skipif("DEEPEXHAUSTIVE_DATA" not in os.environ, reason="needs GENIA")
-def test_the_card_gives_its_scores_on_raw_sentences():
-    for name, counts in model_card.rows().items():
-        gold, *printed = re.search(rf"^\| {name} \| (.*) \|$", CARD, re.MULTILINE)[1].split(" | ")
+@pytest.mark.skipif("DEEPEXHAUSTIVE_DATA" not in os.environ, reason="needs GENIA and BioRED")
+@pytest.mark.parametrize(
+    ("model", "rows"), [("genia", model_card.rows), ("biored", model_card.biored_rows)]
+)
+def test_the_card_gives_its_scores_on_raw_text(model, rows):
+    card = manual.section("tagging.md", f"The model `{model}`")
+    for name, counts in rows().items():
+        gold, *printed = re.search(rf"^\| {name} \| (.*) \|$", card, re.MULTILINE)[1].split(" | ")
         assert gold == f"{counts.gold:,}"
         # Another processor's rounding may move one mention across the threshold.
         slack = 0.05 + 100 / counts.gold

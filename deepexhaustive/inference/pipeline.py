@@ -214,7 +214,7 @@ class Pipeline:
             kept = tuple(found.values())
             if self.dictionary:
                 kept = self.dictionary.mark(
-                    document, kept, split, flat, selection and selection.names
+                    document, kept, split, flat, selection.names if selection else None
                 )
             yield replace(document, mentions=kept)
 

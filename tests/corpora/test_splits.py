@@ -3,6 +3,7 @@
 import json
 import lzma
 import os
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -181,3 +182,14 @@ def test_shen_against_the_public_files(shen, split, other_labels):
 def test_only_shens_dev_sentences_lie_in_the_text_of_the_vectors(shen, genia):
     last_article = genia.train[-1].document
     assert max(e.document for e in shen.dev) < last_article < min(e.document for e in shen.test)
+
+
+@pytest.mark.skipif("DEEPEXHAUSTIVE_DATA" not in os.environ, reason="needs BioRED's relatives")
+def test_biored_keeps_every_mention_and_its_relatives_hold_none_of_its_held_out_abstracts():
+    own, relatives = corpora.load("biored"), corpora.load("biored-relatives")
+    mentions = [sum(len(e.spans) for e in split) for split in own.splits.values()]
+    assert mentions == [13_351, 3533, 3535]
+    titles = {next(group).words for _, group in groupby(own.dev + own.test, lambda e: e.document)}
+    assert len(titles) == 200
+    assert titles.isdisjoint(example.words for example in relatives.train)
+    assert {len(example.unmarked) for example in relatives.train} == {0, 4, 5}

@@ -216,3 +216,14 @@ def test_a_score_names_the_dictionary(toy_model):
     report = evaluate(gold, tagger)
     assert report.by_type["X"].f == 100
     assert "|dictionary:" in report.signature
+
+
+def test_a_term_of_a_dropped_type_displaces_nothing(toy_model, caplog):
+    tagger = Tagger.load(toy_model, device="cpu", dictionary={"Myc": "listed"})
+    assert [m.text for m in tagger.tag("in Myc gene", types="protein")] == ["Myc"]
+    assert "leaves out the dictionary's terms of listed" in caplog.text
+
+
+def test_sheets_of_counts_are_not_counted_as_texts(cli, toy_model):
+    cli("tag", "--model", toy_model, "--to", "counts", "--into", "top.csv", input="in Myc gene")
+    assert "is not read back" in cli("convert", "top.csv", "-", "--to", "counts").stderr

@@ -226,3 +226,15 @@ def test_a_rare_word_is_in_neither_the_encoder_nor_a_tagger_from_it(cli, tmp_pat
     for name in ("encoder", "tagger"):
         stored = (tmp_path / name / MODEL_NAME).read_bytes()
         assert [word in stored for word in (b'"gene"', b"Quillfeather", b"77120")] == [1, 0, 0]
+
+
+def test_an_earlier_encoder_that_holds_rare_words_is_not_reused(tmp_path, monkeypatch):
+    private = job(sentences("a b a b", "a Zzyzx b"), min_word_count=2)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(pretrainer, "_trained_words", lambda job: tuple(job.data.words))
+        pretrain(private, tmp_path)
+    monkeypatch.setattr("deepexhaustive.training.edited_code.TrainingCode.made", lambda *_: True)
+    with pytest.raises(Error, match=r"stored rare words .* --retrain"):
+        pretrain(private, tmp_path)
+    pretrain(private, tmp_path, retrain=True)
+    assert b"Zzyzx" not in (tmp_path / MODEL_NAME).read_bytes()

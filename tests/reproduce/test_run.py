@@ -263,3 +263,13 @@ def test_an_experiment_can_start_from_an_encoder(reproduce, own_files, cli):
     assert f"init:none,{started.init}" in "".join(table.stdout.split())
     refused = reproduce("run", "a.toml", *QUICK, "--vectors", "none", status=1)
     assert "was trained with the vectors medline#" in refused.stderr
+
+
+def test_an_experiment_starts_from_another_that_is_trained_once(reproduce, own_files):
+    Path("first.toml").write_text(OWN)
+    Path("second.toml").write_text(f'{OWN}init = "first.toml"\nlearning_rate = [0.0, 0.001]\n')
+    still, _ = rows(reproduce("run", "second.toml", "--json", *QUICK))
+    (first,) = rows(reproduce("run", "first.toml", "--json", *QUICK))
+    assert len(list(Path("runs").glob("first-seed*"))) == 1
+    assert "init:train.conll#" in still["signature"]
+    assert still["dev"] == first["dev"]

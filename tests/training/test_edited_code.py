@@ -7,6 +7,7 @@ import pytest
 
 from deepexhaustive import Error, Tagger
 from deepexhaustive.framework import F, chainer
+from deepexhaustive.inference.classifier import Classifier
 from deepexhaustive.model import heads, network, targets, vocabulary
 from deepexhaustive.model.backend import choose_engine
 from deepexhaustive.model.encoders import lstm
@@ -82,6 +83,7 @@ TRAINING_EDITS = {
         lambda f: lambda self, sentences, count: f(self, sentences, count + 2),
     ),
     "the first weights": (lstm, "draw_weights", lambda f: lambda model, seed: f(model, seed + 1)),
+    "the prediction": (Classifier, "probabilities", lambda f: lambda *a: f(*a) ** 1.1),
     "the averaging": (trainer, "AVERAGE_EVERY", lambda _: 2),
     "the best epoch": (Trainer, "best_epoch", lambda _: property(lambda self: len(self.history))),
 }

@@ -10,8 +10,11 @@ import pytest
 from deepexhaustive import Error, Tagger, score, train, write
 from deepexhaustive.model.encoders import state_cache
 from deepexhaustive.model.encoders.transformer import TransformerModel
+from deepexhaustive.model.engine import STOCK
 from deepexhaustive.model.metadata import MODEL_NAME
 from deepexhaustive.model.saved_model import SavedModel
+from deepexhaustive.model.transformer import pieces
+from deepexhaustive.runtime.progress import Progress
 from deepexhaustive.settings import load_recipe
 from tests import toy
 from tests.transformer.mock_hub import mock_hub
@@ -125,6 +128,8 @@ def test_a_copy_beside_the_model_serves_once_the_folder_is_gone(tiny, tmp_path):
         Tagger.load(tmp_path / "m")
     moved.rename(tmp_path / "m" / "transformer")
     assert Tagger.load(tmp_path / "m", device="cpu").tag(TEXT, threshold=0.05) == expected
+    go(tmp_path / "next", BRIEF, init=tmp_path / "m")
+    assert (tmp_path / "next" / "transformer" / "config.json").exists()
     write_transformer(tmp_path / "m" / "transformer", "roberta", seed=1)
     with pytest.raises(Error, match="is not the transformer that the model was trained with"):
         Tagger.load(tmp_path / "m")
@@ -157,3 +162,18 @@ def test_spacy_runs_it(model):
     nlp.add_pipe("deepexhaustive", config={"model": str(model)})
     doc = nlp(TEXT)
     assert [(span.text, span.label_) for span in doc.spans["sc"]] == MENTIONS
+
+
+def test_edited_code_does_not_read_the_old_codes_states(model, tmp_path, monkeypatch):
+    saved = SavedModel.load(model / MODEL_NAME)
+
+    def files():
+        saved.encoder.precomputed([TEXT.split()], saved.network(), STOCK, tmp_path, Progress())
+        return len(list(tmp_path.iterdir()))
+
+    assert (files(), files()) == (1, 1)
+    whole = pieces.Splitter._word_pieces  # the edit shows only on words of several pieces
+    monkeypatch.setattr(pieces.Splitter, "_word_pieces", lambda *a: whole(*a)[:2])
+    monkeypatch.setattr("deepexhaustive.model.encoders.transformer._splitter", pieces.Splitter)
+    monkeypatch.setattr("deepexhaustive.model.saved_model.alike", lambda *_: True)
+    assert files() == 2

@@ -11,7 +11,8 @@ from deepexhaustive import Document, Error, Mention, train, write
 from deepexhaustive.corpora.marked_types import MarkedTypes
 from deepexhaustive.corpora.user_corpus import UserCorpus
 from deepexhaustive.documents import from_tokens
-from deepexhaustive.settings import load_recipe
+from deepexhaustive.model.saved_model import SavedModel
+from deepexhaustive.settings import Recipe, load_recipe
 from deepexhaustive.training.job import make_job
 from deepexhaustive.type_selection import TypeSelection
 from experiments import demo
@@ -217,3 +218,29 @@ def test_a_dev_set_inside_the_training_data_is_marked_in_the_model(cli, tmp_path
     train(cases(20, ["Gene"]), tmp_path, dev=cases(5, ["Gene"]), **QUICK | {"epochs": 1})
     assert "100% of the dev text was in the model's training data" in caplog.text
     assert json.loads(cli("info", tmp_path, "--json").stdout)["dev"]["train_overlap"] == 100
+
+
+def test_a_tiny_corpus_leaves_no_rare_word_in_the_model(tmp_path):
+    private = [from_tokens(str(k), [(["Zzyzx", f"w{k}"], [(0, 1, "name")])]) for k in range(3)]
+    train(private, tmp_path, **QUICK | {"settings": SMALL | {"min_word_count": 10}, "epochs": 1})
+    assert b"Zzyzx" not in (tmp_path / "model.safetensors").read_bytes()
+
+
+def test_a_nested_model_stays_nested_on_a_flat_corpus_of_a_new_type(toy_model):
+    flat = [from_tokens(str(k), [(["in", f"w{k}"], [(1, 2, "cell")])]) for k in range(9)]
+    own = UserCorpus(flat, types=TypeSelection.parse("protein=Gene,DNA=Gene,cell"))
+    start = SavedModel.load(toy_model / "model.safetensors")
+    job = make_job(own, Recipe(start.settings, ""), start=start)
+    assert job.settings.tagging_overlaps == "nested"
+
+
+def test_a_selection_that_empties_the_dev_data_is_refused(tmp_path):
+    dev = [from_tokens("x", [(["HeLa"], [(0, 1, "cell")])])]
+    with pytest.raises(Error, match="no mention left to score"):
+        train(toy.documents(9), tmp_path, dev=dev, types="protein", **QUICK)
+
+
+def test_a_run_inside_its_corpus_folder_goes_on(tmp_path):
+    write(toy.documents(20), tmp_path / "corpus.jsonl")
+    for epochs in (1, 2):
+        assert len(train(tmp_path, tmp_path / "m", **QUICK | {"epochs": epochs}).curves) == epochs
