@@ -1,4 +1,4 @@
-"""The model cards' scores in `docs/tagging.md`: `python -m experiments.model_card [BIORED_DEV_XML]`."""
+"""The scores in `docs/tagging.md`: `python -m experiments.model_card [BIORED_DEV_XML]`."""
 
 import sys
 from collections.abc import Iterable

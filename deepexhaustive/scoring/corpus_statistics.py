@@ -63,10 +63,7 @@ def describe_corpus(
     fitted = describe(to_examples(split, tokeniser + RECUT, skipped_mentions))
     return fitted | {
         "documents": len(documents),
-        "sentences": sum(
-            len(given.sentences or ours.sentences)
-            for given, ours in zip(documents, split, strict=True)
-        ),
+        "sentences": sum(len(d.sentences) for d in documents) or fitted["sentences"],
         "tokens": sum(len(sentence.tokens) for d in split for sentence in d.sentences),
         "mentions": len(mentions),
         "distinct": len(distinct),

@@ -54,7 +54,9 @@ def _table(corpus: str, ours: Sequence[ScoredExperiment], only_f: bool) -> Table
 
 
 def _name(row: ScoredExperiment) -> str:
-    changes = "".join(f", {name}={written(value)}" for name, value in row.changes.items())
+    """The settings of the corpus's own file are left to the signature."""
+    own = row.experiment.file_settings
+    changes = "".join(f", {k}={written(v)}" for k, v in row.changes.items() if k not in own)
     seeds = f" ({counted(len(row.records))})" if row.records else ""
     return f"Ours, {row.experiment.recipe_name}{changes}{seeds}{row.mark(SPLIT)}"
 

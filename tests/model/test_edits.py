@@ -221,4 +221,4 @@ def test_the_self_test_accepts_unsized_links_and_gradients_of_zero(monkeypatch):
             return super().forward(h, fits) + self.unsized(h)[:, None] + self.shift
 
     monkeypatch.setitem(heads.HEADS, "paper", Edited)
-    assert self_test.first_difference("cpu") is None
+    assert self_test.lstm_difference("cpu") is None
