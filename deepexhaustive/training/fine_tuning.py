@@ -19,7 +19,6 @@ from deepexhaustive.model.weights import get_weights, set_weights
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.job import Job
 
-SLOWED_RATE = 0.2  # of the learning rate
 TAUGHT_ABOVE = 0.01  # a less probable region is taught as no entity
 
 
@@ -75,15 +74,6 @@ def _predictions(
         regions.append(batch.locate(kept) + np.array([first, 0, 0]))
         probabilities.append(found[kept])
     return np.concatenate(regions), np.concatenate(probabilities)
-
-
-def slowed(job: Job[Corpus], parameters: dict[str, chainer.Parameter]) -> list[chainer.Parameter]:
-    """The start's parameters below the output layer. They learn slowly, to keep its types."""
-    trained = job.start.weights if job.start else {}
-    own_pace = ("output/", "head/", "transformer/")
-    return [
-        p for name, p in parameters.items() if name in trained and not name.startswith(own_pace)
-    ]
 
 
 def copy_start(job: Job[Corpus], network: chainer.Chain, labels: Labels) -> None:

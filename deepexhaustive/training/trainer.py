@@ -73,7 +73,6 @@ class Trainer(BaseTrainer):
         self._targets = TargetTable(self.examples, labels, self.settings, taught)
         self._rate_name = "alpha" if hasattr(self.optimiser.hyperparam, "alpha") else "lr"
         self._first_rate = getattr(self.optimiser, self._rate_name)
-        self._slowed = fine_tuning.slowed(job, self.parameters) if taught else []
         self._starts = range(0, len(sentences), self.settings.batch_size)
         # A small corpus is repeated until an epoch has at least `min_epoch_steps` steps.
         self._passes = max(1, math.ceil(self.settings.min_epoch_steps / len(self._starts)))
@@ -107,9 +106,6 @@ class Trainer(BaseTrainer):
         started, epoch = time.perf_counter(), len(self.history) + 1
         decay = self.settings.learning_rate_decay ** (epoch - 1)
         setattr(self.optimiser, self._rate_name, self._first_rate * decay)
-        for parameter in self._slowed:
-            rate = self._first_rate * decay * fine_tuning.SLOWED_RATE
-            setattr(parameter.update_rule.hyperparam, self._rate_name, rate)
         losses = []
         with np.errstate(all="ignore"), seeded_chainer(self.job.seed, epoch):
             for batch, targets in self.batches(epoch):
