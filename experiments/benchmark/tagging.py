@@ -11,6 +11,7 @@ from deepexhaustive import Document, Tagger, write
 from deepexhaustive.documents import from_tokens
 from deepexhaustive.model.metadata import locate_model
 from deepexhaustive.model.saved_model import SavedModel
+from deepexhaustive.settings import BUNDLED_MODELS
 from deepexhaustive.text.tokens import tokenise
 from deepexhaustive.vectors.table import DIMENSIONS
 from experiments.benchmark.measuring import (
@@ -62,6 +63,10 @@ def bundled_model(articles: Sequence[Document], folder: Path) -> Iterator[Figure
     taken, floors = in_floors(partial(tag, raw), _flop(locate_model(None), raw), repeats=2)
     yield Figure("Raw text to JSON lines, the bundled model", len(raw) / taken, "abstracts/s")
     yield Figure("  against its floor", floors, "×", at_most=1.6)
+    tagger = Tagger.load(BUNDLED_MODELS["biored"], device="cpu", threads=1)
+    tag(raw[:100])
+    other = seconds(partial(tag, raw), repeats=2)
+    yield Figure("  the model biored against it", taken / other, "× as fast", at_least=0.8)
 
 
 def commands(articles: Sequence[Document], folder: Path) -> Iterator[Figure]:
