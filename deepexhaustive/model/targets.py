@@ -33,23 +33,14 @@ class TeacherTargets(NamedTuple):
 class TargetTable:
     """A corpus's targets. Only the regions that are not plainly "no entity" are stored."""
 
-    def __init__(
-        self,
-        examples: Sequence[Example],
-        labels: Labels,
-        settings: Settings,
-        taught: TeacherTargets | None = None,
-    ) -> None:
+    def __init__(self, examples: Sequence[Example], labels: Labels, settings: Settings) -> None:
+        self.labels = labels
         offsets = offsets_of([len(example.words) for example in examples])
         sentences = Sequences(np.arange(offsets[-1]), offsets)
         whole = Batch(sentences, region_offsets(offsets, settings.max_region))
         regions, self.probabilities = _smoothed(
             whole, examples, labels, settings.boundary_smoothing
         )
-        if taught:
-            regions, self.probabilities = _joined(
-                regions, self.probabilities, whole, taught, labels
-            )
         first_regions = whole.region_offsets[offsets]
         # Each sentence's rows of `probabilities`, and each row's region within its sentence.
         self.rows = Sequences(np.arange(len(regions)), regions.searchsorted(first_regions))
@@ -57,14 +48,23 @@ class TargetTable:
         masks = {types: labels.unmarked(types) for types in {e.unmarked for e in examples}}
         self.unmarked = np.array([masks[example.unmarked] for example in examples])
 
-    def select(self, numbers: np.ndarray, batch: Batch, device: chainer.backend.Device) -> Targets:
+    def select(
+        self,
+        numbers: np.ndarray,
+        batch: Batch,
+        device: chainer.backend.Device,
+        taught: TeacherTargets | None = None,
+    ) -> Targets:
         """The targets of the batch that holds the sentences `numbers`."""
         rows, offsets = self.rows.select(numbers)
         first_regions = batch.region_offsets[batch.sentences.offsets]
         regions = np.repeat(first_regions[:-1], np.diff(offsets)) + self.regions[rows]
-        targets = device.xp.zeros((int(first_regions[-1]), self.unmarked.shape[1]), np.float32)
+        probabilities = self.probabilities[rows]
+        if taught:
+            regions, probabilities = _joined(regions, probabilities, batch, taught, self.labels)
+        targets = device.xp.zeros((int(first_regions[-1]), len(self.labels)), np.float32)
         targets[:, NO_ENTITY] = 1
-        targets[device.send(regions)] = device.send(self.probabilities[rows])
+        targets[device.send(regions)] = device.send(probabilities)
         if not self.unmarked[numbers].any():
             return Targets(targets)
         unmarked = np.repeat(self.unmarked[numbers], np.diff(first_regions), axis=0)

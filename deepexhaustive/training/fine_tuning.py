@@ -1,6 +1,7 @@
 """Fine-tuning: copy an initial model's weights, and distil its types so they are not forgotten."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -11,21 +12,63 @@ from deepexhaustive.framework import chainer
 from deepexhaustive.inference.classifier import Classifier
 from deepexhaustive.inference.decoding import decode
 from deepexhaustive.model.backend import use_device
+from deepexhaustive.model.encoders.base import Encoder
 from deepexhaustive.model.engine import Engine
 from deepexhaustive.model.labels import NO_ENTITY, Labels
-from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.model.targets import TeacherTargets
 from deepexhaustive.model.weights import get_weights, set_weights
 from deepexhaustive.text.examples import Example
 from deepexhaustive.training.job import Job
 
-TAUGHT_ABOVE = 0.01  # a less probable region is taught as no entity
+TAUGHT_ABOVE = 0.001  # a less probable region is taught as no entity
+_DROPOUT = ("input_dropout", "lstm_dropout", "word_dropout")
+
+Precompute = Callable[[Encoder, chainer.Chain], Encoder]
+
+
+class Teacher:
+    """The initial model, which teaches its types wherever the corpus does not mark them.
+
+    It sees each batch under the student's own dropout, so the two start in agreement (Beyer et
+    al., 2022). Targets that were computed once would pull the student away from the old model.
+    """
+
+    def __init__(
+        self, model: Classifier, names: dict[str, str], examples: Sequence[Example], labels: Labels
+    ) -> None:
+        """`names` has the new name of each type that is kept, and `labels` are the student's."""
+        self._model, self._names, self._examples = model, names, examples
+        sentences = [example.words for example in examples]
+        self._batch = model.encoder.training_batches(sentences, model.network)
+
+        # Where it finds a mention on a span that the corpus gives a new type, the model needs both.
+        both = [set(example.spans) for example in examples]
+        found = model.candidates(sentences, [e.document for e in examples], TAUGHT_ABOVE)
+        for unit, first, end, type_ in decode(*found, model.labels):
+            if names.get(type_) in examples[unit].unmarked:
+                both[unit].add((first, end, names[type_]))
+        self.labels = labels.extended([Example((), tuple(sorted(s))) for s in both], combine=True)
+
+    def targets(self, numbers: np.ndarray, random: np.random.Generator) -> TeacherTargets:
+        """Its targets for some sentences, whose dropout the student next draws from `random`."""
+        batch = self._batch(numbers, deepcopy(random))
+        found = self._model.probabilities(batch)
+        kept = np.flatnonzero(found[:, NO_ENTITY] < 1 - TAUGHT_ABOVE)
+        regions, found = batch.locate(kept), found[kept]
+        unmarked = [self._examples[number].unmarked for number in numbers]
+        taught = np.zeros((len(regions), len(self.labels)), np.float32)
+        for wanted in set(unmarked):
+            rows = np.array([each == wanted for each in unmarked])[regions[:, 0]]
+            for label, types in enumerate(self._model.labels.sets):
+                shown = tuple(sorted(wanted & {self._names.get(type_) for type_ in types}))
+                taught[rows, self.labels.number(shown)] += found[rows, label]
+        return TeacherTargets(regions, taught)
 
 
 def keep_old_types(
-    job: Job[Corpus], engine: Engine, device: str
-) -> tuple[list[Example], Labels, TeacherTargets | None]:
-    """The training sentences, the labels, and the initial model's targets for unmarked types.
+    job: Job[Corpus], engine: Engine, device: str, precompute: Precompute
+) -> tuple[list[Example], Labels, Teacher | None]:
+    """The training sentences, the labels, and a teacher if they leave an old type unmarked.
 
     Merely leaving such a type out of the loss would let it fade.
     """
@@ -34,46 +77,13 @@ def keep_old_types(
     labels, old = kept.extended(examples, job.data.combines_types), frozenset(kept.types)
     if not start or not any(example.unmarked & old for example in examples):
         return examples, labels, None
-    regions, found = _predictions(start, examples, engine, device)
-
-    # Where it finds a mention on a span that the corpus gives a new type, the model needs both.
-    both = [set(example.spans) for example in examples]
-    for unit, first, end, type_ in decode(regions, found, start.labels):
-        if names.get(type_) in examples[unit].unmarked:
-            both[unit].add((first, end, names[type_]))
-    labels = labels.extended([Example((), tuple(sorted(spans))) for spans in both], combine=True)
-
-    taught = np.zeros((len(regions), len(labels)), np.float32)
-    for unmarked in {example.unmarked for example in examples}:
-        rows = np.array([example.unmarked == unmarked for example in examples])[regions[:, 0]]
-        for label, types in enumerate(start.labels.sets):
-            shown = sorted({names[t] for t in types if names.get(t) in unmarked})
-            taught[rows, labels.number(tuple(shown))] += found[rows, label]
-    examples = [replace(example, unmarked=example.unmarked - old) for example in examples]
-    return examples, labels, TeacherTargets(regions, taught)
-
-
-def _predictions(
-    start: SavedModel, examples: Sequence[Example], engine: Engine, device: str
-) -> tuple[np.ndarray, np.ndarray]:
-    """(K, 3) regions and their (K, C) probabilities: the mean of those with and without dropout.
-
-    Taught by either alone, the new model's recall of the old types drifts by several points.
-    """
-    network, random = start.network(), np.random.default_rng(0)
+    network = start.network()
     network.to_device(use_device(device))
-    teacher = Classifier(network, start.encoder, start.labels, engine)
-    sentences, size = [example.words for example in examples], start.settings.batch_size
-    with_dropout = start.encoder.training_batches(sentences, network)
-    regions, probabilities = [], []
-    for first in range(0, len(sentences), size):
-        batch = start.encoder.batch(sentences[first : first + size])
-        noisy = with_dropout(first + np.arange(batch.sentences.number), random)
-        found = (teacher.probabilities(batch) + teacher.probabilities(noisy)) / 2
-        kept = np.flatnonzero(found[:, NO_ENTITY] < 1 - TAUGHT_ABOVE)
-        regions.append(batch.locate(kept) + np.array([first, 0, 0]))
-        probabilities.append(found[kept])
-    return np.concatenate(regions), np.concatenate(probabilities)
+    settings = start.settings.changed({name: getattr(job.settings, name) for name in _DROPOUT})
+    encoder = precompute(replace(start.encoder, settings=settings), network)
+    teacher = Teacher(Classifier(network, encoder, start.labels, engine), names, examples, labels)
+    taught = [replace(example, unmarked=example.unmarked - old) for example in examples]
+    return taught, teacher.labels, teacher
 
 
 def copy_start(job: Job[Corpus], network: chainer.Chain, labels: Labels) -> None:

@@ -13,10 +13,12 @@ import numpy as np
 
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.errors import Error
+from deepexhaustive.framework import chainer
 from deepexhaustive.inference.classifier import Classifier
 from deepexhaustive.inference.predictions import Predictions
 from deepexhaustive.model.backend import use_device
 from deepexhaustive.model.batches import Batch
+from deepexhaustive.model.encoders.base import Encoder
 from deepexhaustive.model.engine import Engine
 from deepexhaustive.model.metadata import Origin
 from deepexhaustive.model.network import make_optimiser
@@ -27,9 +29,9 @@ from deepexhaustive.runtime.progress import Progress
 from deepexhaustive.runtime.tensors import Arrays, under_prefix, with_prefix
 from deepexhaustive.scoring.counts import Counts, count
 from deepexhaustive.text.tokens import RECUT
-from deepexhaustive.training import fine_tuning
 from deepexhaustive.training.artifacts import make_record, make_saved_model
 from deepexhaustive.training.base_trainer import BaseTrainer
+from deepexhaustive.training.fine_tuning import copy_start, keep_old_types
 from deepexhaustive.training.job import Job
 from deepexhaustive.training.record import Epoch, Record
 
@@ -56,21 +58,26 @@ class Trainer(BaseTrainer):
         progress: Progress | None = None,
     ) -> None:
         self.job, self.settings, self.device = job, job.settings, device
-        self.examples, labels, taught = fine_tuning.keep_old_types(job, engine, device)
+
+        def precompute(encoder: Encoder, network: chainer.Chain) -> Encoder:
+            if not (scratch and progress):
+                return encoder
+            repeated = [example.words for example in (*job.data.train, *job.data.dev)]
+            return encoder.precomputed(repeated, network, engine, scratch, progress)
+
+        self.examples, labels, self._teacher = keep_old_types(job, engine, device, precompute)
         sentences = [example.words for example in self.examples]
         encoder = job.encoder.fitted(sentences, _min_word_count(job))
         with seeded_chainer(job.seed, 0):
             network = encoder.new_network(len(labels), job.seed, sentences[:2])
-        fine_tuning.copy_start(job, network, labels)
+        copy_start(job, network, labels)
         network.to_device(use_device(device))
-        if scratch and progress:
-            repeated = [*sentences, *(example.words for example in job.data.dev)]
-            encoder = encoder.precomputed(repeated, network, engine, scratch, progress)
+        encoder = precompute(encoder, network)
 
         super().__init__(network, make_optimiser(network), engine)
         self.classifier = Classifier(network, encoder, labels, engine)
         self._batch = encoder.training_batches(sentences, network)
-        self._targets = TargetTable(self.examples, labels, self.settings, taught)
+        self._targets = TargetTable(self.examples, labels, self.settings)
         self._rate_name = "alpha" if hasattr(self.optimiser.hyperparam, "alpha") else "lr"
         self._first_rate = getattr(self.optimiser, self._rate_name)
         self._starts = range(0, len(sentences), self.settings.batch_size)
@@ -89,8 +96,9 @@ class Trainer(BaseTrainer):
             order = random.permutation(len(self.examples))
             for start in self._starts:
                 numbers = order[start : start + self.settings.batch_size]
+                taught = self._teacher.targets(numbers, random) if self._teacher else None
                 batch = self._batch(numbers, random)
-                yield batch, self._targets.select(numbers, batch, self.network.device)
+                yield batch, self._targets.select(numbers, batch, self.network.device, taught)
 
     def step(self, batch: Batch, targets: Targets) -> np.ndarray:
         loss = self.update(self.network.loss(batch, targets, self.engine))

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from deepexhaustive import Error, Tagger, score, train, write
+from deepexhaustive.documents import from_tokens
 from deepexhaustive.model.encoders import state_cache
 from deepexhaustive.model.encoders.transformer import TransformerModel
 from deepexhaustive.model.engine import STOCK
@@ -118,6 +119,19 @@ def test_init_keeps_the_transformer_or_adds_one(tiny, model, toy_model, tmp_path
     other = write_transformer(tmp_path / "other", "roberta", seed=1)
     with pytest.raises(Error, match="was trained with the transformer"):
         go(tmp_path / "changed", still, init=model, transformer=other)
+
+
+def test_a_new_type_keeps_the_old_ones_and_each_sentence_is_encoded_once(cli, model, tmp_path):
+    new = [
+        from_tokens(str(k), [((*e.words, "in", "HeLa"), [(n + 1, n + 2, "cell")])])
+        for k, e in enumerate(toy.examples(40))
+        for n in [len(e.words)]
+    ]
+    write(new, tmp_path / "new.jsonl")
+    options = ["--init", model, "--epochs", 2, "--out", tmp_path / "m"]
+    assert cli("train", tmp_path / "new.jsonl", *options).stderr.count("sentences, once") == 1
+    found = Tagger.load(tmp_path / "m").tag("the Myc gene in HeLa")
+    assert {mention.type for mention in found} == {"protein", "DNA", "cell"}
 
 
 def test_a_copy_beside_the_model_serves_once_the_folder_is_gone(tiny, tmp_path):

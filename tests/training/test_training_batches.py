@@ -6,8 +6,12 @@ import numpy as np
 import pytest
 
 from deepexhaustive.model.backend import choose_engine, use_device
+from deepexhaustive.model.metadata import locate_model
+from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.model.targets import TargetTable
 from deepexhaustive.text.examples import Example
+from deepexhaustive.training.fine_tuning import TAUGHT_ABOVE
+from deepexhaustive.training.job import Job
 from deepexhaustive.training.trainer import Trainer
 from tests import toy
 
@@ -71,3 +75,22 @@ def test_a_batch_from_the_indexed_corpus_is_that_of_its_own_sentences(seed):
     np.testing.assert_equal(model.probabilities(batch), model.probabilities(expected))
     own = TargetTable(chosen, model.labels, made.settings)
     np.testing.assert_equal(targets, own.select(np.arange(8), expected, use_device("cpu")))
+
+
+def test_a_fine_tuned_model_starts_in_agreement_with_its_teacher_under_dropout(toy_model):
+    start = SavedModel.load(locate_model(toy_model))
+    new = [
+        Example((*e.words, "the"), ((n, n + 1, "cell"),), unmarked=frozenset(start.labels.types))
+        for e in toy.examples(8)
+        for n in [len(e.words)]
+    ]
+    job = Job(replace(toy.job().data, train=new), start.encoder, start=start)
+    job = job.changed(input_dropout=0.5, lstm_dropout=0.5, word_dropout=0.3)
+    made = Trainer(job, choose_engine("fused"), "cpu")
+    batch, targets = next(made.batches(1))
+    sentence, _, end = batch.locate(np.arange(len(targets.probabilities))).T
+    old = end < np.diff(batch.sentences.offsets)[sentence], slice(len(start.labels))
+    own = made.classifier.probabilities(batch)[old]
+    own /= own.sum(axis=1, keepdims=True)
+    assert (own.max(axis=1) < 0.9).any()
+    np.testing.assert_allclose(targets.probabilities[old], own, atol=2 * TAUGHT_ABOVE)
