@@ -39,7 +39,7 @@ class _JoinedPassages(NamedTuple):
 
 
 def read(file: InputFile) -> Iterator[Document]:
-    if file.look_ahead().lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")):
+    if file.head().lstrip().startswith(("{", "[")):
         nodes = (node for record in records(file) for node in _json_documents(record))
     else:
         nodes = (_as_json(element) for element in elements(file.bytes, "document"))
@@ -145,11 +145,11 @@ def _lay_out(passages: list[_Passage], loose: list[Annotation], unit: str) -> _J
         length += gap + length_in(unit, passage.text)
         places.append(Sentence(characters + gap, characters + gap + len(passage.text)))
         characters = places[-1].end
-        annotations += [_shifted(annotation, shifts[-1]) for annotation in passage.annotations]
+        annotations += [annotation.shifted(shifts[-1]) for annotation in passage.annotations]
     for annotation in loose:
         start = min(annotation.fragments, default=(0, 0))[0]
         nearest = max(bisect_right(origins, start) - 1, 0)
-        annotations.append(_shifted(annotation, shifts[nearest] if shifts else 0))
+        annotations.append(annotation.shifted(shifts[nearest] if shifts else 0))
     return _JoinedPassages("".join(parts), annotations, places, misplaced)
 
 
@@ -162,7 +162,3 @@ def _agreement(passage: _Passage, origin: int, unit: str) -> int:
         for start, _ in annotation.fragments
         if start >= origin
     )
-
-
-def _shifted(annotation: Annotation, by: int) -> Annotation:
-    return annotation._replace(fragments=[(a + by, b + by) for a, b in annotation.fragments])

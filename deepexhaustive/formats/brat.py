@@ -20,7 +20,7 @@ from deepexhaustive.formats.common.input_file import (
     ReadOptions,
     opened,
 )
-from deepexhaustive.formats.common.left_out import count_scores_and_tokens, replaced, to_utf8
+from deepexhaustive.formats.common.left_out import count_scores_and_tokens, replace_unfit, to_utf8
 from deepexhaustive.formats.common.mentions import (
     Annotation,
     pieces_of,
@@ -29,8 +29,14 @@ from deepexhaustive.formats.common.mentions import (
     trimmed,
     whole_number,
 )
-from deepexhaustive.formats.common.offsets import place
-from deepexhaustive.formats.common.paths import COMPRESSIONS, files_in, label, suffix, uncompressed
+from deepexhaustive.formats.common.offsets import fit_to_text
+from deepexhaustive.formats.common.paths import (
+    COMPRESSIONS,
+    files_in,
+    name_of,
+    suffix,
+    uncompressed,
+)
 from deepexhaustive.runtime.files import destination
 from deepexhaustive.runtime.protection import refuse_input
 from deepexhaustive.runtime.receipts import writing_into
@@ -97,7 +103,7 @@ def read_folder(folder: Path, options: ReadOptions, findings: Findings) -> Itera
     """Every pair in and below a folder. A document's id is its path from there."""
     files = files_in(folder)
     if not (pairs := pairs_among(files)):
-        raise Error(f"{label(folder)}: has no .ann file, so it is not a brat folder")
+        raise Error(f"{name_of(folder)}: has no .ann file, so it is not a brat folder")
     texts = {path for path in files if suffix(path) == ".txt"}
     findings.left_out["texts without an .ann file"] += len(texts - {pair.text for pair in pairs})
     for pair in pairs:
@@ -107,7 +113,7 @@ def read_folder(folder: Path, options: ReadOptions, findings: Findings) -> Itera
 
 def _document(pair: Pair, folder: Path, options: ReadOptions, findings: Findings) -> Document:
     if not pair.text.is_file():
-        raise Malformed(f"{label(Path(pair.text.name))}: missing; brat needs this text too")
+        raise Malformed(f"{name_of(Path(pair.text.name))}: missing; brat needs this text too")
     with opened(pair.text, options, findings) as file:
         text = _whole_text(file)
     unix = text.replace("\r\n", "\n")
@@ -116,9 +122,9 @@ def _document(pair: Pair, folder: Path, options: ReadOptions, findings: Findings
     findings.expects_mentions = True
     for path in pair.annotations:
         with opened(path, options, findings) as file:
-            text, found = place(file, versions, _annotations(file))
+            text, found = fit_to_text(file, versions, _annotations(file))
         versions = [text] if found else versions
-        mentions += (_unwrapped(mention, text) for mention in found)
+        mentions += (_joined_over_lines(mention, text) for mention in found)
     return Document((folder / uncompressed(pair.text).stem).as_posix(), text, tuple(mentions))
 
 
@@ -153,7 +159,7 @@ def _annotations(file: InputFile) -> list[Annotation]:
     return [annotation for name, annotation in named if name not in triggers]
 
 
-def _unwrapped(mention: Mention, text: str) -> Mention:
+def _joined_over_lines(mention: Mention, text: str) -> Mention:
     """Join the fragments that only a line break divides, since brat cuts every mention there."""
     pieces = list(mention.fragments[:1])
     for start, end in mention.fragments[1:]:
@@ -218,7 +224,7 @@ def _annotation_lines(document: Document, left_out: Counter[str]) -> str:
     """brat requires a quote to equal the text, so a mention gets a fragment for each line."""
     lines, text = [], document.text
     for number, mention in enumerate(document.mentions, 1):
-        type_ = replaced(_SPACE, "_", mention.type, left_out, "spaces in types")
+        type_ = replace_unfit(_SPACE, "_", mention.type, left_out, "spaces in types")
         on_lines = (
             line.span() for a, b in pieces_of(mention) for line in _LINE.finditer(text, a, b)
         )

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from deepexhaustive.documents import Document
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import InputFile
+from deepexhaustive.formats.common.mentions import matches_quote
 from deepexhaustive.formats.common.tags import (
     UNTYPED,
     TokenSpan,
@@ -150,8 +151,9 @@ def _with_spans(sentence: _Sentence, layers: _Layers, file: InputFile) -> TokenS
             covered, split = token.last, not tagged.isdisjoint(words)
         if not token.form or (not split if is_range else split or token.first > covered):
             tokens.append(token)
-    if (text := sentence.comments.get("text")) and not _spell(surface, text):
-        file.findings.doubts[_OTHER_TEXT] += 1
+    text = sentence.comments.get("text")
+    if text and not matches_quote("".join(surface), text, [(0, len(text))]):
+        file.findings.warnings[_OTHER_TEXT] += 1
 
     found = [span for key in layers.brackets for span in _bracketed(sentence, tokens, key, file)]
     tokens = [token for token in tokens if token.form]
@@ -161,10 +163,6 @@ def _with_spans(sentence: _Sentence, layers: _Layers, file: InputFile) -> TokenS
     last_unspaced = {t.last for t in rows if t.form and t.values.get("SpaceAfter") == "No"}
     unspaced = {number for number, token in enumerate(tokens) if token.last in last_unspaced}
     return TokenSentence([token.form for token in tokens], sorted(set(found)), unspaced)
-
-
-def _spell(forms: list[str], text: str) -> bool:
-    return "".join("".join(forms).split()) == "".join(text.split())
 
 
 def _bracketed(

@@ -1,10 +1,9 @@
 """Detect a file's format from its first bytes. What is not plainly annotation is plain text."""
 
 import re
-from pathlib import Path
 
 from deepexhaustive.formats.columns.rows import find_sentence_layout, looks_like_columns
-from deepexhaustive.formats.common.input_file import Malformed
+from deepexhaustive.formats.common.input_file import InputFile, Malformed
 from deepexhaustive.formats.common.paths import suffix
 from deepexhaustive.formats.lu_roth import looks_like_lu_roth
 from deepexhaustive.formats.registry import ANNOTATED, BY_SUFFIX
@@ -38,12 +37,13 @@ _PATTERNS = {
 }
 
 
-def detect_format(path: Path, head: bytes) -> str:
-    """The name of the format of a file that starts with `head`."""
+def detect_format(file: InputFile) -> str:
+    """The name of a file's format."""
+    head, path = file.look_ahead(), file.path
     for start, name in _BINARY_STARTS.items():
         if head.startswith(start):
             return name
-    text = re.sub("\r\n?", "\n", head.decode("utf-8", "replace").replace("\ufeff", ""))
+    text = re.sub("\r\n?", "\n", file.head().replace("\ufeff", ""))
     root = re.match(rf"{_XML_PROLOGUE}<(\w+)(?:[^<]*<|[^<]{{1000}})", text, re.DOTALL)
     for name, roots in _XML_ROOTS.items():
         if root and root[1] in roots:

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from deepexhaustive.errors import Error
 from deepexhaustive.formats.brat import ANNOTATION_SUFFIXES, pairs_among
+from deepexhaustive.formats.common.display import listing
 from deepexhaustive.formats.common.input_file import Findings, ReadOptions, opened
-from deepexhaustive.formats.common.paths import as_path, files_in, in_order, label, suffix
+from deepexhaustive.formats.common.paths import as_path, files_in, in_order, name_of, suffix
 from deepexhaustive.formats.detection import detect_format
 from deepexhaustive.formats.registry import ANNOTATED, BY_SUFFIX
 from deepexhaustive.runtime.protection import trained_kind
@@ -19,10 +20,8 @@ log = logging.getLogger(__name__)
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-_OF_RUNS = (".safetensors", ".xz", ".states")  # a run may lie within its corpus's folder
 _DOCUMENTATION = re.compile(r"(?i)(?:readme|licen[cs]e|copying|changelog|citation)(?:\.\w+)?")
 _TEXT_SUFFIXES = (".txt", ".text", ".md", "")
-_FILES_TO_NAME = 3
 
 
 def corpus_files(
@@ -45,9 +44,9 @@ def named_files(paths: Paths, format: str | None, for_text: bool) -> dict[Path, 
         raise Error("expected a file's path, not an empty list")
     files: dict[str, Path] = {}
     for path in given:
-        for file in _of_folder(path, format, for_text) if path.is_dir() else [path]:
+        for file in _files_to_read(path, format, for_text) if path.is_dir() else [path]:
             if files.setdefault(os.path.realpath(file), file) is not file:
-                raise Error(f"{label(file)}: is given twice")
+                raise Error(f"{name_of(file)}: is given twice")
     root = os.path.commonpath([p.absolute() if p.is_dir() else p.absolute().parent for p in given])
     return {file: file.absolute().relative_to(root) for file in files.values()}
 
@@ -68,19 +67,14 @@ def matching(path: Path) -> list[Path]:
     return in_order(map(Path, found)) or [path]
 
 
-def _of_folder(folder: Path, format: str | None, for_text: bool) -> list[Path]:
-    files = [file for file in files_in(folder) if not _DOCUMENTATION.fullmatch(file.name)]
-    files = [
-        f
-        for f in files
-        if f.suffix not in _OF_RUNS or not (f.suffix == ".states" or trained_kind(f))
-    ]
+def _files_to_read(folder: Path, format: str | None, for_text: bool) -> list[Path]:
+    files = [file for file in files_in(folder) if not _is_ignored(file)]
     if format == "brat" or (not format and any(suffix(f) in ANNOTATION_SUFFIXES for f in files)):
         others = (file for file in files if BY_SUFFIX.get(suffix(file), "brat") != "brat")
         _warn_of(list(others), folder, "are not brat's")
         return [folder]
     if not (files := [file for file in files if file.stat().st_size]):
-        raise Error(f"{label(folder)}: the folder holds no documents")
+        raise Error(f"{name_of(folder)}: the folder holds no documents")
     wanted = [format] if format else () if for_text else ANNOTATED
     suffixes = (
         _suffixes(files, lambda file: _format_of(file) in wanted)
@@ -90,6 +84,12 @@ def _of_folder(folder: Path, format: str | None, for_text: bool) -> list[Path]:
     others = (file for file in files if suffix(file) not in suffixes)
     _warn_of(list(others), folder, "are of another kind")
     return [file for file in files if suffix(file) in suffixes]
+
+
+def _is_ignored(file: Path) -> bool:
+    """Documentation, and the files of a run that lies within its corpus's folder."""
+    is_model = file.suffix in (".safetensors", ".xz") and trained_kind(file)
+    return bool(is_model or file.suffix == ".states" or _DOCUMENTATION.fullmatch(file.name))
 
 
 def _suffixes(files: list[Path], fits: Callable[[Path], bool]) -> set[str]:
@@ -104,13 +104,12 @@ def _suffixes(files: list[Path], fits: Callable[[Path], bool]) -> set[str]:
 def _format_of(path: Path) -> str:
     try:
         with opened(path, ReadOptions(), Findings()) as file:
-            return detect_format(path, file.look_ahead())
+            return detect_format(file)
     except Error:
         return BY_SUFFIX.get(suffix(path), "text")
 
 
 def _warn_of(files: list[Path], folder: Path, why: str) -> None:
     if files:
-        names = [label(file.relative_to(folder)) for file in files[:_FILES_TO_NAME]]
-        listed = ", ".join(names + ["…"] * (len(files) > len(names)))
-        log.warning("%s: left out files that %s (%d): %s", label(folder), why, len(files), listed)
+        names = listing((name_of(file.relative_to(folder)) for file in files), 3)
+        log.warning("%s: left out files that %s (%d): %s", name_of(folder), why, len(files), names)

@@ -9,7 +9,7 @@ from itertools import groupby, islice
 from deepexhaustive.documents import Document, from_tokens
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
-from deepexhaustive.formats.common.left_out import replaced
+from deepexhaustive.formats.common.left_out import replace_unfit
 from deepexhaustive.formats.common.mentions import (
     Annotation,
     in_characters,
@@ -83,12 +83,12 @@ def render(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[st
         left_out["document ids"] += 1
         for sentence in sentences:
             words = (
-                replaced(_UNFIT_IN_TOKEN, "_", word, left_out, "white space in tokens")
+                replace_unfit(_UNFIT_IN_TOKEN, "_", word, left_out, "white space in tokens")
                 for word in sentence.words
             )
             mentions = (
                 f"{start},{end} "
-                + replaced(_UNFIT_IN_TYPE, "_", type_, left_out, "spaces and bars in types")
+                + replace_unfit(_UNFIT_IN_TYPE, "_", type_, left_out, "spaces and bars in types")
                 for start, end, type_ in sentence.spans
             )
             yield f"{' '.join(words)}\n{'|'.join(mentions)}\n\n"

@@ -10,7 +10,7 @@ from itertools import chain, islice
 
 from deepexhaustive.documents import MENTION_COLUMNS, Document, Mention, fields_apart_from
 from deepexhaustive.formats.common.display import quote, visible
-from deepexhaustive.formats.common.fields import as_text
+from deepexhaustive.formats.common.fields import COUNT_COLUMNS, as_text
 from deepexhaustive.formats.common.mentions import text_of
 from deepexhaustive.formats.common.spreadsheets import (
     BYTE_ORDER_MARK,
@@ -52,7 +52,7 @@ def counts_csv(documents: Iterable[Document], left_out: Counter[str]) -> Iterato
         mentions.update(found)
         holders.update(set(found) - held)
         held.update(found)
-    lines = [BYTE_ORDER_MARK + csv_line(["text", "type", "mentions", "documents"], left_out)]
+    lines = [BYTE_ORDER_MARK + csv_line(COUNT_COLUMNS, left_out)]
     for key in sorted(mentions, key=lambda key: (-mentions[key], -holders[key], key)):
         lines.append(csv_line([*map(text_cell, key), mentions[key], holders[key]], left_out))
     yield "".join(lines)
@@ -62,11 +62,15 @@ def counts_csv(documents: Iterable[Document], left_out: Counter[str]) -> Iterato
 def mentions_tsv(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[str]:
     """Programs read this too, so only what looks like a formula gets an apostrophe."""
     header, with_fields = _table(documents, MENTION_COLUMNS, left_out)
-    yield _tsv_lines([map(_inert, header)])
+    yield _tsv_lines([map(_without_formula, header)])
     for document, fields in with_fields:
-        cells = [cell if _NUMBER.fullmatch(cell) else _inert(cell) for cell in map(as_text, fields)]
+        cells = [
+            cell if _NUMBER.fullmatch(cell) else _without_formula(cell)
+            for cell in map(as_text, fields)
+        ]
         yield _tsv_lines(
-            [_inert(document.id), *_cells(m, document, _inert), *cells] for m in document.mentions
+            [_without_formula(document.id), *_cells(m, document, _without_formula), *cells]
+            for m in document.mentions
         )
 
 
@@ -125,7 +129,7 @@ def _tsv_lines(rows: Iterable[Iterable[object]]) -> str:
     return lines.getvalue()
 
 
-def _inert(cell: str) -> str:
+def _without_formula(cell: str) -> str:
     """An apostrophe stops a spreadsheet from running what looks like a formula."""
     cell = visible(cell)
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -23,19 +23,10 @@ from deepexhaustive.formats.common.left_out import to_utf8
 from deepexhaustive.formats.common.paths import compression
 from deepexhaustive.formats.jsonl import to_documents
 
-_OF_DAMAGE = (
-    OSError,
-    ValueError,
-    OverflowError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    RecursionError,
-)
+_DAMAGE = (OSError, ValueError, OverflowError, LookupError, TypeError, AttributeError)
 _ROWS_AT_ONCE, _BYTES_AT_ONCE = 256, 10_000_000
 Rows = list[dict[str, Any]]
 _ROWS_PER_GROUP = 20_000
-_BLOCK = 1 << 20
 
 
 def read(file: InputFile) -> Iterator[Document]:
@@ -58,9 +49,9 @@ def read(file: InputFile) -> Iterator[Document]:
             features = _features(table.schema_arrow.metadata or {}, file)
             rows = _rows(table, size)
             yield from to_documents(
-                (_named(row, features) for row in rows) if features else rows, file
+                (_with_label_names(row, features) for row in rows) if features else rows, file
             )
-        except (pyarrow.ArrowException, *_OF_DAMAGE) as error:
+        except (pyarrow.ArrowException, RecursionError, *_DAMAGE) as error:
             raise Malformed("the Parquet data is cut short or damaged") from error
 
 
@@ -86,22 +77,22 @@ def _features(metadata: dict[bytes, bytes], file: InputFile) -> dict[str, Any]:
             for key, feature in features.items()
             if '"names":' in json.dumps(feature) and "names" not in feature
         }
-    except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
+    except (RecursionError, *_DAMAGE):
         return {}
 
 
-def _named(value: Any, feature: Any) -> Any:
+def _with_label_names(value: Any, feature: Any) -> Any:
     """A value with names for its numbered labels, and None for a number that has no name."""
     if isinstance(feature, list) and feature:  # a list is described as [item] or {"feature": item}
-        return _named(value, feature[0])
+        return _with_label_names(value, feature[0])
     if not isinstance(feature, dict):
         return value
     if "feature" in feature and "_type" in feature:
-        return _named(value, feature["feature"])
+        return _with_label_names(value, feature["feature"])
     if isinstance(value, list):
-        return [_named(item, feature) for item in value]
+        return [_with_label_names(item, feature) for item in value]
     if isinstance(value, dict):
-        return {key: _named(item, feature.get(key)) for key, item in value.items()}
+        return {key: _with_label_names(item, feature.get(key)) for key, item in value.items()}
     if isinstance(value, int) and isinstance(names := feature.get("names"), list):
         return str(names[value]) if 0 <= value < len(names) else None
     return value
@@ -125,7 +116,7 @@ def render(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[by
                 columns = [_column(group, name, type_, left_out) for name, type_ in schema.items()]
                 writer.write_table(pyarrow.table(columns, schema=written))
         output.seek(0)
-        yield from iter(lambda: output.read(_BLOCK), b"")
+        yield from iter(lambda: output.read(BLOCK), b"")
 
 
 def _groups(waiting: IO[bytes]) -> Iterator[Rows]:

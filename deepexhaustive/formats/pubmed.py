@@ -19,7 +19,7 @@ _LAYOUTS = {"PMID": ("PMID", "TI TT BTI", "AB OAB"), "TY": ("AN DO ID", "TI T1",
 
 def read(file: InputFile) -> Iterator[Document]:
     """A document's id is its PMID."""
-    if _FIELD.match(file.look_ahead().decode("utf-8-sig", "replace").lstrip()):
+    if _FIELD.match(file.head().lstrip()):
         return _of_fields(file)
     return _of_xml(file)
 

@@ -7,9 +7,13 @@ from collections.abc import Iterable, Iterator
 from deepexhaustive.documents import Document
 from deepexhaustive.formats.common.display import one_line, quote
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
-from deepexhaustive.formats.common.left_out import count_scores_and_tokens, replaced
+from deepexhaustive.formats.common.left_out import (
+    continuous_mentions,
+    count_scores_and_tokens,
+    replace_unfit,
+)
 from deepexhaustive.formats.common.mentions import Annotation, refuse_too_many, whole_number
-from deepexhaustive.formats.common.offsets import place
+from deepexhaustive.formats.common.offsets import fit_to_text
 
 _TEXT = re.compile(r"([^|\t]*+)\|([taTA])\|(.*)")
 _TITLE_END = re.compile(r"\n|(?<=[.?!]) (?![a-z])|\Z")
@@ -55,19 +59,19 @@ def _document(
 ) -> Document:
     parts = parts if parts[-1] else parts[:1]
     versions = " ".join(parts), " ".join(map(str.rstrip, parts))
-    return Document(id_, *place(file, versions, annotations))
+    return Document(id_, *fit_to_text(file, versions, annotations))
 
 
 def render(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[str]:
     """The title is the first line or sentence. Offsets are unchanged."""
     for number, document in enumerate(documents, 1):
-        id_ = replaced(_UNFIT_IN_ID, "_", document.id, left_out, "spaces and bars in ids") or number
+        id_ = (
+            replace_unfit(_UNFIT_IN_ID, "_", document.id, left_out, "spaces and bars in ids")
+            or number
+        )
         text, cut = one_line(document.text), next(_TITLE_END.finditer(document.text)).start()
         lines = [f"{id_}|t|{text[:cut]}", f"{id_}|a|{text[cut + 1 :]}"]
-        for m in document.mentions:
-            if m.fragments:
-                left_out["discontinuous mentions"] += 1
-                continue
+        for m in continuous_mentions(document, left_out):
             type_ = one_line(m.type)
             left_out["tabs and line breaks in types"] += type_ != m.type
             lines.append(f"{id_}\t{m.start}\t{m.end}\t{text[m.start : m.end]}\t{type_}\t-")

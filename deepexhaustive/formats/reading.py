@@ -19,7 +19,7 @@ from deepexhaustive.formats.common.input_file import (
     opened,
 )
 from deepexhaustive.formats.common.mentions import judge_offsets
-from deepexhaustive.formats.common.paths import label
+from deepexhaustive.formats.common.paths import name_of
 from deepexhaustive.formats.detection import detect_format
 from deepexhaustive.formats.folders import Paths, named_files
 from deepexhaustive.formats.registry import NO_MENTIONS, UNANNOTATED, reader
@@ -65,8 +65,7 @@ def read_annotated(
     tag_names: Sequence[str] | None = None,
 ) -> list[Document]:
     """`read`, for training and scoring: refuses a file that is empty or cannot hold mentions."""
-    options = ReadOptions("mentions", skip_bad, tag_names)
-    return list(_documents(path, format, options, as_corpus=True))
+    return list(_documents(path, format, ReadOptions("mentions", skip_bad, tag_names, strict=True)))
 
 
 def stream(
@@ -97,8 +96,8 @@ def stream_corpus(
     types: Types | None = None,
 ) -> Iterator[Document]:
     """`read`, one document at a time. Refuses an empty file, and warns of one taken for prose."""
-    options = ReadOptions("corpus", skip_bad, tag_names, text_field, id_field)
-    return _selected(_documents(path, format, options, as_corpus=True), types)
+    options = ReadOptions("corpus", skip_bad, tag_names, text_field, id_field, strict=True)
+    return _selected(_documents(path, format, options), types)
 
 
 def read_gold_and_predicted(
@@ -107,12 +106,12 @@ def read_gold_and_predicted(
     """Both sides of a file in conlleval's layout: each row ends in a gold and a predicted tag."""
 
     def read_both(file: InputFile) -> Iterator[Document]:
-        if detect_format(file.path, file.look_ahead()) not in ("columns", "table", "text"):
+        if detect_format(file) not in ("columns", "table", "text"):
             raise Malformed("expected rows that end in a gold and a predicted tag")
         return columns.read_gold_and_predicted(file)
 
-    options = ReadOptions("mentions", skip_bad)
-    documents = list(_documents(path, "columns", options, as_corpus=True, read=read_both))
+    options = ReadOptions("mentions", skip_bad, strict=True)
+    documents = list(_documents(path, "columns", options, read_both))
     return documents[::2], documents[1::2]
 
 
@@ -122,18 +121,8 @@ def _selected(documents: Iterator[Document], types: Types | None) -> Iterator[Do
 
 
 def _documents(
-    paths: Paths,
-    format: str | None,
-    options: ReadOptions,
-    as_corpus: bool = False,
-    read: _Reader | None = None,
+    paths: Paths, format: str | None, options: ReadOptions, read: _Reader | None = None
 ) -> Iterator[Document]:
-    if isinstance(options.tag_names, str):
-        raise Error('tag_names is a list of names, such as ["O", "B-PER", "I-PER"]')
-    given = options.text_field
-    fields = given if given and isinstance(given, list | tuple) else [given]
-    if not all(isinstance(name, str | None) for name in (*fields, options.id_field)):
-        raise Error("text_field is one field's name or a list of names, and id_field is one")
     files, taken = named_files(paths, format, for_text=options.needs == "text"), set[str]()
     for path, name in files.items():
         findings = Findings(expects_mentions=options.needs == "mentions")
@@ -141,37 +130,36 @@ def _documents(
             _require_fields(path, "brat", options)
             documents = read_folder(path, options, findings)
         else:
-            documents = _of_file(path, name, format, options, findings, as_corpus, read)
-        documents = _judged(documents, path, options, findings, as_corpus)
+            documents = _read_file(path, name, format, options, findings, read)
+        documents = _with_verdict(documents, path, options, findings)
         yield from documents if len(files) == 1 else _with_distinct_ids(documents, name, taken)
 
 
 def _require_fields(path: Path, format: str, options: ReadOptions) -> None:
     if options.names_fields and format not in ("table", "jsonl", "parquet"):
         problem = f"--text-field and --id-field are for CSV, TSV, Parquet and JSON, not {format}"
-        raise Error(f"{label(path)}: {problem}")
+        raise Error(f"{name_of(path)}: {problem}")
 
 
-def _of_file(
+def _read_file(
     path: Path,
     name: Path,
     given: str | None,
     options: ReadOptions,
     findings: Findings,
-    as_corpus: bool,
     read: _Reader | None,
 ) -> Iterator[Document]:
     with opened(path, options, findings) as file:
         file.name = name
-        format = given or detect_format(path, file.look_ahead())
+        format = given or detect_format(file)
         if options.names_fields and not given and format in ("text", "columns", "lu-roth"):
             format = "table"
-        if given == "label-studio" and detect_format(path, file.look_ahead()) == "table":
+        if given == "label-studio" and detect_format(file) == "table":  # its CSV export
             format = "table"
         _require_fields(path, format, options)
         for number, document in enumerate((read or reader(format))(file)):
-            if not number and as_corpus and format in UNANNOTATED:
-                problem = f"{label(path)}: {NO_MENTIONS.format(UNANNOTATED[format])}"
+            if not number and options.strict and format in UNANNOTATED:
+                problem = f"{name_of(path)}: {NO_MENTIONS.format(UNANNOTATED[format])}"
                 if options.needs == "mentions":
                     raise Error(problem)
                 if format == "text" and not given:
@@ -179,12 +167,8 @@ def _of_file(
             yield document
 
 
-def _judged(
-    documents: Iterator[Document],
-    path: Path,
-    options: ReadOptions,
-    findings: Findings,
-    as_corpus: bool,
+def _with_verdict(
+    documents: Iterator[Document], path: Path, options: ReadOptions, findings: Findings
 ) -> Iterator[Document]:
     """Yield a reader's documents, then log its warnings, or raise if it met bad records."""
     count = mentions = 0
@@ -210,10 +194,10 @@ def _judged(
             bad = f"the bad records ({findings.skipped:,} of {findings.records:,})"
             raise Error(f"{findings.first_skipped[0]}; {bad} {outcome}")
     if options.needs != "text":
-        judge_offsets(findings, label(path))
-    findings.log(label(path))
-    if as_corpus and not count:
-        raise Error(f"{label(path)}: holds no documents")
+        judge_offsets(findings, name_of(path))
+    findings.log(name_of(path))
+    if options.strict and not count:
+        raise Error(f"{name_of(path)}: holds no documents")
 
 
 def _with_distinct_ids(

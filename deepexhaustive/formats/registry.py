@@ -20,7 +20,7 @@ class Format(NamedTuple):
 
 FORMATS = {
     "jsonl": Format("jsonl", "jsonl.writers", ".jsonl .json .jsonlines .ndjson"),
-    "columns": Format("columns", "columns", ".conll .columns .iob .iob2 .bio .bioes"),
+    "columns": Format("columns", "columns.writer", ".conll .columns .iob .iob2 .bio .bioes"),
     "conllu": Format("conllu", None, ".conllu"),
     "webanno": Format("webanno", None),
     "brat": Format("brat", "brat:write_pairs", ".brat .ann .a1 .a2"),

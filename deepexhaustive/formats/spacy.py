@@ -16,6 +16,8 @@ from deepexhaustive.formats.common.mentions import Annotation, to_mentions
 from deepexhaustive.formats.common.tags import UNTYPED
 from deepexhaustive.text.tokens import split_sentences
 
+_NOT_A_DOCBIN = "not a corpus that spaCy's DocBin saved"
+
 
 def read(file: InputFile) -> Iterator[Document]:
     """A `DocBin` is compressed MessagePack, so loading one runs no code."""
@@ -31,7 +33,7 @@ def read(file: InputFile) -> Iterator[Document]:
         for number, doc in enumerate(docs, 1):
             yield _document(str(number), doc, file)
     except (AttributeError, LookupError, TypeError, ValueError, AssertionError) as error:
-        raise Malformed("not a corpus that spaCy's DocBin saved") from error
+        raise Malformed(_NOT_A_DOCBIN) from error
 
 
 def _parts(content: bytes) -> list[bytes]:
@@ -42,7 +44,7 @@ def _parts(content: bytes) -> list[bytes]:
         try:
             room -= len(unpacker.decompress(content, room + 1))
         except zlib.error as error:
-            raise Malformed("not a corpus that spaCy's DocBin saved") from error
+            raise Malformed(_NOT_A_DOCBIN) from error
         if room < 0:
             raise OverLimit(f"larger than this format's limit of {MAX_WHOLE_BYTES:,} bytes")
         if not unpacker.eof:

@@ -7,6 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from deepexhaustive.errors import Error
+from deepexhaustive.formats.common.csv_rows import (
+    NO_SEPARATOR,
+    SEPARATORS,
+    HeaderRow,
+    first_rows,
+    rows_below,
+)
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.fields import find_field
 from deepexhaustive.formats.common.input_file import (
@@ -16,15 +23,8 @@ from deepexhaustive.formats.common.input_file import (
     ReadOptions,
     opened,
 )
-from deepexhaustive.formats.common.paths import as_path, label, suffix, uncompressed
+from deepexhaustive.formats.common.paths import as_path, name_of, suffix, uncompressed
 from deepexhaustive.formats.common.spreadsheets import from_text_cell
-from deepexhaustive.formats.text_table import (
-    NO_SEPARATOR,
-    SEPARATORS,
-    HeaderRow,
-    first_rows,
-    rows_below,
-)
 
 # The names of columns, best first.
 _TYPE_NAMES = ("type", "types", "entity_type", "category", "class", "label", "tag", "kind")
@@ -55,8 +55,8 @@ def read_terms(path: Path) -> Iterator[tuple[str, str]]:
         yield from first
         yield from pairs
     if not first:
-        raise Error(f"{label(path)}: holds no terms")
-    findings.log(label(path))
+        raise Error(f"{name_of(path)}: holds no terms")
+    findings.log(name_of(path))
 
 
 def _pairs(file: InputFile, layout: _TermColumns, usual_type: str) -> Iterator[tuple[str, str]]:
@@ -83,13 +83,15 @@ def _pairs(file: InputFile, layout: _TermColumns, usual_type: str) -> Iterator[t
             file.left_out["rows without a term"] += 1
             continue
         if layout.type is not None and not types_of[named]:
-            file.findings.doubts["terms without a type ({count}) have the file's name as one"] += 1
+            file.findings.warnings[
+                "terms without a type ({count}) have the file's name as one"
+            ] += 1
         for type_ in types_of[named] or [usual_type]:
             yield term, type_
 
 
 def _layout(file: InputFile) -> _TermColumns:
-    head = file.look_ahead().decode("utf-8-sig", "replace")
+    head = file.head()
     if head.startswith(("PK\3\4", "\ufffd\ufffd\x11")):
         raise Malformed("is a workbook or an archive; save the sheet as CSV UTF-8")
     samples = [list(first_rows(head, separator)) for separator in SEPARATORS]

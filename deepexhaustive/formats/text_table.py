@@ -1,54 +1,38 @@
 """Read CSV and TSV with a header and a document in each row. A cell may list spans."""
 
 import ast
-import csv
-import io
 import json
 import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
+from deepexhaustive.formats.common.csv_rows import HeaderRow, find_header, first_rows, rows_below
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.fields import (
     ID_FIELDS,
     TEXT_FIELDS,
     choose_fields,
     find_field,
-    given_text_fields,
     row_document,
 )
-from deepexhaustive.formats.common.input_file import MAX_RECORD, InputFile, Malformed, OverLimit
+from deepexhaustive.formats.common.input_file import InputFile, Malformed
 from deepexhaustive.formats.common.json_records import expected_shape
-from deepexhaustive.formats.common.paths import label
-from deepexhaustive.formats.jsonl import accepted, fields_to_keep, refuse_mentions
+from deepexhaustive.formats.common.paths import name_of
+from deepexhaustive.formats.jsonl import read_record, refuse_mentions
 from deepexhaustive.formats.jsonl.dialects import JsonRecord, matches
-from deepexhaustive.formats.jsonl.record import may_hold_annotation, to_document
+from deepexhaustive.formats.jsonl.record import may_hold_annotation
 from deepexhaustive.formats.registry import NO_MENTIONS
 
-SEPARATORS = "\t,;|"
-NO_SEPARATOR = "\x1f"  # for a single column, in which a comma needs no quotes
-_ROWS_TO_TRY = 20
 _MAX_LITERAL = 200_000  # characters; Python's parser needs hundreds of times as much memory
 _NO_MENTIONS = NO_MENTIONS.format("a table of texts")
 
 
-class HeaderRow(NamedTuple):
-    """The cells that name the columns, and the line on which they end, from 1."""
-
-    cells: list[str]
-    separator: str
-    line: int
-
-
 def read(file: InputFile) -> Iterator[Document]:
-    head = file.look_ahead().decode("utf-8-sig", "replace")
-    if not (header := find_header(head, given_text_fields(file)[-1])):
+    if not (header := find_header(file.head(), file.options.text_fields[-1])):
         if any(line.strip(' \t,;|"') for line in file.lines()):
             raise Malformed("expected a header that names the columns at the start of the file")
         return
@@ -73,9 +57,8 @@ def _documents(names: list[str], rows: Iterator[list[str]], file: InputFile) -> 
         if annotated := annotated or (reads_mentions and marked):
             with file.record(), expected_shape():
                 _refuse_damaged_lists(record)
-                if task := accepted(record, file):
-                    document, _ = to_document(task, number, file)
-                    yield replace(document, fields=fields_to_keep(document, task, {}, file))
+                if result := read_record(record, number, file):
+                    yield result[1]
             continue
         fields = fields or _text_and_id_fields(names, header_line, file)
         refuse_mentions(row | record, fields[0][-1], file)
@@ -88,14 +71,14 @@ def _documents(names: list[str], rows: Iterator[list[str]], file: InputFile) -> 
         file.left_out[f"any mentions in the column {quote(name)}, whose layout is unknown"] += 1
     if needs == "mentions" and not annotated:
         columns = "".join(f"; the column {quote(name)} has no known layout" for name in unread)
-        raise Error(f"{label(file.path)}: {_NO_MENTIONS}{columns}")
+        raise Error(f"{name_of(file.path)}: {_NO_MENTIONS}{columns}")
 
 
 def _text_and_id_fields(
     names: list[str], header_line: int, file: InputFile
 ) -> tuple[list[str], str | None]:
     if file.options.needs == "mentions" and not find_field(names, None, TEXT_FIELDS):
-        raise Error(f"{label(file.path)}: {_NO_MENTIONS}")  # no --text-field could help
+        raise Error(f"{name_of(file.path)}: {_NO_MENTIONS}")  # no --text-field could help
     line, file.line = file.line, header_line
     fields, file.line = choose_fields(names, file), line
     return fields
@@ -148,63 +131,6 @@ def _column_names(header: HeaderRow) -> list[str]:
     return names
 
 
-def rows_below(header: HeaderRow, file: InputFile) -> Iterator[list[str]]:
-    """Skip to the end of the header at once, and then read the rows lazily."""
-    lines = file.lines(keep_ends=True)
-    above = list(islice(lines, header.line))[:-1]
-    file.left_out["lines above the header"] += sum(bool(x.strip(' \t\r\n,;|"')) for x in above)
-    return _rows(lines, header, file)
-
-
-def _rows(lines: Iterator[str], header: HeaderRow, file: InputFile) -> Iterator[list[str]]:
-    """Each row that holds anything, with `file.line` at its first line."""
-    length = 0
-
-    def measured() -> Iterator[str]:
-        nonlocal length
-        for line in lines:
-            if (length := length + len(line)) > MAX_RECORD:
-                file.line = first
-                raise OverLimit(f"a row is longer than the limit of {MAX_RECORD:,} characters")
-            yield line
-
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))  # the default is 131,072
-    spaced = len(header.cells) > 1 and all(cell.startswith(" ") for cell in header.cells[1:])
-    # Unless it is strict, the reader lets a stray quote swallow the rows that follow.
-    rows = csv.reader(measured(), delimiter=header.separator, skipinitialspace=spaced, strict=True)
-    while True:
-        length, first = 0, header.line + rows.line_num + 1
-        try:
-            cells = next(rows)
-        except StopIteration:
-            return
-        except csv.Error:
-            file.line, last = first, header.line + rows.line_num
-            file.reject(
-                f"a cell starts with a quote but does not end with one (read up to line {last}); "
-                "put the whole cell in quotes, and double those within it"
-            )
-        else:
-            file.line = first
-            if any(map(str.strip, cells)) and cells != header.cells:  # joined files repeat it
-                yield cells
-
-
-def find_header(head: str, text_field: str | None) -> HeaderRow | None:
-    """The first row that names the text's field, or else the likeliest row, for a message.
-
-    Only rows with fewer cells, such as a title, may stand above it.
-    """
-
-    def rank(header: HeaderRow) -> tuple[bool, bool, int, int]:
-        names_text = find_field(header.cells, text_field, TEXT_FIELDS) is not None
-        return names_text, _width(header.cells) > 1, -header.line, _width(header.cells)
-
-    candidates = (one for separator in SEPARATORS for one in _widening_rows(head, separator))
-    best = max(candidates, key=rank, default=None)
-    return best._replace(separator=NO_SEPARATOR) if best and len(best.cells) == 1 else best
-
-
 def looks_like_table(head: str) -> bool:
     """Whether a header names a column of texts of several words, and the rows fit that header."""
     header = find_header(head, None)
@@ -217,22 +143,3 @@ def looks_like_table(head: str) -> bool:
     if any(len(row) != len(header.cells) for row in rows):
         return False
     return sum(" " in row[header.cells.index(field)].strip() for row in rows) > len(rows) / 2
-
-
-def _widening_rows(head: str, separator: str) -> Iterator[HeaderRow]:
-    widest = 0
-    for row in first_rows(head, separator):
-        if _width(row.cells) > widest or _width(row.cells) == widest == 1:
-            widest = _width(row.cells)
-            yield row
-
-
-def first_rows(head: str, separator: str) -> Iterator[HeaderRow]:
-    rows = csv.reader(io.StringIO(head, newline=""), delimiter=separator)
-    with suppress(csv.Error):
-        for cells in islice(filter(_width, rows), _ROWS_TO_TRY):
-            yield HeaderRow(cells, separator, rows.line_num)
-
-
-def _width(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)

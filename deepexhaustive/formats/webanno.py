@@ -8,7 +8,7 @@ from typing import NamedTuple
 from deepexhaustive.documents import Document, Offsets, Sentence
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
-from deepexhaustive.formats.common.mentions import Annotation, checked, to_mentions
+from deepexhaustive.formats.common.mentions import Annotation, checked_offsets, to_mentions
 from deepexhaustive.formats.common.offsets import CHARACTERS, UTF16, choose, interpret, length_in
 
 _ROW = re.compile(r"\d++-\d++(\.\d++)?\t(\d{1,15})-(\d{1,15})\t([^\t]*+)(.*)")
@@ -109,17 +109,14 @@ def _document(id_: str, export: _Export, file: InputFile) -> Document:
 
 def _places(text: str, rows: list[_Row], origin: int, file: InputFile) -> list[Offsets]:
     """Where each row lies in its sentence. Java counts UTF-16 units, and other writers may not."""
-    tokens = [
-        row.token._replace(fragments=[(a - origin, b - origin) for a, b in row.token.fragments])
-        for row in rows
-    ]
+    tokens = [row.token.shifted(-origin) for row in rows]
     tokens = list(choose(file, interpret(text, tokens, [UTF16, CHARACTERS])).annotations)
     if any(text[slice(*token.fragments[0])] != token.quoted for token in tokens):
         tokens = _found_by_text(text, tokens, rows, file)
     places, reached = [], 0
     for row, token in zip(rows, tokens, strict=True):
         file.line = token.line
-        places.append(checked(*token.fragments[0], len(text), "characters of #Text"))
+        places.append(checked_offsets(*token.fragments[0], len(text), "characters of #Text"))
         if not row.is_part:
             if places[-1][0] < reached:
                 raise Malformed("tokens must be in order, and must not overlap")
@@ -136,7 +133,7 @@ def _found_by_text(
         start, quoted = token.fragments[0][0], token.quoted or ""
         found = text.find(quoted, max(0, start + shift) if row.is_part else reached)
         if found < 0:
-            file.findings.doubts[_NOT_IN_TEXT] += 1
+            file.findings.warnings[_NOT_IN_TEXT] += 1
             return tokens
         moved.append(token._replace(fragments=[(found, found + len(quoted))]))
         if not row.is_part:

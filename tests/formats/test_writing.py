@@ -170,3 +170,13 @@ def test_layouts_of_other_systems(tmp_path, nested, format):
 def test_gzip_holds_neither_a_name_nor_a_time(tmp_path, nested):
     write([nested], tmp_path / "a.jsonl.gz")
     assert (tmp_path / "a.jsonl.gz").read_bytes()[3:8] == bytes(5)
+
+
+def test_a_type_s_colour_in_a_terminal_depends_on_no_other_type(printed, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    types = ["protein", "DNA", "RNA", "cell_line", "cell_type"]
+    documents = [marked("a", (0, 1, type_)) for type_ in types]
+    lines = printed(documents, "brackets").splitlines()
+    assert printed(documents[::-1], "brackets").splitlines() == lines[::-1]
+    assert len({line.partition("m")[0] for line in lines}) == len(types)

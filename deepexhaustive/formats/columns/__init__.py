@@ -1,9 +1,10 @@
-"""One token per row, and a column for each layer of tags: CoNLL, JNLPBA, HIPE and others."""
+"""One token per row, and a column for each layer of tags: CoNLL, JNLPBA, HIPE and others.
 
-import json
+`rows` cuts lines into fields, `repairs` mends irregular ones, `blocks` groups them into sentences,
+and `layout` tells what each column holds.
+"""
+
 import re
-import tempfile
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, groupby, pairwise
@@ -14,28 +15,16 @@ from deepexhaustive.formats.columns.layout import Layout, find_layout
 from deepexhaustive.formats.columns.rows import Row
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
-from deepexhaustive.formats.common.left_out import replaced
 from deepexhaustive.formats.common.tags import (
-    BETWEEN_STACKED_TAGS,
     FILLERS,
-    MAX_LAYERS,
     TokenSpan,
     holds_tags,
-    o_is_a_type,
-    to_layers,
     to_spans,
     without_type_o,
 )
-from deepexhaustive.formats.common.tokens import TokenSentence, to_document, token_sentences
+from deepexhaustive.formats.common.tokens import TokenSentence, to_document
 
 _NO_SPACE = re.compile(r"\A-\Z|\bNoSpaceAfter\b|\bSpaceAfter=No\b")
-_BREAK = "[\t-\r\x1c-\x1f\x85\u2028\u2029]"
-# Besides breaks: edges that readers trim, and the start of what they take for a marker or a quote.
-_UNFIT_IN_TOKEN = re.compile(
-    rf"{_BREAK}|\A[\s\ufeff]| \Z|\A\Z"
-    r'|\A"?-(?=DOCSTART-|X-\s)|\A"?#(?= ?(?:newdoc|\S*_id ?=))|\A"(?="""\Z)'
-)
-_UNFIT_IN_TYPE = re.compile(rf'{_BREAK}|{BETWEEN_STACKED_TAGS.pattern}|"\Z')
 
 
 def read(file: InputFile) -> Iterator[Document]:
@@ -159,34 +148,3 @@ def _spans(rows: Sequence[Row], layout: Layout) -> Iterator[TokenSpan]:
 
 def _field(row: Row, column: int) -> str:
     return row[column] if column < len(row) else ""
-
-
-def render(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[str]:
-    """Rows wait on disk until the number of layers is known."""
-    width, types = 1, set[str]()
-    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="surrogatepass") as waiting:
-        for _, sentences in token_sentences(documents, left_out):
-            left_out["document ids"] += 1
-            print(json.dumps([["-DOCSTART-"], [[]]]), file=waiting)
-            for sentence in sentences:
-                words = [
-                    replaced(_UNFIT_IN_TOKEN, "_", word, left_out, "unfit characters in tokens")
-                    for word in sentence.words
-                ]
-                spans = [
-                    (a, b, replaced(_UNFIT_IN_TYPE, "_", t, left_out, "unfit characters in types"))
-                    for a, b, t in sentence.spans
-                ]
-                tags, too_deep = to_layers(len(words), spans)
-                left_out[f"mentions nested over {MAX_LAYERS} deep"] += too_deep
-                types.update(type_ for _, _, type_ in spans)
-                width = max(width, *map(len, tags))
-                print(json.dumps([words, tags], ensure_ascii=False), file=waiting)
-        waiting.seek(0)
-        renamed = {} if o_is_a_type(types) else {"B-O": "B-O_", "I-O": "I-O_"}
-        left_out["the name O in types, which became O_"] += "O" in types and bool(renamed)
-        for words, tags in map(json.loads, waiting):
-            if "O" in types:
-                tags = [[renamed.get(tag, tag) for tag in row] for row in tags]
-            rows = ([w, *t, *"O" * (width - len(t))] for w, t in zip(words, tags, strict=True))
-            yield "".join("\t".join(row) + "\n" for row in rows) + "\n"

@@ -17,6 +17,7 @@ from deepexhaustive.formats.columns.rows import (
     document_marker,
     find_sentence_layout,
     find_separator,
+    is_blank,
     is_sentence_marker,
     is_tagged,
     split,
@@ -80,7 +81,7 @@ def _lines_of_tokens(file: InputFile) -> Iterator[tuple[int, str]]:
     head = list(islice(lines, _HEAD))
     rows_of = find_sentence_layout(head)
     for number, line in enumerate(chain(head, lines), 1):
-        file.findings.records += (is_filled := bool(line.strip(' \t,;"')))
+        file.findings.records += (is_filled := not is_blank(line))
         if not (rows_of and is_filled) or document_marker(line) is not None:
             yield number, line
             continue
@@ -157,19 +158,14 @@ def _has_filler(row: Row) -> bool:
 
 def _headings(head: list[tuple[str, Row]], file: InputFile) -> list[Row]:
     """The lines of title and of column names above the first row."""
-    headings = list(_until_first_row(head))[:_MAX_HEADINGS]
-    if not any(kind == "row" for kind, _ in head):
+    if not (width := next((len(row) for kind, row in head if kind == "row"), 0)):
         return []
-    for row in headings:
-        if not any(map(WORD_HEADING.fullmatch, row)):
-            file.left_out[f"the heading {quote(' '.join(row))}"] += 1
-    return headings
-
-
-def _until_first_row(head: list[tuple[str, Row]]) -> Iterator[Row]:
-    width = next((len(row) for kind, row in head if kind == "row"), 0)
+    headings: list[Row] = []
     for kind, row in head:
         if kind == "row" or (kind == "untagged" and len(row) == width and _has_filler(row)):
-            return
-        if kind == "untagged":
-            yield row
+            break
+        if kind == "untagged" and len(headings) < _MAX_HEADINGS:
+            headings.append(row)
+            if not any(map(WORD_HEADING.fullmatch, row)):
+                file.left_out[f"the heading {quote(' '.join(row))}"] += 1
+    return headings

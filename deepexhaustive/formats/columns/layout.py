@@ -11,7 +11,6 @@ from deepexhaustive.formats.columns.rows import CHUNK_TYPES, Row, count_values, 
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import InputFile
 from deepexhaustive.formats.common.tags import FILLERS, holds_tags, is_typed, types_of
-from deepexhaustive.formats.common.tokens import spells_out_spaces
 
 Column = Counter[str]  # how often each value occurs, fillers too
 
@@ -53,9 +52,15 @@ def find_layout(names: Row, blocks: Sequence[Block], file: InputFile) -> Layout:
         file.left_out[f"column {k + 1}{name}{taken_for}"] += _filled(columns[k]).total()
     layers, words = [k for k in tagged if k not in chunks], columns[word] if columns else Counter()
     types = types_of(field for k in layers if k < len(columns) for field in columns[k])
-    if not (spelled_out := spells_out_spaces(words)):
+    if not (spelled_out := _spells_out_spaces(words)):
         file.left_out["empty tokens"] += words[""]
     return Layout(word, layers, numbering, flags, types, spelled_out)
+
+
+def _spells_out_spaces(words: Counter[str]) -> bool:
+    """Whether tokens are single characters with the spaces among them, as in Korean corpora."""
+    short = sum(count for word, count in words.items() if len(word) <= 1)
+    return 0 < words[""] <= words.total() / 2 and short >= 0.9 * words.total()
 
 
 def _filled(column: Column) -> Column:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from deepexhaustive.formats.columns.rows import (
     CHUNK_TYPES,
@@ -26,15 +26,13 @@ def even_out(
 
     `word` is the column of the tokens. A row that is in doubt is emptied.
     """
-    if len(widths := _widths(rows, counts)) == 1 and 1 not in widths:
+    if len(widths := set(map(len, rows.values()))) == 1 and 1 not in widths:
         return
     _join_types(rows, counts)
-    width = _usual(_widths(rows, counts))
-    regular = Counter({row: counts[line] for line, row in rows.items() if len(row) == width})
-    first_tags: Counter[int] = Counter()
-    for row, count in regular.items():
-        first_tags[_first_tag(row)] += count
-    first_tag, columns = _usual(first_tags), [*count_values(regular), Counter()]
+    width = _usual(len, rows, counts)
+    regular = {line: row for line, row in rows.items() if len(row) == width}
+    first_tag = _usual(_first_tag, regular, counts)
+    columns = [*count_values(Counter(regular.values())), Counter()]
     for line, row in rows.items():
         if len(row) == width - 1 and line[0] in " \t" and not word:
             rows[line] = ("", *row)
@@ -45,17 +43,14 @@ def even_out(
             moves_tags = _first_tag(row) != first_tag or 0 <= first_tag < word
             if moves_tags and _first_tag(joined) == first_tag and (words := surplus - {*FILLERS}):
                 rows[line] = joined if words.isdisjoint(columns[word + 1]) else ()
-                file.findings.doubts[_JOINED] += counts[line] * bool(rows[line])
+                file.findings.warnings[_JOINED] += counts[line] * bool(rows[line])
 
 
-def _widths(rows: dict[str, Row], counts: Counter[str]) -> Counter[int]:
-    widths: Counter[int] = Counter()
+def _usual(measure: Callable[[Row], int], rows: dict[str, Row], counts: Counter[str]) -> int:
+    """The commonest value of a measure among the file's rows."""
+    numbers: Counter[int] = Counter()
     for line, row in rows.items():
-        widths[len(row)] += counts[line]
-    return widths
-
-
-def _usual(numbers: Counter[int]) -> int:
+        numbers[measure(row)] += counts[line]
     return max(numbers, key=lambda number: (numbers[number], -number), default=0)
 
 
@@ -65,7 +60,7 @@ def _first_tag(row: Row) -> int:
 
 def _join_types(rows: dict[str, Row], counts: Counter[str]) -> None:
     """Words after a tag belong to its type, if that gives all the rows one width."""
-    width = _usual(_widths({line: row for line, row in rows.items() if row[-1] == "O"}, counts))
+    width = _usual(len, {line: row for line, row in rows.items() if row[-1] == "O"}, counts)
     mended = {}
     for line, row in rows.items():
         if len(row) > width > 1 and "\t" not in line and " " in line:

@@ -59,6 +59,11 @@ def split(line: str, separator: str) -> Row:
     return tuple(map(sys.intern, fields))
 
 
+def is_blank(line: str) -> bool:
+    """Spreadsheets write an empty row as its separators."""
+    return not line.strip(' \t,;"')
+
+
 def is_tagged(row: Row) -> bool:
     return len(row) > 1 and any(map(holds_tags, row))
 
@@ -195,6 +200,6 @@ def _tag_column(rows: Sequence[Row], lines: int) -> int | None:
 
 def _token_lines(lines: Sequence[str]) -> list[str]:
     """The first lines that are not blank, comments or markers."""
-    filled = (line for line in lines if line.strip(' \t,;"'))
+    filled = (line for line in lines if not is_blank(line))
     unmarked = [x for x in filled if document_marker(x) is None and not is_sentence_marker(x)]
     return ([line for line in unmarked if line[0] != "#"] or unmarked)[:SAMPLE]

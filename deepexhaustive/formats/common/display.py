@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 _DIRECTION = "\u202a-\u202e\u2066-\u2069"  # overrides of the writing direction
 # Those, control characters, halves of surrogate pairs, and what XML cannot hold.
@@ -34,7 +35,12 @@ def quote(value: object, width: int = 40) -> str:
     return repr(text[:width] + "…" * (len(text) > width))
 
 
-def tally(notes: Counter[str], most: int = 12) -> str:
+def listing(items: Iterable[str], most: int) -> str:
+    """The first items for a message, and an ellipsis if there are more."""
+    items = list(items)
+    return ", ".join(items[:most] + ["…"] * (len(items) > most))
+
+
+def tally(notes: Counter[str]) -> str:
     """Counts for a message, such as "relations (3), events (1)"."""
-    counts = [f"{what} ({number:,})" for what, number in (+notes).items()]
-    return ", ".join(counts[:most] + ["…"] * (len(counts) > most))
+    return listing((f"{what} ({number:,})" for what, number in (+notes).items()), 12)

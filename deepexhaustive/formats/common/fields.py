@@ -6,8 +6,8 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from deepexhaustive.documents import Document
-from deepexhaustive.formats.common.display import quote
+from deepexhaustive.documents import MENTION_COLUMNS, Document
+from deepexhaustive.formats.common.display import listing, quote
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
 
 # The names that need no flag, best first.
@@ -15,9 +15,7 @@ TEXT_FIELDS = ("text", "abstract", "abstract_text", "full_text", "sentence", "co
 ID_FIELDS = ("doc_id", "doc_key", "id", "orig_id", "org_id", "document_id", "pmid", "pmcid", "doi")
 _TITLE_FIELDS = ("title", "article_title", "articletitle")
 _WHOLE_TEXTS = ("text", "sentence")  # to which no title is added
-_OF_COUNTS = ["text", "type", "mentions", "documents"]
-_OF_MENTIONS = ["document", "start", "end", "type", "text", "score"]
-_NAMES_TO_SHOW = 30
+COUNT_COLUMNS = ("text", "type", "mentions", "documents")
 
 
 def find_field(names: Collection[str], given: str | None, obvious: Sequence[str]) -> str | None:
@@ -29,18 +27,13 @@ def find_field(names: Collection[str], given: str | None, obvious: Sequence[str]
     return next((by_spelling[name] for name in wanted if name in by_spelling), None)
 
 
-def given_text_fields(file: InputFile) -> Sequence[str | None]:
-    """The names that the caller gave for the text, or only None."""
-    given = file.options.text_field
-    return [given] if given is None or isinstance(given, str) else given
-
-
 def choose_fields(names: Collection[str], file: InputFile) -> tuple[list[str], str | None]:
     """The names of the text's fields and, if there is one, of the id's."""
-    given_texts, given_id = given_text_fields(file), file.options.id_field
+    given_texts, given_id = file.options.text_fields, file.options.id_field
+    listed = listing(map(quote, names), 30) or "none"
     for given in filter(None, (*given_texts, given_id)):
         if find_field(names, given, ()) is None:
-            raise Malformed(f"no field is called {quote(given)}; the fields are {_listed(names)}")
+            raise Malformed(f"no field is called {quote(given)}; the fields are {listed}")
     texts = [find_field(names, given, TEXT_FIELDS) for given in given_texts]
     if file.options.text_field is None:
         refuse_table_of_mentions(names)
@@ -48,7 +41,7 @@ def choose_fields(names: Collection[str], file: InputFile) -> tuple[list[str], s
             texts.insert(0, find_field(names, None, _TITLE_FIELDS))
     if texts[-1] is None:
         raise Malformed(
-            f"name the field of the text with --text-field; the fields are {_listed(names)}. "
+            f"name the field of the text with --text-field; the fields are {listed}. "
             "If this is no table, --from text reads it as it is"
         )
     return [name for name in texts if name is not None], find_field(names, given_id, ID_FIELDS)
@@ -56,8 +49,8 @@ def choose_fields(names: Collection[str], file: InputFile) -> tuple[list[str], s
 
 def refuse_table_of_mentions(names: Iterable[str]) -> None:
     """Our TSV and Parquet have a column `text` too, but it holds mentions and not documents."""
-    names = list(names)
-    if names[: len(_OF_MENTIONS)] == _OF_MENTIONS or names == _OF_COUNTS:
+    names = tuple(names)
+    if names[:6] == MENTION_COLUMNS[:6] or names == COUNT_COLUMNS:
         raise Malformed("this table lists mentions without their documents, so it is not read back")
 
 
@@ -76,10 +69,10 @@ def row_document(
         if not (isinstance(row[name], str) or is_missing(row[name])):
             raise Malformed(f"the field {quote(name)} holds {quote(row[name])}, which is not text")
     text = "\n\n".join(row[name] for name in text_fields if row[name] and not is_missing(row[name]))
-    file.findings.doubts["rows without a text ({count}) are empty documents"] += not text.strip()
+    file.findings.warnings["rows without a text ({count}) are empty documents"] += not text.strip()
     id_ = number if id_field is None else row[id_field]
     if is_missing(id_) or id_ == "":
-        file.findings.doubts["rows without an id ({count}) are called row-NUMBER"] += 1
+        file.findings.warnings["rows without an id ({count}) are called row-NUMBER"] += 1
         id_ = f"row-{number}"
     if isinstance(id_, float) and id_.is_integer():  # pandas makes floats of numbers with gaps
         id_ = int(id_)
@@ -89,11 +82,6 @@ def row_document(
 
 def _spelling(name: str) -> str:
     return "_".join(name.lower().replace("-", " ").split())
-
-
-def _listed(names: Collection[str]) -> str:
-    shown = [quote(name) for name in list(names)[:_NAMES_TO_SHOW]]
-    return ", ".join(shown + ["…"] * (len(names) > _NAMES_TO_SHOW)) or "none"
 
 
 def is_missing(value: object) -> bool:

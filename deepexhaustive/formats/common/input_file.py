@@ -17,9 +17,9 @@ from deepexhaustive.errors import Error
 from deepexhaustive.formats.common.display import tally
 from deepexhaustive.formats.common.paths import (
     compression,
-    document_name,
-    label,
+    name_of,
     through_compression,
+    uncompressed,
 )
 from deepexhaustive.runtime.protection import add_input
 
@@ -47,7 +47,7 @@ class ReadOptions:
 
     `needs` is "text" if annotation may be ignored, "corpus" if mentions are read but optional, and
     "mentions" if they are required. `skip_bad` is None if the caller does not offer that option, so
-    that no message advises it.
+    that no message advises it. `strict` refuses an empty file, and objects to one of plain text.
     """
 
     needs: Literal["text", "corpus", "mentions"] = "corpus"
@@ -55,6 +55,19 @@ class ReadOptions:
     tag_names: Sequence[str] | None = None
     text_field: str | Sequence[str] | None = None
     id_field: str | None = None
+    strict: bool = False
+
+    def __post_init__(self) -> None:
+        if isinstance(self.tag_names, str):
+            raise Error('tag_names is a list of names, such as ["O", "B-PER", "I-PER"]')
+        if not all(isinstance(name, str | None) for name in (*self.text_fields, self.id_field)):
+            raise Error("text_field is one field's name or a list of names, and id_field is one")
+
+    @property
+    def text_fields(self) -> Sequence[Any]:
+        """The names that the caller gave for the text, or only None."""
+        given = self.text_field
+        return given if given and isinstance(given, list | tuple) else [given]
 
     @property
     def names_fields(self) -> bool:
@@ -67,7 +80,7 @@ class Findings:
     """Counts and warnings collected while a file or a brat folder is read."""
 
     left_out: Counter[str] = field(default_factory=Counter)
-    doubts: Counter[str] = field(default_factory=Counter)
+    warnings: Counter[str] = field(default_factory=Counter)
     offsets: Counter[str] = field(default_factory=Counter)  # mentions, by how they fit their text
     records: int = 0  # the bad ones too
     skipped: int = 0
@@ -86,8 +99,8 @@ class Findings:
             first = self.first_skipped + ["…"] * (self.skipped > len(self.first_skipped))
             records = "record" if self.skipped == 1 else "records"
             log.warning("skipped %s bad %s: %s", f"{self.skipped:,}", records, "; ".join(first))
-        for doubt, count in (+self.doubts).items():
-            log.warning("%s: %s", name, doubt.format(count=f"{count:,}"))
+        for warning, count in (+self.warnings).items():
+            log.warning("%s: %s", name, warning.format(count=f"{count:,}"))
         if +self.left_out:
             log.warning("%s: left out %s", name, tally(self.left_out))
 
@@ -110,6 +123,10 @@ class InputFile:
         head = self.bytes.read(size)
         self.bytes = io.BufferedReader(_Replay(head, self.bytes, len(head) < size), BLOCK)
         return head
+
+    def head(self) -> str:
+        """The start of the text, for guessing its layout. It will be read again."""
+        return self.look_ahead().decode("utf-8-sig", "replace")
 
     def load(self) -> bytes:
         """Take the whole file into memory, so that one over the limit is refused at once."""
@@ -145,11 +162,12 @@ class InputFile:
 
     def document_id(self, usual_suffix: str) -> str:
         """The id of a document that is this whole file."""
-        return (self.name.parent / document_name(self.path, usual_suffix)).as_posix()
+        name = "stdin" if str(self.path) == "-" else uncompressed(self.path).name
+        return (self.name.parent / (name.removesuffix(usual_suffix) or name)).as_posix()
 
     def place(self) -> str:
         """The file and the line, for a message."""
-        return label(self.path) + (f", line {self.line}" if self.line else "")
+        return name_of(self.path) + (f", line {self.line}" if self.line else "")
 
     def reject(self, problem: object, counted: bool = False) -> None:
         """Record a bad record. `counted` says that it is already in the count of records.
@@ -203,7 +221,7 @@ def opened(path: Path, options: ReadOptions, findings: Findings) -> Iterator[Inp
             if not kind or getattr(error, "errno", None):
                 raise
             name = "gzip" if kind == ".gz" else kind[1:]
-            raise Error(f"{label(path)}: the {name} data is cut short or damaged") from error
+            raise Error(f"{name_of(path)}: the {name} data is cut short or damaged") from error
         except Malformed as error:
             raise Error(f"{file.place()}: {error}") from error
 
@@ -213,7 +231,7 @@ def _open(path: Path) -> io.BufferedReader:
         add_input(path)
         return path.open("rb")
     except OSError as error:
-        raise Error(f"{label(path)}: {error.strerror}") from error
+        raise Error(f"{name_of(path)}: {error.strerror}") from error
 
 
 class _Replay(io.RawIOBase):

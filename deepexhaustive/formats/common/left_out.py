@@ -8,7 +8,9 @@ from deepexhaustive.documents import Document, Mention
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def replaced(unfit: re.Pattern[str], by: str, text: str, left_out: Counter[str], what: str) -> str:
+def replace_unfit(
+    unfit: re.Pattern[str], by: str, text: str, left_out: Counter[str], what: str
+) -> str:
     """The text with `by` for each match of `unfit`. Each counts as `what` in `left_out`."""
     text, count = unfit.subn(by, text)
     left_out[what] += count
@@ -17,7 +19,7 @@ def replaced(unfit: re.Pattern[str], by: str, text: str, left_out: Counter[str],
 
 def to_utf8(text: str, left_out: Counter[str]) -> bytes:
     """UTF-8 cannot hold half of a surrogate pair. U+FFFD takes its place, so offsets still hold."""
-    return replaced(_SURROGATE, "\ufffd", text, left_out, "halves of surrogate pairs").encode()
+    return replace_unfit(_SURROGATE, "\ufffd", text, left_out, "halves of surrogate pairs").encode()
 
 
 def continuous_mentions(document: Document, left_out: Counter[str]) -> list[Mention]:

@@ -1,7 +1,7 @@
 """Make mentions of the offsets that a file gives, and take mentions apart for writing."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from deepexhaustive.documents import Mention, Offsets
@@ -29,6 +29,12 @@ class Annotation(NamedTuple):
     score: float | None = None
     line: int = 0  # if it has a line of its own, which is then a record that can be skipped
 
+    def moved(self, move: Callable[[int], int]) -> "Annotation":
+        return self._replace(fragments=[(move(start), move(end)) for start, end in self.fragments])
+
+    def shifted(self, by: int) -> "Annotation":
+        return self.moved(lambda offset: offset + by)
+
 
 def refuse_too_many(count: int) -> None:
     if count > MAX_IN_DOCUMENT:
@@ -42,7 +48,7 @@ def whole_number(value: object) -> int:
     return int(digits)
 
 
-def checked(start: object, end: object, length: int, unit: str) -> Offsets:
+def checked_offsets(start: object, end: object, length: int, unit: str) -> Offsets:
     """Offsets as whole numbers, which must lie in order within `length` units."""
     first, after = whole_number(start), whole_number(end)
     if not 0 <= first <= after <= length:
@@ -52,7 +58,7 @@ def checked(start: object, end: object, length: int, unit: str) -> Offsets:
 
 def in_characters(runs: Iterable[Offsets], tokens: Sequence[Offsets]) -> list[Offsets]:
     """The characters of each run of tokens, given as (first token, token after the last)."""
-    runs = [checked(first, after, len(tokens), "tokens") for first, after in runs]
+    runs = [checked_offsets(first, after, len(tokens), "tokens") for first, after in runs]
     return [(tokens[first][0], tokens[after - 1][1]) for first, after in runs if first < after]
 
 
@@ -80,27 +86,27 @@ def _mention(file: InputFile, text: str, annotation: Annotation) -> Iterator[Men
     if not isinstance(type_, str | int) or not str(type_).strip():
         raise Malformed(f"expected a mention's type, not {quote(type_)}")
     for start, end in annotation.fragments:
-        checked(start, end, len(text), "characters")
+        checked_offsets(start, end, len(text), "characters")
         file.mention_budget += MAX_MEAN_LENGTH - (end - start)
         if file.mention_budget < 0:
             raise OverLimit(f"mentions average over the limit of {MAX_MEAN_LENGTH:,} characters")
     if not (pieces := trimmed(text, annotation.fragments)):
         file.left_out["empty mentions"] += 1
         return
-    _note_fit(file.findings, text, pieces, annotation.quoted)
+    _count_fit(file.findings, text, pieces, annotation.quoted)
     covered = " ".join(text[start:end] for start, end in pieces)
     fragments = tuple(pieces) if len(pieces) > 1 else ()
     start, end = pieces[0][0], pieces[-1][1]
     yield Mention(start, end, str(type_).strip(), covered, annotation.score, fragments)
 
 
-def _note_fit(findings: Findings, text: str, pieces: list[Offsets], quoted: str | None) -> None:
+def _count_fit(findings: Findings, text: str, pieces: list[Offsets], quoted: str | None) -> None:
     if not quoted:
         findings.offsets["whole words" if are_whole_words(text, pieces) else "cut words"] += 1
-    elif quotes(quoted, text, pieces):
+    elif matches_quote(quoted, text, pieces):
         findings.offsets["at their quote"] += 1
     else:
-        findings.doubts[_MISQUOTED] += 1
+        findings.warnings[_MISQUOTED] += 1
         # A quote that is nowhere near may be a concept's name, and says nothing of the offsets.
         near = text[max(0, pieces[0][0] - MAX_MEAN_LENGTH) : pieces[0][0] + MAX_MEAN_LENGTH]
         findings.offsets["beside their quote"] += quoted in near
@@ -115,7 +121,7 @@ def judge_offsets(findings: Findings, name: str) -> None:
             "was the text changed after it was annotated?"
         )
     if cut >= _FEWEST_TO_JUDGE and cut > findings.offsets["whole words"]:
-        findings.doubts[_CUT] = cut
+        findings.warnings[_CUT] = cut
 
 
 def are_whole_words(text: str, pieces: Iterable[Offsets]) -> bool:
@@ -135,7 +141,7 @@ def trimmed(text: str, fragments: Iterable[Offsets]) -> list[Offsets]:
     return pieces
 
 
-def quotes(quoted: str, text: str, pieces: Sequence[Offsets]) -> bool:
+def matches_quote(quoted: str, text: str, pieces: Sequence[Offsets]) -> bool:
     """Whether `quoted` is the text of these fragments, ignoring white space and ellipses."""
     quoted = "".join(quoted.split())
     covered = "".join("".join(text[start:end].split()) for start, end in pieces)

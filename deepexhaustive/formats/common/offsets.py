@@ -15,7 +15,7 @@ from deepexhaustive.formats.common.mentions import (
     MAX_MEAN_LENGTH,
     Annotation,
     are_whole_words,
-    quotes,
+    matches_quote,
     to_mentions,
     trimmed,
 )
@@ -63,10 +63,7 @@ def interpret(
         if unit == CHARACTERS:
             yield Interpretation(unit, text, annotations)
         elif places := _character_places(text, annotations, unit):
-            moved = [
-                one._replace(fragments=[(places[a], places[b]) for a, b in one.fragments])
-                for one in annotations
-            ]
+            moved = [one.moved(places.__getitem__) for one in annotations]
             yield Interpretation(unit, text, moved, unlikely=unit == BYTES)
 
 
@@ -87,10 +84,7 @@ def interpret_line_breaks(text: str, annotations: Sequence[Annotation]) -> Itera
         return offset + step * bisect_left(breaks, offset)
 
     for way in interpret(text.replace(actual, counted), annotations):
-        moved = [
-            one._replace(fragments=[(move(a), move(b)) for a, b in one.fragments])
-            for one in way.annotations
-        ]
+        moved = [one.moved(move) for one in way.annotations]
         if moved != list(way.annotations):
             counting = f"{way.counting} with a line break as {'one' if step == 1 else 'two'}"
             yield Interpretation(counting, text, moved, way.unlikely or step == -1)
@@ -130,11 +124,13 @@ def choose(file: InputFile, candidates: Iterable[Interpretation]) -> Interpretat
         rivals = [one for one in best if not one.unlikely and one.counting != chosen.counting]
         if rival := next((one for one in rivals if _covered(one) != _covered(chosen)), None):
             doubt = f"it is unclear whether offsets count {chosen.counting} or {rival.counting}"
-            file.findings.doubts[f"{doubt} ({{count}} records); {chosen.counting} were taken"] += 1
+            file.findings.warnings[
+                f"{doubt} ({{count}} records); {chosen.counting} were taken"
+            ] += 1
     return chosen
 
 
-def place(
+def fit_to_text(
     file: InputFile, versions: Iterable[str], annotations: Sequence[Annotation]
 ) -> tuple[str, tuple[Mention, ...]]:
     """The version of a text that the annotations fit best, and their mentions.
@@ -156,7 +152,7 @@ def _evidence(candidate: Interpretation) -> tuple[int, int, int]:
         elif pieces := _pieces(text, annotation):
             padded += pieces != list(annotation.fragments)
             if annotation.quoted:
-                quoted += quotes(annotation.quoted, text, pieces)
+                quoted += matches_quote(annotation.quoted, text, pieces)
             else:
                 whole += are_whole_words(text, pieces)
     if candidate.unlikely and not quoted and (padded or whole < len(candidate.annotations)):

@@ -21,7 +21,7 @@ def as_path(path: object) -> Path:
     return Path(path)
 
 
-def label(path: Path) -> str:
+def name_of(path: Path) -> str:
     """What messages call an input."""
     return "standard input" if str(path) == "-" else visible(str(path))
 
@@ -39,12 +39,6 @@ def uncompressed(path: Path) -> Path:
 def suffix(path: Path) -> str:
     """The suffix that names a file's format, in lower case."""
     return uncompressed(path).suffix.lower()
-
-
-def document_name(path: Path, usual_suffix: str) -> str:
-    """The id of a document that is a whole file."""
-    name = "stdin" if str(path) == "-" else uncompressed(path).name
-    return name.removesuffix(usual_suffix) or name
 
 
 def through_compression(file: IO[bytes], mode: str, kind: str) -> Any:

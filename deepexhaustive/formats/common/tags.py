@@ -8,7 +8,6 @@ from functools import lru_cache
 TokenSpan = tuple[int, int, str]  # the first token, the token after the last, and the type
 
 UNTYPED = "entity"
-MAX_LAYERS = 50
 FILLERS = ("", "_", "-", "0")  # what files put in place of a tag where there is none
 # A sign before what looks like another tag. Before O only some count, since I/O is a type.
 BETWEEN_STACKED_TAGS = re.compile(
@@ -106,23 +105,3 @@ def without_type_o(
 
 def types_of(fields: Iterable[str]) -> set[str]:
     return {tag[2:] for field in fields for tag in stacked_tags(field) if is_typed(tag)}
-
-
-def to_layers(length: int, spans: Iterable[TokenSpan]) -> tuple[list[list[str]], int]:
-    """Each token's IOB2 tags, innermost first, and the number of spans that found no layer."""
-    tags: list[list[str]] = [[] for _ in range(length)]
-    layers: list[bytearray] = []
-    left_out = 0
-    for start, end, type_ in sorted(spans, key=lambda span: (span[1] - span[0], span)):
-        free = (k for k, taken in enumerate(layers) if taken.find(1, start, end) < 0)
-        layer = next(free, len(layers))
-        if layer == MAX_LAYERS:
-            left_out += 1
-            continue
-        if layer == len(layers):
-            layers.append(bytearray(length))
-        for position in range(start, end):
-            layers[layer][position] = 1
-            tags[position] += ["O"] * (layer + 1 - len(tags[position]))
-            tags[position][layer] = f"{'B' if position == start else 'I'}-{type_}"
-    return tags, left_out

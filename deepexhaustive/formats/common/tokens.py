@@ -20,12 +20,6 @@ class TokenSentence(NamedTuple):
     unspaced: Collection[int] = ()
 
 
-def spells_out_spaces(words: Counter[str]) -> bool:
-    """Whether tokens are single characters with the spaces among them, as in Korean corpora."""
-    short = sum(count for word, count in words.items() if len(word) <= 1)
-    return 0 < words[""] <= words.total() / 2 and short >= 0.9 * words.total()
-
-
 def to_document(id_: str, sentences: Iterable[TokenSentence]) -> Document:
     """`documents.from_tokens`, for files that may say where the text had no space."""
     lines, placed, mentions, origin = [], [], [], 0

@@ -10,6 +10,7 @@ from deepexhaustive.documents import Document, Mention, Offsets, Sentence
 from deepexhaustive.errors import Error
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.fields import is_missing
+from deepexhaustive.formats.common.input_file import Malformed
 
 
 def checked_documents(
@@ -38,7 +39,7 @@ def _document(document: object, left_out: Counter[str]) -> Document:
         if not (isinstance(fields, Mapping) and all(isinstance(name, str) for name in fields)):
             raise Error("its fields must be a dictionary whose keys are strings")
         mentions = tuple(_mention(m, len(text), left_out) for m in _all(document.mentions, Mention))
-        sentences = _sentences(_all(document.sentences, Sentence), len(text))
+        sentences = checked_sentences(_all(document.sentences, Sentence), len(text))
     except (TypeError, ValueError) as error:
         problem = "fragments and tokens must be pairs of offsets"
         raise Error(f"document {quote(document.id)}: {problem}") from error
@@ -58,9 +59,9 @@ def _all(items: object, kind: type) -> tuple[Any, ...]:
 
 def _offsets(start: Any, end: Any, length: int) -> Offsets:
     if not (isinstance(start, int | Integral) and isinstance(end, int | Integral)):
-        raise Error(f"offsets must be whole numbers, not {quote(start)} and {quote(end)}")
+        raise Malformed(f"offsets must be whole numbers, not {quote(start)} and {quote(end)}")
     if not 0 <= int(start) <= int(end) <= length:
-        raise Error(f"{start} to {end} is not within its text")
+        raise Malformed(f"{start} to {end} is not within its text")
     return int(start), int(end)
 
 
@@ -80,7 +81,8 @@ def _mention(mention: Mention, length: int, left_out: Counter[str]) -> Mention:
     return Mention(start, end, str(type_).strip(), text, score, fragments)
 
 
-def _sentences(given: Iterable[Sentence], length: int) -> tuple[Sentence, ...]:
+def checked_sentences(given: Iterable[Sentence], length: int) -> tuple[Sentence, ...]:
+    """Sentences with plain numbers. Raises `Malformed` unless they lie in order in their text."""
     sentences, offsets = [], []
     for sentence in given:
         start, end = _offsets(sentence.start, sentence.end, length)
@@ -88,5 +90,5 @@ def _sentences(given: Iterable[Sentence], length: int) -> tuple[Sentence, ...]:
         sentences.append(Sentence(start, end, tokens))
         offsets += [start, *(at for token in tokens for at in token), end]
     if offsets != sorted(offsets):
-        raise Error("its sentences and their tokens must lie in order within its text")
+        raise Malformed("its sentences and their tokens must lie in order within its text")
     return tuple(sentences)

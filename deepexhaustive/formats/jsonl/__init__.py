@@ -10,7 +10,6 @@ from deepexhaustive.formats.common.fields import (
     TEXT_FIELDS,
     choose_fields,
     find_field,
-    given_text_fields,
     row_document,
 )
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
@@ -63,11 +62,9 @@ def _each_record(values: Iterable[Any], file: InputFile) -> Iterator[tuple[Docum
                 refuse_mentions(value, text_fields[-1], file)
                 yield row_document(value, text_fields, id_field, number, file), False
                 continue
-            value, own_fields = _apart_from_own_fields(value)
-            if (record := accepted(value, file)) is None:
+            if not (result := read_record(value, number, file)):
                 continue
-            document, has_mention_key = to_document(record, number, file)
-            document = replace(document, fields=fields_to_keep(document, value, own_fields, file))
+            record, document, has_mention_key = result
             if not (annotated := annotated or has_mention_key):
                 other_keys |= record.keys() - {*ID_KEYS, text_key(record)}
             yield document, "doc_id" in record and "tokens" in record and bool(document.sentences)
@@ -76,9 +73,21 @@ def _each_record(values: Iterable[Any], file: InputFile) -> Iterator[tuple[Docum
         file.not_understood("no record", f"has mentions in a known dialect; their keys are {keys}")
 
 
+def read_record(
+    value: Any, number: int, file: InputFile
+) -> tuple[JsonRecord, Document, bool] | None:
+    """The record, its document, and whether it has a key for mentions. None if not accepted."""
+    value, own_fields = _apart_from_own_fields(value)
+    if (record := _accepted(value, file)) is None:
+        return None
+    document, has_mention_key = to_document(record, number, file)
+    fields = _fields_to_keep(document, value, own_fields, file)
+    return record, replace(document, fields=fields), has_mention_key
+
+
 def _unwrapped(value: Any, file: InputFile) -> list[Any]:
     if isinstance(value, dict) and not text_key(_lowered(value)):
-        if isinstance(value.get(find_field(value, given_text_fields(file)[-1], TEXT_FIELDS)), str):
+        if isinstance(value.get(find_field(value, file.options.text_fields[-1], TEXT_FIELDS)), str):
             return [value]
         for key in _WRAPPERS:
             if isinstance(value.get(key), list) and not isinstance(value.get("data"), dict):
@@ -86,7 +95,7 @@ def _unwrapped(value: Any, file: InputFile) -> list[Any]:
     return [value]
 
 
-def accepted(value: Any, file: InputFile) -> JsonRecord | None:
+def _accepted(value: Any, file: InputFile) -> JsonRecord | None:
     """The record with its keys in lower case, or None if its annotators did not accept it."""
     if isinstance(value, list):  # spaCy's pairs
         if all(isinstance(item, str) for item in value):
@@ -147,7 +156,7 @@ def _with_missing_fields(value: Any, columns: set[str], file: InputFile) -> Any:
     if not isinstance(value, dict) or columns.isdisjoint(value):
         return value
     missing: JsonRecord = {}
-    texts = [(given, TEXT_FIELDS) for given in given_text_fields(file)]
+    texts = [(given, TEXT_FIELDS) for given in file.options.text_fields]
     for given, obvious in (*texts, (file.options.id_field, ())):
         if find_field(value, given, obvious) is None and (
             key := find_field(columns, given, obvious)
@@ -178,7 +187,7 @@ def _apart_from_own_fields(value: Any) -> tuple[Any, JsonRecord]:
     return {key: item for key, item in value.items() if key in OWN_KEYS}, fields
 
 
-def fields_to_keep(
+def _fields_to_keep(
     document: Document, value: Any, own_fields: JsonRecord, file: InputFile
 ) -> JsonRecord:
     """The unread keys that become the document's fields. The others count as left out.

@@ -10,7 +10,14 @@ from deepexhaustive.documents import Document, Offsets
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
 from deepexhaustive.formats.common.mentions import Annotation, in_characters, whole_number
 from deepexhaustive.formats.common.tags import as_tag, to_spans, types_of, without_type_o
-from deepexhaustive.formats.jsonl.dialects import Dialect, Indexing, fields_of, items_of, quote_of
+from deepexhaustive.formats.jsonl.dialects import (
+    OF_CHARACTERS,
+    OF_SENTENCES,
+    Dialect,
+    Indexing,
+    items_of,
+    parts_of,
+)
 
 
 def annotations_of(
@@ -32,7 +39,7 @@ def annotations_of(
         spans = dict.fromkeys(to_spans(tags))
         for first, after, type_ in without_type_o(spans, file.tag_types, left_out):
             yield Annotation(in_characters([(first, after)], tokens), type_)
-    elif dialect.indexing in (Indexing.SENTENCE_TOKENS, Indexing.DOCUMENT_TOKENS):
+    elif dialect.indexing in OF_SENTENCES:
         if items and len(items) != len(lengths):
             raise Malformed(f"{len(lengths)} sentences have {len(items)} lists of mentions")
         origin = 0
@@ -51,7 +58,7 @@ def are_numbered(tags: Any) -> bool:
     return bool(tags) and all(str(tag).lstrip("-").isdecimal() for tag in tags)
 
 
-def named(tags: Sequence[Any], names: Sequence[str]) -> list[str]:
+def tags_by_name(tags: Sequence[Any], names: Sequence[str]) -> list[str]:
     """Numbered tags by their names."""
     numbers = list(map(int, tags))
     if strange := [number for number in numbers if not 0 <= number < len(names)]:
@@ -63,7 +70,7 @@ def _annotations(
     item: Any, dialect: Dialect, tokens: Sequence[Offsets], left_out: Counter[str]
 ) -> Iterator[Annotation]:
     """One for each of a mention's types."""
-    *place, types = fields_of(item, dialect)
+    place, types, quoted = parts_of(item, dialect)
     extra = item if isinstance(item, dict) else {}
     if extra.get("answer") == "reject" or types == []:
         left_out["spans that were rejected or have no label"] += 1
@@ -74,10 +81,10 @@ def _annotations(
     fragments = _runs(place, dialect.indexing)
     if dialect.indexing is Indexing.CHARACTERS and extra.get("fragments"):
         fragments = [(whole_number(a), whole_number(b)) for a, b in extra["fragments"]]
-    elif dialect.indexing not in (Indexing.CHARACTERS, Indexing.CHARACTERS_INCLUSIVE):
+    elif dialect.indexing not in OF_CHARACTERS:
         fragments = in_characters(fragments, tokens)
     for type_ in types if isinstance(types, list) else [types]:
-        yield Annotation(fragments, type_, quote_of(item, dialect), score)
+        yield Annotation(fragments, type_, quoted, score)
 
 
 def _runs(place: list[Any], indexing: Indexing) -> list[Offsets]:

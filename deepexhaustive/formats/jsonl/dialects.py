@@ -73,8 +73,8 @@ DIALECTS = (
     Dialect("CNN-NER", _TOKENS, _SPANS, f"{_FIRST_TOKEN} {_AFTER_TOKENS} {_TYPE}", Indexing.TOKENS),
     Dialect("Hugging Face", _TOKENS, _TAGS, "", Indexing.TAGS),
 )
-_OF_CHARACTERS = (Indexing.CHARACTERS, Indexing.CHARACTERS_INCLUSIVE)
-_OF_SENTENCES = (Indexing.SENTENCE_TOKENS, Indexing.DOCUMENT_TOKENS)
+OF_CHARACTERS = (Indexing.CHARACTERS, Indexing.CHARACTERS_INCLUSIVE)
+OF_SENTENCES = (Indexing.SENTENCE_TOKENS, Indexing.DOCUMENT_TOKENS)
 
 
 class Match(NamedTuple):
@@ -134,19 +134,13 @@ def _is_pair(value: Any) -> bool:
     return is_two and all(str(part).removesuffix(".0").isdecimal() for part in value)
 
 
-def fields_of(item: Any, dialect: Dialect) -> list[Any]:
-    """The values of a mention's offsets and type. Raises `KeyError` if it lacks one."""
+def parts_of(item: Any, dialect: Dialect) -> tuple[list[Any], Any, str | None]:
+    """A mention's offsets, type and quote. Raises `KeyError` if it lacks one of the first two."""
     held = _by_name(item)
-    keys = _field_keys(dialect.fields, tuple(held))
-    return [held[key] for key in keys[:3]]
-
-
-def quote_of(item: Any, dialect: Dialect) -> str | None:
-    """What a mention says that it covers."""
-    held = _by_name(item)
-    type_key = _field_keys(dialect.fields, tuple(held))[:3][-1]
+    *offset_keys, type_key = _field_keys(dialect.fields, tuple(held))[:3]
     quotes = (held.get(key) for key in _QUOTE.split("|") if key != type_key)
-    return next((quoted for quoted in quotes if isinstance(quoted, str)), None)
+    quoted = next((quoted for quoted in quotes if isinstance(quoted, str)), None)
+    return [held[key] for key in offset_keys], held[type_key], quoted
 
 
 @lru_cache(256)
@@ -177,9 +171,9 @@ def _by_name(item: Any) -> JsonRecord:
 
 
 def _is_text(value: Any, indexing: Indexing) -> bool:
-    if indexing in _OF_CHARACTERS:
+    if indexing in OF_CHARACTERS:
         return isinstance(value, str)
-    kind = list if indexing in _OF_SENTENCES else str | int | float
+    kind = list if indexing in OF_SENTENCES else str | int | float
     return isinstance(value, list) and all(isinstance(item, kind) for item in value)
 
 
@@ -189,7 +183,7 @@ def _fits(value: Any, dialect: Dialect) -> bool:
         return dialect.mentions != ".*"
     if dialect.indexing is Indexing.TAGS:
         return isinstance(value, list) and isinstance(value[0], str | int)
-    if dialect.indexing in _OF_SENTENCES or not isinstance(items[0], dict | list):
+    if dialect.indexing in OF_SENTENCES or not isinstance(items[0], dict | list):
         return isinstance(items[0], list)
     tried = (item for item in items[:_MENTIONS_TO_TRY] if isinstance(item, dict | list))
     return any(_has_fields(_by_name(item), dialect) for item in tried)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from deepexhaustive.documents import Document, Sentence, from_tokens
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
 from deepexhaustive.formats.common.json_records import expected_shape
-from deepexhaustive.formats.common.mentions import checked, to_mentions
+from deepexhaustive.formats.common.mentions import to_mentions
 from deepexhaustive.formats.common.offsets import (
     CHARACTERS,
     UTF16,
@@ -20,9 +20,11 @@ from deepexhaustive.formats.common.offsets import (
     interpret_line_breaks,
 )
 from deepexhaustive.formats.common.tags import is_typed
-from deepexhaustive.formats.jsonl.annotations import annotations_of, are_numbered, named
+from deepexhaustive.formats.common.validation import checked_sentences
+from deepexhaustive.formats.jsonl.annotations import annotations_of, are_numbered, tags_by_name
 from deepexhaustive.formats.jsonl.dialects import (
     IN_UTF16,
+    OF_CHARACTERS,
     Indexing,
     JsonRecord,
     Match,
@@ -53,13 +55,14 @@ def to_document(record: JsonRecord, number: int, file: InputFile) -> tuple[Docum
     if filled:
         document, used = _annotated(id_, record, filled, file)
     elif key := found[0].text_key if found else text_key(record):
-        document, used = _bare(id_, record[key]), {key}
+        document, used = _without_mentions(id_, record[key]), {key}
     else:
         raise Malformed(f"no known JSON dialect has the keys {quote(', '.join(record), 80)}")
     if len(document.sentences) == 1 and len(document.sentences[0].tokens) == len(document.text):
         document = _without_space_tokens(document)
     if record.get("sentences") and any(match.dialect.name == "ours" for match in found):
-        document = replace(document, sentences=_sentences(record["sentences"], len(document.text)))
+        given = (Sentence(s["start"], s["end"], s.get("tokens", ())) for s in record["sentences"])
+        document = replace(document, sentences=checked_sentences(given, len(document.text)))
         used.add("sentences")
     used |= {match.mentions_key for match in found if record[match.mentions_key] == []}
     fields = {}
@@ -92,7 +95,10 @@ def _with_tag_names(
     numbered = sorted((k for k in keys if are_numbered(record[k])), key=lambda k: k != "ner_tags")
     unnamed = numbered
     if numbered and (names := file.options.tag_names):
-        record, unnamed = record | {numbered[0]: named(record[numbered[0]], names)}, numbered[1:]
+        record, unnamed = (
+            record | {numbered[0]: tags_by_name(record[numbered[0]], names)},
+            numbered[1:],
+        )
     found = [match for match in found if match.mentions_key not in unnamed]
     if unnamed and not any(record[match.mentions_key] for match in found):
         file.not_understood(f"the key {quote(unnamed[0])}", _UNNAMED)
@@ -113,7 +119,7 @@ def _annotated(
     for (indexing, key), way in ways.items():
         if found[0].mentions_key not in way:
             continue
-        bare, left_out = _bare(id_, record[key]), Counter[str]()
+        bare, left_out = _without_mentions(id_, record[key]), Counter[str]()
         try:
             with expected_shape():
                 for one in _interpretations(record, list(way.values()), bare, file, left_out):
@@ -147,26 +153,27 @@ def _interpretations(
     ]
     if names := file.options.tag_names:
         annotations = [
-            one._replace(type=named([one.type], names)[0]) if isinstance(one.type, int) else one
+            one._replace(type=tags_by_name([one.type], names)[0])
+            if isinstance(one.type, int)
+            else one
             for one in annotations
         ]
     if dialect.indexing is Indexing.CHARACTERS and IN_UTF16 in record.items():
         # Offsets that cannot be UTF-16 are tried as characters, and refused if they fit neither.
         yield next(interpret(bare.text, annotations, [UTF16, CHARACTERS]))
-    elif dialect.indexing is Indexing.CHARACTERS:
+    elif dialect.name == "ours" and not any(one.quoted for one in annotations):
         # We count characters. Others with our keys, such as a web page's script, also quote.
-        exact = dialect.name == "ours" and not any(one.quoted for one in annotations)
-        yield from interpret(bare.text, annotations, [CHARACTERS] if exact else None)
-        yield from () if exact else interpret_line_breaks(bare.text, annotations)
-    elif dialect.indexing is Indexing.CHARACTERS_INCLUSIVE:
+        yield Interpretation(CHARACTERS, bare.text, annotations)
+    elif dialect.indexing in OF_CHARACTERS:
+        ends = dialect.indexing.value.removeprefix(CHARACTERS)
         units = interpret(bare.text, annotations)
         for one in (*units, *interpret_line_breaks(bare.text, annotations)):
-            yield one._replace(counting=f"{one.counting} with the last included")
+            yield one._replace(counting=one.counting + ends)
     else:
         yield Interpretation(dialect.indexing.value, bare.text, annotations)
 
 
-def _bare(id_: str, text: Any) -> Document:
+def _without_mentions(id_: str, text: Any) -> Document:
     """The document of a text, of a list of tokens, or of a list of such lists."""
     if isinstance(text, str):
         return Document(id_, text)
@@ -182,18 +189,6 @@ def _without_space_tokens(document: Document) -> Document:
     (sentence,) = document.sentences
     tokens = tuple(token for token in sentence.tokens if document.text[slice(*token)] != " ")
     return replace(document, sentences=(replace(sentence, tokens=tokens),))
-
-
-def _sentences(items: Iterable[dict[str, Any]], length: int) -> tuple[Sentence, ...]:
-    sentences, offsets = [], []
-    for item in items:
-        tokens = tuple(checked(a, b, length, "characters") for a, b in item.get("tokens", ()))
-        start, end = checked(item["start"], item["end"], length, "characters")
-        sentences.append(Sentence(start, end, tokens))
-        offsets += [start, *(offset for token in tokens for offset in token), end]
-    if offsets != sorted(offsets):
-        raise Malformed("sentences and their tokens must be in order, and must not overlap")
-    return tuple(sentences)
 
 
 def _holds_annotation(key: str, value: Any, document: Document, has_own_key: bool) -> bool:

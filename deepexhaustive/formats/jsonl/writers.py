@@ -45,8 +45,8 @@ def render(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[st
 
 
 def _json_line(record: Any) -> str:
-    """A record on one line, with its letters readable and NumPy's numbers as plain ones."""
-    line = json.dumps(record, ensure_ascii=False, default=lambda number: number.item())
+    """A record on one line, with its letters readable."""
+    line = json.dumps(record, ensure_ascii=False)
     return _ESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
@@ -130,9 +130,7 @@ def doccano(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[s
             for m in continuous_mentions(document, left_out)
         ]
         record = {"id": document.id, "text": text, "label": labels}
-        yield (
-            _json_line(record | dict([IN_UTF16]) | {"meta": as_json(dict(document.fields))}) + "\n"
-        )
+        yield _json_line(record | dict([IN_UTF16]) | {"meta": as_json(document.fields)}) + "\n"
 
 
 def label_studio(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[str]:
