@@ -17,9 +17,9 @@ from deepexhaustive.formats.common.tags import (
     UNTYPED,
     TokenSpan,
     as_tag,
-    has_role_last,
     holds_tags,
     is_typed,
+    is_unusual_tag,
     to_spans,
     types_of,
     without_type_o,
@@ -29,7 +29,7 @@ from deepexhaustive.formats.common.tokens import TokenSentence, to_document
 # A word's number, a range of words that one token spells, or an empty node; then nine fields.
 _ROW = re.compile(r"(\d{1,9})(?:([-.])(\d{1,9}))?\t([^\t]++)(?:\t[^\t]*+){7}\t(.*)")
 _COMMENT = re.compile(r"# ?(newdoc\b|text(?= ?=)|global\.Entity)(?: id)?(?: ?= ?(.*))?")
-_BETWEEN_ITEMS = re.compile(r"\||[ ,;]++(?=\w+=)")
+_BETWEEN_ITEMS = re.compile(r"\||[ ,;]++(?=\w+=)| ++(?=[BI]-)")
 _NAMES_MENTIONS = re.compile(r"(?i)ner?|entity|name")
 _NAMES_SYNTAX = re.compile(r"(?i)chunk\w*")
 _BRACKET = re.compile(r"(\(?)([^()]++)(\)?)")
@@ -100,9 +100,10 @@ def _sentences(file: InputFile) -> Iterator[_Sentence]:
 def _values(rest: str) -> dict[str, str]:
     misc, *further = map(str.strip, rest.split("\t"))
     values = {f"column {number}": field for number, field in enumerate(further, 11)}
-    for number, item in enumerate(map(str.strip, _BETWEEN_ITEMS.split(misc)), 1):
-        key, equals, value = item.partition("=")
-        values |= {key: value} if equals else {f"item {number} of column 10": item}
+    items = [item.strip().partition("=") for item in _BETWEEN_ITEMS.split(misc)]
+    values |= {key: value for key, equals, value in items if equals}
+    keyless = (item for item, equals, _ in items if not equals)
+    values |= {f"item {number} of column 10": item for number, item in enumerate(keyless, 1)}
     return {key: value for key, value in values.items() if value not in ("", "_", "*")}
 
 
@@ -116,7 +117,7 @@ def _layers(sentences: list[_Sentence], file: InputFile) -> _Layers:
     layers = _Layers([], [], set())
     for key, values in seen.items():
         what = key if "column " in key else f"the key {quote(key)} of column 10"
-        tags = [value for value in values if holds_tags(value) or has_role_last(value)]
+        tags = [value for value in values if holds_tags(value) or is_unusual_tag(value)]
         mostly_tags = sum(values[tag] for tag in tags) > values.total() / 2
         named = _NAMES_MENTIONS.fullmatch(key)
         # Types without a role show by the O between them, or by their capitals.

@@ -22,12 +22,14 @@ _XML_ROOTS = {
 }
 # An object's first key, or one of spaCy's pairs: ["A text", {…}].
 _JSON = r'\A\s*+(?:\[\s*+)??(?:\{\s*+"[^"\n]*+"\s*+:|\[\s*+"(?:[^"\\\n]|\\.)*+",\s*+[{\[])'
+MAX_PREAMBLE = 8  # lines above the first citation, in which publishers name themselves
+_CITATION = r"(?:PMID- *+\d++|TY  - \w++) *+\n[A-Z][A-Z\d ]{3}-"
 _NOT_A_TAG = r"(?:\t(?![BIS]-|O\t)[^\t\n]++)"
 _PATTERNS = {
     "bioc": rf'(?={_JSON})(?=(?s:.*?)"passages"\s*+:)(?s:.*?)"offset"\s*+:',
     "jsonl": _JSON,
     "columns": r"\A-DOCSTART-(?:\t| -X- )",
-    "pubmed": r"\A\s*+(?:PMID- *+\d++ *+|TY  - \w++ *+)\n[A-Z][A-Z\d ]{3}-",
+    "pubmed": rf"\A\s*+(?:.*+\n){{0,{MAX_PREAMBLE}}}{_CITATION}",
     "webanno": r"\A\s*+#FORMAT=WebAnno TSV 3",
     "pubtator": r"^([^|\s]++)\|t\|.*+\n(?:\1(?:\|a\||\t)|\n*+\d++\|t\|)",
     "brat": r"^T\d++\t[^\t\n]+ \d++ \d++\t",

@@ -10,8 +10,9 @@ from deepexhaustive.documents import Document
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import MAX_RECORD, InputFile, Malformed, OverLimit
 from deepexhaustive.formats.common.xml_elements import elements
+from deepexhaustive.formats.detection import MAX_PREAMBLE
 
-_LAYOUT = re.compile(r"\s{2,}|[\t\r\n]")
+_WHITE_SPACE = re.compile(r"\s{2,}|[\t\r\n]")
 _FIELD = re.compile(r"([A-Z][A-Z\d ]{3})-(?: |$)(.*)")
 # By the field that starts a citation: the fields of its id, title and abstract, each best first.
 _LAYOUTS = {"PMID": ("PMID", "TI TT BTI", "AB OAB"), "TY": ("AN DO ID", "TI T1", "AB N2")}
@@ -19,9 +20,7 @@ _LAYOUTS = {"PMID": ("PMID", "TI TT BTI", "AB OAB"), "TY": ("AN DO ID", "TI T1",
 
 def read(file: InputFile) -> Iterator[Document]:
     """A document's id is its PMID."""
-    if _FIELD.match(file.head().lstrip()):
-        return _of_fields(file)
-    return _of_xml(file)
+    return _of_xml(file) if file.head().lstrip().startswith("<") else _of_fields(file)
 
 
 def _of_fields(file: InputFile) -> Iterator[Document]:
@@ -50,14 +49,16 @@ def _citations(file: InputFile) -> Iterator[dict[str, list[str]]]:
         if name in _LAYOUTS and fields:
             values = defaultdict(list)
             for key, lines in fields:
-                values[key].append(_LAYOUT.sub(" ", " ".join(lines)).strip())
+                values[key].append(_WHITE_SPACE.sub(" ", " ".join(lines)).strip())
             yield dict(values)
             fields, length = [], 0
         if (length := length + len(line)) > MAX_RECORD:
             raise OverLimit(f"a citation is longer than the limit of {MAX_RECORD:,} characters")
         if not fields and name not in _LAYOUTS:
-            raise Malformed(f"expected a line such as PMID- 123, not {quote(line)}")
-        if found:
+            if file.line > MAX_PREAMBLE:
+                raise Malformed(f"expected a line such as PMID- 123, not {quote(line)}")
+            file.left_out["lines above the first citation"] += 1
+        elif found:
             fields.append((name, [found[2]]))
         else:
             fields[-1][1].append(line)
@@ -93,4 +94,4 @@ def _abstract(citation: Element, file: InputFile) -> list[str]:
 
 def _text(element: Element | None) -> str:
     """Line breaks only lay out the markup, as of a formula, so they must not end sentences."""
-    return "" if element is None else _LAYOUT.sub(" ", "".join(element.itertext())).strip()
+    return "" if element is None else _WHITE_SPACE.sub(" ", "".join(element.itertext())).strip()

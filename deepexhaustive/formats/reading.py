@@ -10,6 +10,7 @@ from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import columns
 from deepexhaustive.formats.brat import read_folder
+from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import (
     RECORDS_TO_TRY,
     Findings,
@@ -20,6 +21,7 @@ from deepexhaustive.formats.common.input_file import (
 )
 from deepexhaustive.formats.common.mentions import judge_offsets
 from deepexhaustive.formats.common.paths import name_of
+from deepexhaustive.formats.common.tags import type_with_a_tag
 from deepexhaustive.formats.detection import detect_format
 from deepexhaustive.formats.folders import Paths, named_files
 from deepexhaustive.formats.registry import NO_MENTIONS, UNANNOTATED, reader
@@ -171,14 +173,15 @@ def _with_verdict(
     documents: Iterator[Document], path: Path, options: ReadOptions, findings: Findings
 ) -> Iterator[Document]:
     """Yield a reader's documents, then log its warnings, or raise if it met bad records."""
-    count = mentions = 0
+    count, types = 0, set[str]()
     is_live = options.needs == "text" and not path.is_file()  # more input may never come
     try:
         for document in documents:
-            count, mentions = count + 1, mentions + len(document.mentions)
+            count += 1
+            types.update(mention.type for mention in document.mentions)
             if findings.skipped and not options.skip_bad:
                 more = islice(documents, 0 if is_live else RECORDS_TO_TRY)
-                mentions += sum(len(later.mentions) for later in more)
+                types.update(mention.type for later in more for mention in later.mentions)
                 break
             yield document
     except Error:
@@ -186,7 +189,7 @@ def _with_verdict(
             raise findings.first_problem(skipping_helps=False) from None
         raise
     if findings.skipped:
-        in_vain = findings.expects_mentions and options.needs != "text" and not mentions
+        in_vain = findings.expects_mentions and options.needs != "text" and not types
         if not options.skip_bad:
             raise findings.first_problem(skipping_helps=not (findings.mostly_bad or in_vain))
         if findings.mostly_bad or in_vain:
@@ -195,6 +198,8 @@ def _with_verdict(
             raise Error(f"{findings.first_skipped[0]}; {bad} {outcome}")
     if options.needs != "text":
         judge_offsets(findings, name_of(path))
+        if type_ := type_with_a_tag(types):
+            log.warning("%s: the type %s seems to hold a tag", name_of(path), quote(type_))
     findings.log(name_of(path))
     if options.strict and not count:
         raise Error(f"{name_of(path)}: holds no documents")

@@ -18,6 +18,7 @@ from deepexhaustive.formats.common.fields import (
     choose_fields,
     find_field,
     row_document,
+    spelling,
 )
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
 from deepexhaustive.formats.common.json_records import expected_shape
@@ -28,6 +29,8 @@ from deepexhaustive.formats.jsonl.record import may_hold_annotation
 from deepexhaustive.formats.registry import NO_MENTIONS
 
 _MAX_LITERAL = 200_000  # characters; Python's parser needs hundreds of times as much memory
+# The end of a list's item, and any white space that alone parts it from the next.
+_ITEM = re.compile(r"""(?:(['"])(?:\\.|(?!\1).)*+\1?|[\d}])(\s++(?=['"\d{]))?""")
 _NO_MENTIONS = NO_MENTIONS.format("a table of texts")
 
 
@@ -88,19 +91,20 @@ def _as_record(row: dict[str, str]) -> JsonRecord:
     """A row as JSON would have it: without empty cells, with lists, and with the usual keys."""
     text, id_ = find_field(row, None, TEXT_FIELDS), find_field(row, None, ID_FIELDS)
     usual = {text: "text", id_: "id"}
-    record = {usual.get(name, name.lower()): _decoded(cell) for name, cell in row.items() if cell}
+    record = {usual.get(name, spelling(name)): _decoded(cell) for name, cell in row.items() if cell}
     if "annotation_id" in row:
         record.setdefault("annotation_id", None)
     return record | ({"text": row[text]} if text else {})
 
 
 def _decoded(cell: str) -> Any:
-    """A list or dictionary as JSON or pandas writes it. Any other cell stays text."""
+    """A list or dictionary as JSON, pandas or NumPy writes it. Any other cell stays text."""
     if (inner := cell.strip())[:1] + inner[-1:] in ("[]", "{}"):
         with suppress(ValueError, RecursionError):
             return json.loads(cell)
-        # NumPy prints no commas, and Python would join its strings into one.
-        if len(cell) <= _MAX_LITERAL and not re.search(r"""['"]\s+['"]\w""", cell):
+        if len(cell) <= _MAX_LITERAL:
+            # NumPy prints no commas, and Python would join its strings into one.
+            inner = _ITEM.sub(lambda item: item[0] + "," * bool(item[2]), inner)
             with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
                 return json.loads(json.dumps(ast.literal_eval(inner)))
     return cell

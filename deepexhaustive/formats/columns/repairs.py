@@ -12,7 +12,7 @@ from deepexhaustive.formats.columns.rows import (
     may_have_bare_types,
 )
 from deepexhaustive.formats.common.input_file import InputFile
-from deepexhaustive.formats.common.tags import FILLERS, as_tag, has_role_last, holds_tags, is_typed
+from deepexhaustive.formats.common.tags import FILLERS, as_tag, holds_tags, is_typed, is_unusual_tag
 
 _WORD_OF_A_TYPE = re.compile(r"(?:[^\W\d_]|[&/()'-])+|\d")  # and not a link, an id or a score
 _LIKE_A_TAG = re.compile(r"[A-Z](?:-.*)?|o")
@@ -90,12 +90,12 @@ def usual_spellings(rows: Counter[Row], word: int) -> dict[int, dict[str, str]]:
     spellings, bare, has_prefixes = {}, {}, False
     for k, column in enumerate(count_values(rows)):
         named = Counter({f: n for f, n in column.items() if f not in ("O", *FILLERS)})
-        turned = Counter({f: n for f, n in named.items() if has_role_last(f)})
+        unusual = Counter({f: n for f, n in named.items() if is_unusual_tag(f)})
         prefixed = {f: n for f, n in named.items() if f.startswith(("B-", "I-", "S-", "U-"))}
         if k == word:  # in a tiny file, this may be the tags after all
             has_prefixes |= sum(prefixed.values()) > named.total() / 2
-        elif turned.total() > max(named.total() / 2, sum(prefixed.values())):
-            spellings[k] = {field: as_tag(field) for field in turned}
+        elif unusual.total() > max(named.total() / 2, sum(prefixed.values())):
+            spellings[k] = {field: as_tag(field) for field in unusual}
         elif prefixed:
             has_prefixes |= any(field[2:] not in CHUNK_TYPES for field in prefixed)
         elif may_have_bare_types(column, rows):
@@ -103,6 +103,6 @@ def usual_spellings(rows: Counter[Row], word: int) -> dict[int, dict[str, str]]:
                 n for f, n in named.items() if holds_tags(f) or _LIKE_A_TAG.fullmatch(f)
             )
             if like_tags < named.total() / 2:
-                bare[k] = {field: f"I-{field}" for field in named if field != "o"}
+                bare[k] = {f: as_tag(f) if "|" in f else f"I-{f}" for f in named if f != "o"}
     # Beside real tags, a column of O and other words more likely holds links than types.
     return spellings if spellings or has_prefixes else bare

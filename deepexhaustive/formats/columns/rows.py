@@ -13,9 +13,9 @@ from deepexhaustive.formats.common.input_file import Malformed
 from deepexhaustive.formats.common.tags import (
     FILLERS,
     as_tag,
-    has_role_last,
     holds_tags,
     is_typed,
+    is_unusual_tag,
     stacked_tags,
 )
 
@@ -102,8 +102,11 @@ def may_have_bare_types(column: Counter[str], rows: Counter[Row]) -> bool:
 
 
 def _rows_of_lists(separator: str, line: str) -> list[Row]:
-    """A line with all its words in one field, and all their tags in the last."""
-    lists = [re.findall("[^ ]+", field) for field in split(line, separator)]
+    """A line with all its words in one field, and all their tags in the last.
+
+    PaddleNLP's corpora have U+0002 in place of the spaces.
+    """
+    lists = [re.findall("[^ \x02]+", field) for field in split(line, separator)]
     if len(lists) > 1 and len(lists[-1]) < len(lists[-2]):
         lists[-1] = re.findall("[^ ,]+", " ".join(lists[-1]))
     length = len(lists[-1]) if lists else 0
@@ -142,7 +145,7 @@ def find_sentence_layout(lines: Sequence[str]) -> Callable[[str], list[Row]] | N
 
 
 def _are_all_tags(fields: Sequence[str]) -> bool:
-    typed = [is_typed(field) or has_role_last(field) for field in fields if field not in FILLERS]
+    typed = [is_typed(field) or is_unusual_tag(field) for field in fields if field not in FILLERS]
     return bool(typed) and all(typed)
 
 
@@ -170,11 +173,11 @@ def looks_like_columns(lines: Sequence[str]) -> bool:
     column = _tag_column([split(line, separator) for line in lines], len(lines)) or 0
     cut = ((line, split(line, separator)) for line in lines)
     tagged = [
-        (line, row) for line, row in cut if is_tagged(row) or any(map(has_role_last, row[1:]))
+        (line, row) for line, row in cut if is_tagged(row) or any(map(is_unusual_tag, row[1:]))
     ]
     lines, rows = [line for line, _ in tagged], [row for _, row in tagged if len(row) > column]
     fields = (row[column] for row in rows)
-    tags = [stacked_tags(as_tag(f) if has_role_last(f) else f)[0] for f in fields]
+    tags = [stacked_tags(as_tag(f) if is_unusual_tag(f) else f)[0] for f in fields]
     outside = sum(tag in ("O", "o") for tag in tags)
     typed = sum(is_typed(tag) and tag.count(" ") < 3 for tag in tags)  # not "B-cells are…"
     if separator == WHITE_SPACE and all("\t" in line for line in lines):
@@ -190,7 +193,7 @@ def _tag_column(rows: Sequence[Row], lines: int) -> int | None:
     counted = Counter(row for row in rows if len(row) > 1)
     found = {}
     for k, column in enumerate(count_values(counted)):
-        tags = sum(n for field, n in column.items() if holds_tags(field) or has_role_last(field))
+        tags = sum(n for field, n in column.items() if holds_tags(field) or is_unusual_tag(field))
         fillers = sum(column[filler] for filler in FILLERS if filler)
         fitting = column.total() if may_have_bare_types(column, counted) else tags + fillers
         if tags and fitting > lines / 2:

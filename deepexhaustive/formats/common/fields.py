@@ -13,7 +13,7 @@ from deepexhaustive.formats.common.input_file import InputFile, Malformed
 # The names that need no flag, best first.
 TEXT_FIELDS = ("text", "abstract", "abstract_text", "full_text", "sentence", "content", "body")
 ID_FIELDS = ("doc_id", "doc_key", "id", "orig_id", "org_id", "document_id", "pmid", "pmcid", "doi")
-_TITLE_FIELDS = ("title", "article_title", "articletitle")
+_TITLE_FIELDS = ("title", "article_title", "articletitle", "document_title", "paper_title")
 _WHOLE_TEXTS = ("text", "sentence")  # to which no title is added
 COUNT_COLUMNS = ("text", "type", "mentions", "documents")
 
@@ -22,8 +22,8 @@ def find_field(names: Collection[str], given: str | None, obvious: Sequence[str]
     """The field named `given` or else the first of `obvious`, ignoring case and spacing."""
     if given in names:
         return given
-    by_spelling = {_spelling(name): name for name in reversed(list(names))}
-    wanted = obvious if given is None else [_spelling(given)]
+    by_spelling = {spelling(name): name for name in reversed(list(names))}
+    wanted = obvious if given is None else [spelling(given)]
     return next((by_spelling[name] for name in wanted if name in by_spelling), None)
 
 
@@ -37,7 +37,7 @@ def choose_fields(names: Collection[str], file: InputFile) -> tuple[list[str], s
     texts = [find_field(names, given, TEXT_FIELDS) for given in given_texts]
     if file.options.text_field is None:
         refuse_table_of_mentions(names)
-        if _spelling(texts[0] or "") not in _WHOLE_TEXTS:
+        if spelling(texts[0] or "") not in _WHOLE_TEXTS:
             texts.insert(0, find_field(names, None, _TITLE_FIELDS))
     if texts[-1] is None:
         raise Malformed(
@@ -80,7 +80,8 @@ def row_document(
     return Document(str(id_).strip(), text, fields=fields)
 
 
-def _spelling(name: str) -> str:
+def spelling(name: str) -> str:
+    """A name in lower case, with underscores between its words."""
     return "_".join(name.lower().replace("-", " ").split())
 
 

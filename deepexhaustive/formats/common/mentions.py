@@ -14,6 +14,7 @@ MAX_MEAN_LENGTH = 1_000
 MAX_IN_DOCUMENT = 1_000_000  # where each has a line, so that no limit on a record bounds them
 _MISQUOTED = "mentions quote other text than their offsets hold ({count}); the offsets were kept"
 _CUT = "most mentions start or end inside a word ({count}); do their offsets fit the text?"
+NO_TOKEN = "spans that end at their first token"
 _FEWEST_TO_JUDGE = 3
 # Two letters or digits of a script that has spaces between its words.
 _WITHIN_WORD = re.compile(r"[^\W_\u0e00-\u109f\u1780-\u17ff\u2e80-\ud7ff\U00020000-\U0003ffff]{2}")
@@ -119,6 +120,11 @@ def judge_offsets(findings: Findings, name: str) -> None:
         raise Error(
             f"{name}: most mentions ({beside:,}) quote words that are not at their offsets; "
             "was the text changed after it was annotated?"
+        )
+    empty = findings.left_out[NO_TOKEN]
+    if empty >= _FEWEST_TO_JUDGE and empty > findings.offsets.total() / 10:
+        raise Error(
+            f"{name}: has many {NO_TOKEN} ({empty:,}); if ends are inclusive, add 1 to each"
         )
     if cut >= _FEWEST_TO_JUDGE and cut > findings.offsets["whole words"]:
         findings.warnings[_CUT] = cut

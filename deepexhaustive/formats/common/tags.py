@@ -11,10 +11,11 @@ UNTYPED = "entity"
 FILLERS = ("", "_", "-", "0")  # what files put in place of a tag where there is none
 # A sign before what looks like another tag. Before O only some count, since I/O is a type.
 BETWEEN_STACKED_TAGS = re.compile(
-    r" ?(?:\|\|? ?(?=[BIESLU]-|O\b)|[,;+/&#~^] ?(?=[BIESLU]-\S)|[,;] ?(?=O(?:$|[,;])))"
+    r" ?(?:\|\|? ?(?=[BIESLU]-|O\b)|[^\w\s()-] ?(?=[BIESLU]-\S)|[,;] ?(?=O(?:$|[,;])))"
 )
 _TAG = re.compile(r"[OoBIES]|[BIESLUMbieslum][-_]\S.*")
-_ROLE_LAST = re.compile(r"(.+)[-_]([BIESLUbi])")
+_UNUSUAL_TAG = re.compile(r"([BIES]:|[BI][.\u2013])(\w.*)|(.+)[-_]([BIESLUMbi])")
+_TAG_WITHIN = re.compile(r"(?:^|[\W_])[BI]-(.+)")
 _MAX_STACKED = 100
 _OPENS, _CLOSES = "BSU", "ELSU"
 
@@ -36,12 +37,12 @@ def stacked_tags(field: str) -> tuple[str, ...]:
 
 def holds_tags(field: str) -> bool:
     # Most fields are words, which the first test tells quickly.
-    return field[1:2] in "-_|,;+/&#~^ " and all(map(is_tag, stacked_tags(field)))
+    return not field[1:2].isalnum() and all(map(is_tag, stacked_tags(field)))
 
 
-def has_role_last(field: str) -> bool:
-    """Whether a field is a tag that is written the other way round: DNA-B."""
-    return _ROLE_LAST.fullmatch(field) is not None
+def is_unusual_tag(field: str) -> bool:
+    """Whether a field is a tag with another sign or the other way round: B:DNA, DNA-B."""
+    return _UNUSUAL_TAG.fullmatch(field) is not None
 
 
 def as_tag(field: str) -> str:
@@ -50,8 +51,20 @@ def as_tag(field: str) -> str:
         return "O"
     if holds_tags(field):
         return field
-    parts = _ROLE_LAST.fullmatch(field)
-    return f"{parts[2]}-{parts[1]}" if parts else f"I-{field}"
+    if "|" in field:
+        return "|".join(map(as_tag, field.split("|")))
+    if parts := _UNUSUAL_TAG.fullmatch(field):
+        return f"{parts[1][0]}-{parts[2]}" if parts[1] else f"{parts[4]}-{parts[3]}"
+    return f"I-{field}"
+
+
+def type_with_a_tag(types: Collection[str]) -> str | None:
+    """A type that holds another type's tag, as "ORG_B-LOC" does beside "LOC"."""
+    for type_ in sorted(types):
+        found = _TAG_WITHIN.search(type_)
+        if found and any(other in types for other in {found[1], f"I-{found[1]}"} - {type_}):
+            return type_
+    return None
 
 
 def to_spans(fields: Iterable[str]) -> Iterator[TokenSpan]:

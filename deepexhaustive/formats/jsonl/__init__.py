@@ -56,6 +56,8 @@ def _each_record(values: Iterable[Any], file: InputFile) -> Iterator[tuple[Docum
     for number, value in enumerate(values, 1):
         with file.record(f"record {number}"), expected_shape():
             value = _with_missing_fields(value, columns, file)
+            if file.options.needs != "text" and not file.options.names_fields:
+                value = _with_usual_text_key(value)
             if _is_row_of_texts(value, file):
                 columns = set(value)
                 text_fields, id_field = choose_fields(value, file)
@@ -91,7 +93,7 @@ def _unwrapped(value: Any, file: InputFile) -> list[Any]:
             return [value]
         for key in _WRAPPERS:
             if isinstance(value.get(key), list) and not isinstance(value.get("data"), dict):
-                return value[key]
+                return [item for item in value[key] if item is not None]
     return [value]
 
 
@@ -166,13 +168,27 @@ def _with_missing_fields(value: Any, columns: set[str], file: InputFile) -> Any:
     return value if has_other_text else value | missing
 
 
+def _with_usual_text_key(value: Any) -> Any:
+    """Beside mentions, a field such as `abstract` is the text that they index, even if null."""
+    if isinstance(value, dict) and not text_key(_lowered(value)):
+        field = find_field(value, None, TEXT_FIELDS)
+        if field and _mentions_key(value, field):
+            return {k: v for k, v in value.items() if k != field} | {"text": value[field] or ""}
+    return value
+
+
+def _mentions_key(row: JsonRecord, text_field: str) -> str | None:
+    """The key of the mentions that a row has, whatever its text is called."""
+    record = _lowered(row) | {"text": row[text_field] or ""}
+    return next((m.mentions_key for m in matches(record) if record[m.mentions_key]), None)
+
+
 def refuse_mentions(row: JsonRecord, text_field: str, file: InputFile) -> None:
     """Refuse an annotated record under --text-field or --id-field, which would drop mentions."""
-    if file.options.names_fields and file.options.needs != "text":
-        record = _lowered(row) | {"text": row[text_field]}
-        if key := next((m.mentions_key for m in matches(record) if record[m.mentions_key]), None):
-            why = "holds mentions, which are not read with --text-field or --id-field"
-            file.not_understood(f"the key {quote(key)}", why)
+    wanted = file.options.names_fields and file.options.needs != "text"
+    if wanted and (key := _mentions_key(row, text_field)):
+        why = "holds mentions, which are not read with --text-field or --id-field"
+        file.not_understood(f"the key {quote(key)}", why)
 
 
 def _lowered(value: JsonRecord) -> JsonRecord:

@@ -7,9 +7,19 @@ from itertools import groupby
 from typing import Any
 
 from deepexhaustive.documents import Document, Offsets
+from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
-from deepexhaustive.formats.common.mentions import Annotation, in_characters, whole_number
-from deepexhaustive.formats.common.tags import as_tag, to_spans, types_of, without_type_o
+from deepexhaustive.formats.common.mentions import NO_TOKEN, Annotation, in_characters, whole_number
+from deepexhaustive.formats.common.tags import (
+    FILLERS,
+    as_tag,
+    holds_tags,
+    is_typed,
+    is_unusual_tag,
+    to_spans,
+    types_of,
+    without_type_o,
+)
 from deepexhaustive.formats.jsonl.dialects import (
     OF_CHARACTERS,
     OF_SENTENCES,
@@ -34,7 +44,7 @@ def annotations_of(
     if dialect.indexing is Indexing.TAGS:
         if items and len(items) != len(tokens):
             raise Malformed(f"{len(tokens)} tokens have {len(items)} tags")
-        tags = [as_tag(tag.strip()) for tag in items]
+        tags = _usual_tags([tag.strip() for tag in items])
         file.tag_types |= types_of(tags)
         spans = dict.fromkeys(to_spans(tags))
         for first, after, type_ in without_type_o(spans, file.tag_types, left_out):
@@ -50,7 +60,7 @@ def annotations_of(
                 yield from _annotations(item, dialect, scope, left_out)
             origin += length
     else:
-        for item in items:
+        for item in _with_types_third(items, bare.text):
             yield from _annotations(item, dialect, tokens, left_out)
 
 
@@ -64,6 +74,14 @@ def tags_by_name(tags: Sequence[Any], names: Sequence[str]) -> list[str]:
     if strange := [number for number in numbers if not 0 <= number < len(names)]:
         raise Malformed(f"the tag {strange[0]} has no name: {len(names)} names count from 0")
     return [names[number] for number in numbers]
+
+
+def _usual_tags(tags: list[str]) -> list[str]:
+    """Beside prefixed tags, a word such as [PAD] or Other is no bare type."""
+    bare = {tag for tag in {*tags} - {*FILLERS} if not (holds_tags(tag) or is_unusual_tag(tag))}
+    if bare and any(map(is_typed, tags)):
+        raise Malformed(f"expected a tag such as O or B-DNA, not {quote(min(bare))}")
+    return list(map(as_tag, tags))
 
 
 def _annotations(
@@ -82,9 +100,21 @@ def _annotations(
     if dialect.indexing is Indexing.CHARACTERS and extra.get("fragments"):
         fragments = [(whole_number(a), whole_number(b)) for a, b in extra["fragments"]]
     elif dialect.indexing not in OF_CHARACTERS:
+        left_out[NO_TOKEN] += any(first == after for first, after in fragments)
         fragments = in_characters(fragments, tokens)
     for type_ in types if isinstance(types, list) else [types]:
         yield Annotation(fragments, type_, quoted, score)
+
+
+def _with_types_third(items: list[Any], text: str) -> list[Any]:
+    """Lists have their type after their offsets, unless all have their quote there."""
+    lists = [item for item in items if isinstance(item, list) and len(item) == 4]
+    quoted = [
+        [start, end, type_]
+        for start, end, third, type_ in lists
+        if third == text[whole_number(start) : whole_number(end)]
+    ]
+    return quoted if len(quoted) == len(items) else items
 
 
 def _runs(place: list[Any], indexing: Indexing) -> list[Offsets]:
@@ -93,8 +123,9 @@ def _runs(place: list[Any], indexing: Indexing) -> list[Offsets]:
         numbers = enumerate(sorted(set(map(whole_number, place[0]))))
         runs = [list(run) for _, run in groupby(numbers, lambda pair: pair[1] - pair[0])]
         return [(run[0][1], run[-1][1] + 1) for run in runs]
-    pairs = place if len(place) == 1 else [place]
-    if isinstance(pairs[0][0], list):
-        pairs = pairs[0]
+    if len(place) == 1:
+        pairs = place[0] if isinstance(place[0][0], list) else place
+    else:
+        pairs = zip(*place, strict=True) if isinstance(place[0], list) else [place]
     beyond = indexing not in (Indexing.CHARACTERS, Indexing.TOKENS)
     return [(whole_number(start), whole_number(end) + beyond) for start, end in pairs]

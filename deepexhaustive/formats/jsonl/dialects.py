@@ -31,6 +31,7 @@ class Dialect(NamedTuple):
     `text` and `mentions` are regular expressions for keys. `fields` lists a mention's keys, or
     its positions if it is a list; `a|b` is the first of these that it has. They are its start and
     end, or one key for both; its type; and perhaps a quote, which only some mentions need to have.
+    Case and underscores in a mention's keys are ignored.
     """
 
     name: str
@@ -42,15 +43,16 @@ class Dialect(NamedTuple):
 
 _TEXT = "text|data|content|sentence"
 _TOKENS = "tokens|words|sentence|tokenized_text|text"
-_SPANS = "entities|ents|spans|mentions|entity_mentions|annotations|labels?|ner"
+_SPANS = "entities|ents|spans|mentions|entity_mentions|annotations|denotations|labels?|ner"
 _TAGS = r"(\w+_)?(ner|ne|entity|bio|iob2?)(_\w+)?|tags?|labels?"
-_TYPE = "label|labels|type|entity_type|entity_group|tag|category|entity"
+_TYPE = "label|labels|type|entitytype|entitygroup|tag|category|entity|obj"
 _QUOTE = "text|entity|word|mention|surface|span|name"
 _PAIR = "span|offsets|offset|position|pos"
-_START = "start|start_offset|start_char|char_start|char_start_index|start_pos|startoffset|begin"
-_END = "end|end_offset|end_char|char_end|char_end_index|end_pos|endoffset"
-_FIRST_TOKEN, _AFTER_TOKENS = "start|word_start_index", "end|word_end_index"
-_BY_INDEX, _WITH_QUOTE = f"start_idx end_idx {_TYPE}", f"start end {_TYPE} {_QUOTE}"
+_START = "start|startoffset|startchar|charstart|charstartindex|startindex|startpos|startposition"
+_START += "|begin|beginoffset"
+_END = "end|endoffset|endchar|charend|charendindex|endindex|endpos|endposition"
+_IN_TOKENS = "start|wordstartindex|startindex|startposition end|wordendindex|endindex|endposition"
+_BY_INDEX, _WITH_QUOTE = f"startidx endidx {_TYPE}", f"start end {_TYPE} {_QUOTE}"
 _MENTIONS_TO_TRY = 20
 
 # Where several lines fit a mention, the first for each way of counting is tried, and the
@@ -70,7 +72,8 @@ DIALECTS = (
     Dialect("Stockmark, BigBio", _TEXT, _SPANS, f"{_PAIR} {_TYPE}", Indexing.CHARACTERS),
     Dialect("doccano", _TEXT, _SPANS, "0 1 2", Indexing.CHARACTERS),
     Dialect("Label Studio", "text", ".*", "start end labels", Indexing.CHARACTERS),
-    Dialect("CNN-NER", _TOKENS, _SPANS, f"{_FIRST_TOKEN} {_AFTER_TOKENS} {_TYPE}", Indexing.TOKENS),
+    Dialect("CNN-NER", _TOKENS, _SPANS, f"{_IN_TOKENS} {_TYPE}", Indexing.TOKENS),
+    Dialect("quoted tokens", _TOKENS, _SPANS, _WITH_QUOTE, Indexing.TOKENS_INCLUSIVE),
     Dialect("Hugging Face", _TOKENS, _TAGS, "", Indexing.TAGS),
 )
 OF_CHARACTERS = (Indexing.CHARACTERS, Indexing.CHARACTERS_INCLUSIVE)
@@ -165,9 +168,12 @@ def _field_keys(fields: str, present: tuple[str, ...]) -> list[str]:
 
 
 def _by_name(item: Any) -> JsonRecord:
+    """A mention's values. PubAnnotation has the offsets in an object of their own."""
     if isinstance(item, list):
         return {str(position): value for position, value in enumerate(item[:4])}
-    return {key.lower(): value for key, value in item.items()}
+    span = item.get("span")
+    parts = span | item if isinstance(span, dict) else item
+    return {key.lower().replace("_", ""): value for key, value in parts.items()}
 
 
 def _is_text(value: Any, indexing: Indexing) -> bool:

@@ -19,7 +19,7 @@ from deepexhaustive.formats.common.offsets import (
     interpret,
     interpret_line_breaks,
 )
-from deepexhaustive.formats.common.tags import is_typed
+from deepexhaustive.formats.common.tags import holds_tags, is_typed
 from deepexhaustive.formats.common.validation import checked_sentences
 from deepexhaustive.formats.jsonl.annotations import annotations_of, are_numbered, tags_by_name
 from deepexhaustive.formats.jsonl.dialects import (
@@ -28,6 +28,7 @@ from deepexhaustive.formats.jsonl.dialects import (
     Indexing,
     JsonRecord,
     Match,
+    items_of,
     matches,
     text_key,
 )
@@ -51,6 +52,9 @@ def to_document(record: JsonRecord, number: int, file: InputFile) -> tuple[Docum
     id_key = next((key for key in ID_KEYS if record.get(key) is not None), None)
     id_ = str(record[id_key] if id_key else number)
     record, found = _with_tag_names(record, list(matches(record)), file)
+    if not any(holds_tags(str(tag)) for tag in items_of(record.get("tags"))):
+        # Beside another key of mentions, these are parts of speech.
+        found = [match for match in found if match.mentions_key != "tags"] or found
     filled = [match for match in found if record[match.mentions_key]]
     if filled:
         document, used = _annotated(id_, record, filled, file)
@@ -197,6 +201,8 @@ def _holds_annotation(key: str, value: Any, document: Document, has_own_key: boo
         return not (has_own_key and key.startswith(("pred", "meta")))
     if has_own_key or key in OTHER_SPANS:
         return False
+    if isinstance(value, str) and re.search("tag|label", key):
+        value = value.split()
     if isinstance(value, list):
         one_per_token = [len(value)] == [len(sentence.tokens) for sentence in document.sentences]
         if ("O" in value and any(is_typed(str(tag)) for tag in value)) or (
