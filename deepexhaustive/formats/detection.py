@@ -1,10 +1,9 @@
 """Detect a file's format from its first bytes. What is not plainly annotation is plain text."""
 
 import re
-from pathlib import Path
 
 from deepexhaustive.formats.columns.rows import find_sentence_layout, looks_like_columns
-from deepexhaustive.formats.common.input_file import Malformed
+from deepexhaustive.formats.common.input_file import InputFile, Malformed
 from deepexhaustive.formats.common.paths import suffix
 from deepexhaustive.formats.lu_roth import looks_like_lu_roth
 from deepexhaustive.formats.registry import ANNOTATED, BY_SUFFIX
@@ -23,12 +22,14 @@ _XML_ROOTS = {
 }
 # An object's first key, or one of spaCy's pairs: ["A text", {…}].
 _JSON = r'\A\s*+(?:\[\s*+)??(?:\{\s*+"[^"\n]*+"\s*+:|\[\s*+"(?:[^"\\\n]|\\.)*+",\s*+[{\[])'
+MAX_PREAMBLE = 8  # lines above the first citation, in which publishers name themselves
+_CITATION = r"(?:PMID- *+\d++|TY  - \w++) *+\n[A-Z][A-Z\d ]{3}-"
 _NOT_A_TAG = r"(?:\t(?![BIS]-|O\t)[^\t\n]++)"
 _PATTERNS = {
     "bioc": rf'(?={_JSON})(?=(?s:.*?)"passages"\s*+:)(?s:.*?)"offset"\s*+:',
     "jsonl": _JSON,
     "columns": r"\A-DOCSTART-(?:\t| -X- )",
-    "pubmed": r"\A\s*+(?:PMID- *+\d++ *+|TY  - \w++ *+)\n[A-Z][A-Z\d ]{3}-",
+    "pubmed": rf"\A\s*+(?:.*+\n){{0,{MAX_PREAMBLE}}}{_CITATION}",
     "webanno": r"\A\s*+#FORMAT=WebAnno TSV 3",
     "pubtator": r"^([^|\s]++)\|t\|.*+\n(?:\1(?:\|a\||\t)|\n*+\d++\|t\|)",
     "brat": r"^T\d++\t[^\t\n]+ \d++ \d++\t",
@@ -38,12 +39,13 @@ _PATTERNS = {
 }
 
 
-def detect_format(path: Path, head: bytes) -> str:
-    """The name of the format of a file that starts with `head`."""
+def detect_format(file: InputFile) -> str:
+    """The name of a file's format."""
+    head, path = file.look_ahead(), file.path
     for start, name in _BINARY_STARTS.items():
         if head.startswith(start):
             return name
-    text = re.sub("\r\n?", "\n", head.decode("utf-8", "replace").replace("\ufeff", ""))
+    text = re.sub("\r\n?", "\n", file.head().replace("\ufeff", ""))
     root = re.match(rf"{_XML_PROLOGUE}<(\w+)(?:[^<]*<|[^<]{{1000}})", text, re.DOTALL)
     for name, roots in _XML_ROOTS.items():
         if root and root[1] in roots:
