@@ -1,10 +1,18 @@
 """From the probabilities of regions to mentions."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from deepexhaustive.model.labels import NO_ENTITY, Labels
 from deepexhaustive.scoring.counts import Span
 from deepexhaustive.settings import Overlaps
+
+
+class _Labelled(NamedTuple):
+    start: int
+    end: int
+    types: tuple[str, ...]
 
 
 def decode(
@@ -29,24 +37,24 @@ def decode(
     chosen = np.flatnonzero(enough)
     chosen = chosen[np.argsort(-best[chosen], kind="stable")]
     kept: dict[Span, float] = {}
-    covering: dict[tuple[int, int], list[Span]] = {}
+    covering: dict[tuple[int, int], list[_Labelled]] = {}
     for (unit, start, end), number, score in zip(
         regions[chosen].tolist(), label[chosen].tolist(), best[chosen].tolist(), strict=True
     ):
-        span = Span(unit, start, end, labels.sets[number][0])
+        span = _Labelled(start, end, labels.sets[number])
         if overlaps != "any":
             places = [covering.setdefault((unit, token), []) for token in range(start, end)]
             if any(_exclude(span, other, overlaps) for place in places for other in place):
                 continue
             for place in places:
                 place.append(span)
-        for type_ in labels.sets[number]:
+        for type_ in span.types:
             kept[Span(unit, start, end, type_)] = score
     return {span: kept[span] for span in sorted(kept, key=lambda s: (s.unit, s.start, -s.end))}
 
 
-def _exclude(a: Span, b: Span, overlaps: Overlaps) -> bool:
+def _exclude(a: _Labelled, b: _Labelled, overlaps: Overlaps) -> bool:
     """Whether two spans that share a token may not both be kept."""
-    if overlaps == "none" or (overlaps == "other_types" and a.type == b.type):
+    if overlaps == "none" or (overlaps == "other_types" and any(t in b.types for t in a.types)):
         return True
     return a.start < b.start < a.end < b.end or b.start < a.start < b.end < a.end

@@ -61,3 +61,10 @@ def test_other_types_lets_only_different_types_nest():
     for inner, kept in (([0.3, 0.7, 0], [OUTER, INNER]), ([0.3, 0, 0.7], [OUTER])):
         probabilities = np.array([inner, PROBABILITIES[1]])
         assert list(decode(REGIONS[:2], probabilities, LABELS, overlaps="other_types")) == kept
+
+
+def test_other_types_compares_every_type_of_a_label():
+    labels = Labels(("a", "b"), (("a", "b"),))
+    probabilities = np.array([[0.3, 0, 0.7, 0], [0.1, 0, 0, 0.9]])
+    found = decode(REGIONS[:2], probabilities, labels, overlaps="other_types")
+    assert list(found) == [Span(0, 0, 2, "a"), Span(0, 0, 2, "b")]
