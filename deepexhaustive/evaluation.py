@@ -22,7 +22,7 @@ from deepexhaustive.scoring.report import Report, name_of
 from deepexhaustive.scoring.scorer import make_report, token_source
 from deepexhaustive.tagger import Tagger
 from deepexhaustive.text.examples import count_too_long, to_examples, warn_about
-from deepexhaustive.type_selection import Types, parse_types
+from deepexhaustive.type_selection import Types, TypeSelection, parse_types
 
 log = logging.getLogger(__name__)
 
@@ -55,10 +55,14 @@ def evaluate(
     tokens = token_source(gold, saved.tokeniser)
     asked, known_types = parse_types(types), set(pipeline.types)
     selection = common_selection(asked, [types_in(gold), known_types], "the data with the model")
-    predicted = list(pipeline.stream(gold, threshold, flat))
+    prefix = GENIA_PREFIX if prefix_differs([types_in(gold), known_types]) else ""
+    wanted = selection and TypeSelection(
+        tuple((t, t) for t in pipeline.types if t.removeprefix(prefix) in selection.names)
+    )
+    predicted = list(pipeline.stream(gold, threshold, flat, wanted))
     gold = [pipeline.tokenise(document) for document in gold]
 
-    if prefix_differs([types_in(gold), known_types]):
+    if prefix:
         gold, predicted = list(map(without_prefix, gold)), list(map(without_prefix, predicted))
         known_types = {type_.removeprefix(GENIA_PREFIX) for type_ in known_types}
     if selection:

@@ -91,3 +91,13 @@ def test_stats_counts_the_tokens_that_training_reads(cli):
     write([from_tokens("d", [(["Mr.", "Darcy", "left"], [(0, 2, "PER")])])], "a.conll")
     counts = json.loads(cli("stats", "a.conll", "--json").stdout)
     assert (counts["lengths"], counts["coverage"]) == ([0, 0, 1], [0, 0, 100])
+
+
+@pytest.mark.parametrize("prefix", ["", "G#"])
+def test_evaluate_selects_among_a_dictionarys_terms_as_tag_does(toy_model, prefix):
+    tagger = Tagger.load(toy_model, dictionary={"Myc": "Drug"})
+    spans = [(1, 2, f"{prefix}protein"), (4, 5, f"{prefix}protein")]
+    gold = [from_tokens("d", [(TEXT.split(), spans)])]
+    tagged = score(gold, tagger.tag_documents(gold, types="protein"))
+    assert evaluate(gold, tagger, types="protein").overall == tagged.overall
+    assert tagged.overall.f == 100

@@ -124,7 +124,8 @@ class Pipeline:
     ) -> Iterator[Document]:
         """Tag in full batches, except when reading the next document `would_wait`.
 
-        The selection follows decoding, so it changes no mention of the types that it keeps.
+        The selection follows decoding, so it changes no mention of the types that it keeps. But a
+        type that it leaves out never takes a span from one that it keeps.
         """
         if threshold is not None and not (isinstance(threshold, Real) and 0 < threshold <= 1):
             raise Error(f"the threshold must be above 0 and at most 1, not {threshold!r}")
@@ -203,8 +204,11 @@ class Pipeline:
         spans = decode(
             regions[whole], probabilities[whole], self.saved.labels, threshold, self.overlaps(flat)
         )
+        wanted = selection.names if selection else None
         mentions: list[dict[object, Mention]] = [{} for _ in documents]
         for span, score in spans.items():
+            if wanted is not None and span.type not in wanted:
+                continue
             k, (start, end) = owners[span.unit], offsets(*span[:3])
             assert start is not None and end is not None
             text = documents[k].document.text[start:end]
@@ -213,9 +217,7 @@ class Pipeline:
         for (document, split, _), found in zip(documents, mentions, strict=True):
             kept = tuple(found.values())
             if self.dictionary:
-                kept = self.dictionary.mark(
-                    document, kept, split, flat, selection.names if selection else None
-                )
+                kept = self.dictionary.mark(document, kept, split, flat, wanted)
             yield replace(document, mentions=kept)
 
 

@@ -133,6 +133,8 @@ def test_two_types_on_a_span_are_both_found_and_a_flat_corpus_stays_flat(tmp_pat
     tagger = train(both, tmp_path, **QUICK)
     assert found(tagger, "n1 Myc in gout .") == {("Myc", "Gene"), ("Myc", "Drug")}
     assert found(tagger, "n1 Abl in gout .") == {("Abl", "Gene")}
+    for type_ in ("Gene", "Drug"):
+        assert [m.type for m in tagger.tag("n1 Myc in gout .", flat=True, types=type_)] == [type_]
     spans = sorted({(m.start, m.end) for m in tagger.tag("n1 Myc in gout .", threshold=1e-4)})
     assert len(spans) > 1
     assert (np.diff(np.ravel(spans)) >= 0).all()
