@@ -20,9 +20,7 @@ _TOTALS = ("documents", "sentences", "tokens", "mentions", "distinct", "disconti
 @json_option
 @reading_options
 @types_option
-def stats(
-    files: tuple[str, ...], format: str | None, as_json: bool, types: str | None, **reading: Any
-) -> None:
+def stats(files: tuple[str, ...], format: str | None, as_json: bool, **reading: Any) -> None:
     """Count a corpus's types, lengths and nesting.
 
     FILES, which may be folders too, are counted together. Coverage is the share of mentions that
@@ -34,16 +32,18 @@ def stats(
     """
     from deepexhaustive.corpora.user_corpus import UserCorpus
     from deepexhaustive.scoring.corpus_statistics import describe_corpus
-    from deepexhaustive.text.examples import warn_about
+    from deepexhaustive.text.examples import split_between_mentions, warn_about
+    from deepexhaustive.text.languages import DEFAULT_LANGUAGE
     from deepexhaustive.text.tokens import DEFAULT_TOKENISER
-    from deepexhaustive.type_selection import parse_types
 
     skipped_mentions: Counter[str] = Counter()
-    selection, documents = parse_types(types), list(formats.stream_corpus(files, format, **reading))
+    documents = list(formats.stream_corpus(files, format, **reading))
     has_mentions = any(document.mentions for document in documents)
     tokeniser = UserCorpus(documents).suitable_tokeniser() if has_mentions else DEFAULT_TOKENISER
-    if selection:
-        documents = list(selection.apply_to_all(documents, "the corpus"))
+    documents = [
+        d if d.sentences else split_between_mentions(d, tokeniser, DEFAULT_LANGUAGE)
+        for d in documents
+    ]
     counts = describe_corpus(documents, skipped_mentions, tokeniser)
     warn_about(skipped_mentions)
     if as_json:

@@ -90,7 +90,7 @@ class UserCorpus:
 
     def suitable_tokeniser(self) -> str:
         """The default tokeniser, or characters if the corpus's tokens or mentions split words."""
-        documents = self.splits[0].documents
+        documents = list(map(self._with_selected_types, self.splits[0].documents))
         tokens = [(d.text, *t) for d in documents for s in d.sentences for t in s.tokens]
         if tokens and all(end - start == 1 for _, start, end in tokens):
             return "characters"
@@ -136,6 +136,9 @@ class UserCorpus:
             log.warning("only the dev data has mentions of %s, so they are not learned", only_dev)
         return Corpus(self.name, tokeniser, train, dev, test, combines_types=True), skipped_mentions
 
+    def _with_selected_types(self, document: Document) -> Document:
+        return self.types.apply(document) if self.types else document
+
     def _sources(
         self, split: Split, first: int, tokeniser: str, skipped: Counter[str]
     ) -> Iterator[FileExamples]:
@@ -145,7 +148,7 @@ class UserCorpus:
             examples: list[Example] = []
             for document in documents:
                 number = next(numbers)
-                selected = self.types.apply(document) if self.types else document
+                selected = self._with_selected_types(document)
                 cut = split_between_mentions(selected, tokeniser, self.language)
                 found = to_examples([cut], tokeniser, skipped)
                 examples += [replace(example, document=number) for example in found]

@@ -40,3 +40,10 @@ def test_bad_input_gets_one_line(content):
     assert (result.exit_code, result.stdout) == (1, "")
     assert result.stderr.startswith("Error: standard input")
     assert result.stderr.count("\n") == 1
+
+
+def test_the_sentences_of_raw_text_are_counted_beside_a_files_own(cli, tmp_path):
+    (tmp_path / "a.conll").write_text("Myc\tB-Gene\nbinds\tO\n")
+    (tmp_path / "b.txt").write_text("It binds. It blocks.")
+    counts = json.loads(cli("stats", tmp_path / "a.conll", tmp_path / "b.txt", "--json").stdout)
+    assert (counts["sentences"], counts["tokens"]) == (3, 8)

@@ -246,3 +246,12 @@ def test_a_run_inside_its_corpus_folder_goes_on(tmp_path):
     write(toy.documents(20), tmp_path / "corpus.jsonl")
     for epochs in (1, 2):
         assert len(train(tmp_path, tmp_path / "m", **QUICK | {"epochs": epochs}).curves) == epochs
+
+
+def test_a_type_that_is_left_out_does_not_choose_the_tokens(cli, tmp_path):
+    mentions = (Mention(0, 3, "Gene"), Mention(4, 6, "Prefix"))
+    write([Document(str(k), f"Myc unbinds {k}", mentions) for k in range(4)], tmp_path / "a.jsonl")
+    assert job_for(tmp_path).data.tokeniser == "characters+recut"
+    selected = job_for(tmp_path, types=TypeSelection.parse("Gene"))
+    assert selected.data.tokeniser == "alphanumeric+recut"
+    assert json.loads(cli("stats", tmp_path, "--types", "Gene", "--json").stdout)["lengths"] == [4]
