@@ -189,7 +189,7 @@ def check_name(name: str) -> None:
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     """The checked settings that a command line gives as KEY=VALUE."""
-    settings = {}
+    settings: dict[str, Any] = {}
     for assignment in assignments:
         name, equals, text = (part.strip() for part in assignment.partition("="))
         if not equals:
@@ -197,7 +197,8 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         check_name(name)
         value = _typed(text) if ALLOWED[name].kind is not str else text.strip("\"'")
         ALLOWED[name].check(name, value)
-        settings[name] = value
+        if settings.setdefault(name, value) != value:
+            raise Error(f"{name} is given twice, as {settings[name]} and as {value}")
     return settings
 
 

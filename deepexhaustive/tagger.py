@@ -52,8 +52,7 @@ class Tagger:
         """
         if not isinstance(path, str | os.PathLike | None):
             raise Error(f"a model is named by its path, not by {_kind(path)}")
-        if threads is not None and not (isinstance(threads, Integral) and threads >= 0):
-            raise Error(f"threads must be a positive whole number, not {threads!r}")
+        check_threads(threads)
         language = None if language is None else checked_language(language)
         return cls(Pipeline(locate_model(path), str(device), engine, threads, language, dictionary))
 
@@ -117,6 +116,11 @@ class Tagger:
         return self.pipeline.stream(map(_checked_document, documents), threshold, flat, selection)
 
 
+def check_threads(threads: object) -> None:
+    if threads is not None and not (isinstance(threads, Integral) and int(threads) > 0):
+        raise Error(f"threads must be a positive whole number, not {threads!r}")
+
+
 def _kind(value: object) -> str:
     """What a message calls a value of the wrong type. Tables mark a missing text with NaN."""
     if value is None or isinstance(value, int | float):
@@ -157,7 +161,14 @@ def _checked_document(document: object) -> Document:
         raise Error(f"tag_documents takes Documents, not {_kind(document)}; tag_many takes texts")
     if not isinstance(document.text, str):
         raise Error(f"document {document.id!r}: its text is {_kind(document.text)}, not a string")
-    return document
+    if not document.sentences:
+        return document
+    from deepexhaustive.formats import checked_documents  # raw text does not pay for this import
+
+    (checked,) = checked_documents(
+        [Document(str(document.id), document.text, (), document.sentences)]
+    )
+    return replace(document, sentences=checked.sentences)
 
 
 def _as_document(text: str | Sequence[str]) -> Document:

@@ -6,7 +6,7 @@ from itertools import combinations, repeat
 import pandas
 import pytest
 
-from deepexhaustive import Document, Error, Tagger, score
+from deepexhaustive import Document, Error, Sentence, Tagger, score
 from deepexhaustive.inference import pipeline
 from deepexhaustive.model.encoders.lstm import LstmEncoder
 from tests import toy
@@ -108,8 +108,10 @@ def test_a_tagger_can_be_sent_to_another_process(tagger):
         ("tag_documents", ["a Ras"], "tag_many takes texts"),
         ("tag_documents", Document("", "a Ras"), "a list of Documents"),
         ("tag_documents", [Document("d", None)], "its text is None"),
+        ("tag_documents", [Document("d", "a Ras", (), [(0, 5)])], "a list of Sentence"),
+        ("tag_documents", [Document("d", "a Ras", (), [Sentence(0, 9)])], "not within its text"),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_an_argument_of_the_wrong_kind_is_named(tagger, method, argument, message):
     with pytest.raises(Error, match=message):
@@ -117,7 +119,9 @@ def test_an_argument_of_the_wrong_kind_is_named(tagger, method, argument, messag
 
 
 @pytest.mark.parametrize(
-    "option", [{"path": 3}, {"device": None}, {"threads": "2"}, {"language": "German"}], ids=str
+    "option",
+    [{"path": 3}, {"device": None}, {"threads": "2"}, {"threads": 0}, {"language": "German"}],
+    ids=str,
 )
 def test_a_bad_option_is_an_error(toy_model, option):
     with pytest.raises(Error):

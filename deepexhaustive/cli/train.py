@@ -78,5 +78,9 @@ def train(dev: tuple[str, ...], marks: tuple[str, ...], **arguments: Any) -> Non
         if marks == ("all",)
         else {each.rpartition("=")[0]: each.rpartition("=")[2] for each in marks}
     )
+    if isinstance(stated, dict) and len(stated) < len(set(marks)):
+        raise Error(
+            "--marks names a file twice; give its types together, as in a.conll=Gene,Disease"
+        )
     api.train(dev=dev or None, marks=stated, **arguments)
     click.echo(printable(str(arguments["out"] / MODEL_NAME)))

@@ -14,6 +14,7 @@ from deepexhaustive.corpora.marked_types import MarkedTypes
 from deepexhaustive.corpora.user_corpus import CorpusData, UserCorpus
 from deepexhaustive.devices import choose_device
 from deepexhaustive.errors import Error
+from deepexhaustive.formats.common.paths import as_path
 from deepexhaustive.model.heads import check_head
 from deepexhaustive.model.metadata import Origin, locate_model
 from deepexhaustive.model.saved_model import SavedModel
@@ -21,7 +22,7 @@ from deepexhaustive.model.transformer.hub import HubUnreachable
 from deepexhaustive.runtime.once import Once
 from deepexhaustive.runtime.user_folders import expand_home
 from deepexhaustive.settings import Recipe, load_recipe
-from deepexhaustive.tagger import Tagger
+from deepexhaustive.tagger import Tagger, check_threads
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE, checked_language
 from deepexhaustive.text.tokens import RECUT
 from deepexhaustive.training import auto_settings, messages
@@ -69,9 +70,11 @@ def train(
     """
     if not isinstance(seed, Integral) or seed < 0:
         raise Error("the seed must be a whole number, and not negative")
+    check_threads(threads)
+    folder = RunFolder(expand_home(as_path(out)))
     if init is not None and (recipe or vectors):
         raise Error("a model to fine-tune brings its own recipe and vectors; give neither")
-    start = None if init is None else SavedModel.load(locate_model(init))
+    start = None if init is None else SavedModel.load(locate_model(_name(init)))
     changes = _changes(
         settings, epochs=epochs, max_region=region_size, transformer=_name(transformer)
     )
@@ -86,14 +89,13 @@ def train(
         data, dev, None, format, skip_bad, tag_names, selection, MarkedTypes.parse(marks), language
     )
 
-    folder = RunFolder(expand_home(out))
     origins = _origins(folder.replacement) + ([] if retrain else _origins(folder))
     job, chosen, why = request.choose(own, origins)
     _protect_start(job, folder)
     messages.announce(job, chosen, changes, why)
     messages.warn_of_low_coverage(job)
 
-    device = choose_device(device, transformer=job.settings.has_transformer)
+    device = choose_device(str(device), transformer=job.settings.has_transformer)
     record = run(job, folder.path, RunOptions(device, engine, threads, retrain))
     assert record
     job.encoder.copy_files(folder.path)
@@ -154,7 +156,10 @@ class _Request:
 
 
 def _name(path: PathLike | None) -> str | None:
-    return None if path is None else os.fspath(path)
+    if path is None:
+        return None
+    as_path(path)  # only to check it, since a Path drops the "./" of "./genia"
+    return os.fspath(path)
 
 
 def _changes(settings: Mapping[str, Any] | None, **own_arguments: Any) -> dict[str, Any]:

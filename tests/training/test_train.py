@@ -84,6 +84,9 @@ def test_several_files_any_setting_and_no_vectors(cli, tmp_path):
         ({"settings": ["lstm_units=3"]}, "must be a dictionary"),
         ({"settings": {"epochs": 3}, "epochs": 2}, "given twice"),
         ({"recipe": "papers"}, "no recipe is called"),
+        ({"threads": 0}, "positive whole number"),
+        ({"init": 3}, "expected a file's path"),
+        ({"recipe": 3}, "expected a file's path"),
     ],
 )
 def test_wrong_settings_are_refused_before_anything_is_read(tmp_path, arguments, message):
@@ -117,3 +120,10 @@ def test_numbered_tags_and_bad_records(cli, tmp_path):
     assert "--skip-bad" in cli(*command).stderr
     assert "skipped 1 bad record" in cli(*command, "--skip-bad").stderr
     assert Tagger.load(tmp_path / "m").types == ("thing",)
+
+
+@pytest.mark.parametrize(
+    "flags", ["--set patience=2 --set patience=3", "--marks a.conll=Gene --marks a.conll=all"]
+)
+def test_a_second_value_never_replaces_the_first(cli, tmp_path, flags):
+    assert "twice" in cli("train", "a.conll", "--out", tmp_path, *flags.split()).stderr
