@@ -15,10 +15,12 @@ from deepexhaustive.corpora.user_corpus import CorpusData, UserCorpus
 from deepexhaustive.devices import choose_device
 from deepexhaustive.errors import Error
 from deepexhaustive.formats.common.paths import as_path
+from deepexhaustive.model.encoders.transformer import COPY_NAME, TransformerEncoder
 from deepexhaustive.model.heads import check_head
 from deepexhaustive.model.metadata import Origin, locate_model
 from deepexhaustive.model.saved_model import SavedModel
-from deepexhaustive.model.transformer.hub import HubUnreachable
+from deepexhaustive.model.transformer.files import MissingFile
+from deepexhaustive.model.transformer.hub import HubUnreachable, locate
 from deepexhaustive.runtime.once import Once
 from deepexhaustive.runtime.user_folders import expand_home
 from deepexhaustive.settings import Recipe, load_recipe
@@ -92,6 +94,7 @@ def train(
     origins = _origins(folder.replacement) + ([] if retrain else _origins(folder))
     job, chosen, why = request.choose(own, origins)
     _protect_start(job, folder)
+    _check_transformer_copy(job, folder)
     messages.announce(job, chosen, changes, why)
     messages.warn_of_low_coverage(job)
 
@@ -193,8 +196,17 @@ def _has_todays_tokens(origin: Origin) -> bool:
 def _protect_start(job: Job[Corpus], folder: RunFolder) -> None:
     """Refuse to overwrite the initial model, without which a run could not resume."""
     start = job.start.path if job.start else None
-    if start and folder.model.exists() and folder.model.samefile(start):
-        raise Error(
-            f"{folder.model} is the model to start from, so it cannot be replaced; "
-            "choose another --out"
-        )
+    for model in (folder.model, folder.replacement.model):
+        if start and model.exists() and model.samefile(start):
+            raise Error(
+                f"{model} is the model to start from, so it cannot be replaced; "
+                "choose another --out"
+            )
+
+
+def _check_transformer_copy(job: Job[Corpus], folder: RunFolder) -> None:
+    """Refuse to train a model that could not be opened, since it reads the copy beside it."""
+    if isinstance(job.encoder, TransformerEncoder) and (copy := folder.path / COPY_NAME).is_dir():
+        with suppress(MissingFile):  # an interrupted copy, which `copy_files` completes
+            if locate(copy).digest != job.encoder.pretrained.digest:
+                raise Error(f"{copy} holds another transformer; move it, or choose another --out")

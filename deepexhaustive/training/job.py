@@ -173,10 +173,11 @@ def _lost_mentions(job: Job[Corpus], skipped: Counter[str]) -> Iterator[str]:
 
 
 def _check_resources(start: SavedModel, encoder: Encoder) -> None:
+    advice = "keep what it has, or train a new model" if start.labels.types else _ADVICE
     for name, had in start.encoder.resources.items():
         given = encoder.resources.get(name, "none")
         if _digest_in(had) != _digest_in(given):
-            raise Error(f"{start.path} was trained with the {name} {had}, not {given}; {_ADVICE}")
+            raise Error(f"{start.path} was trained with the {name} {had}, not {given}; {advice}")
 
 
 def _start_of(recipe: Recipe, once: Once) -> SavedModel | None:

@@ -97,11 +97,6 @@ def _complete(
         if pretraining:
             refuse_rare_words(job, folder.model)
         progress.say(f"reusing the finished run in {folder.path}")
-        if record and len(record.history) > job.settings.epochs:
-            log.warning(
-                "%s was trained for %d epochs, beyond the cap of %d; --retrain trains it afresh",
-                *(folder.path, len(record.history), job.settings.epochs),
-            )
     else:
         for file in folder.files:
             check_replaceable(file, file)
@@ -126,6 +121,11 @@ def _complete(
             model.save(folder.model, embed_vectors=options.embed_vectors)
             if record:
                 record.save(folder.record)
+    if record and len(record.history) > job.settings.epochs:
+        log.warning(
+            "%s was trained for %d epochs, beyond the cap of %d; --retrain trains it afresh",
+            *(folder.path, len(record.history), job.settings.epochs),
+        )
     if not record or record.converged:  # otherwise a higher cap can go on from it
         folder.checkpoint.unlink(missing_ok=True)
     StateCache.discard(folder.path / SCRATCH_NAME)

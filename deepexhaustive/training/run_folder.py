@@ -66,6 +66,8 @@ class RunFolder:
             return list(found.values())
         if any(origin.key != job.key for origin in self.origins):
             return ["data, vectors, settings, types, language or seed"]
+        if (epochs := self._epochs_of_lone_model()) > job.settings.epochs:
+            return [f"epochs ({epochs}, not {job.settings.epochs})"]
         return [] if code.made(self.origins[0]) else ["model or training code, or starting weights"]
 
     def finished_record(self, job: Job[Any]) -> Record | None:
@@ -73,6 +75,13 @@ class RunFolder:
         record = self.stored_record
         finished = record and (record.converged or len(record.history) >= job.settings.epochs)
         return record if finished else None
+
+    def _epochs_of_lone_model(self) -> int:
+        """Without its checkpoint and record, a model is trained afresh and replaced."""
+        if self.checkpoint.exists() or self.record.exists():
+            return 0
+        with open_header(self.model, "model") as stored:
+            return len(msgspec.convert(stored, ModelHeader).about.curves)
 
     def _read_origins(self) -> Iterator[Origin]:
         if self.checkpoint.exists():

@@ -191,3 +191,16 @@ def test_edited_code_does_not_read_the_old_codes_states(model, tmp_path, monkeyp
     monkeypatch.setattr("deepexhaustive.model.encoders.transformer._splitter", pieces.Splitter)
     monkeypatch.setattr("deepexhaustive.model.saved_model.alike", lambda *_: True)
     assert files() == 2
+
+
+def test_a_copy_of_another_transformer_stops_retraining_before_the_model_is_lost(
+    tiny, model, tmp_path
+):
+    folder = shutil.copytree(model, tmp_path / "m")
+    shutil.copytree(tiny, folder / "transformer")
+    other = write_transformer(tmp_path / "other")
+    with pytest.raises(Error, match="holds another transformer"):
+        go(folder, BRIEF, transformer=other, retrain=True)
+    assert found(Tagger.load(folder, device="cpu")) == MENTIONS
+    with pytest.raises(Error, match="keep what it has"):
+        go(tmp_path / "next", BRIEF, init=folder, transformer=other)

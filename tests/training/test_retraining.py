@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from deepexhaustive import Error
+from deepexhaustive import Error, train
 from deepexhaustive.model.metadata import CHECKPOINT_NAME, MODEL_NAME
 from deepexhaustive.training.edited_code import TrainingCode
 from deepexhaustive.training.record import RECORD_NAME, Record
@@ -123,3 +123,20 @@ def test_a_damaged_run_can_be_replaced(old):
     with pytest.raises(Error, match="damaged"):
         toy.train(NEW, old)
     assert toy.train(NEW, old, retrain=True).seed == 2
+
+
+def test_a_lower_cap_neither_replaces_a_model_nor_passes_for_its_own(old, caplog):
+    (old / RECORD_NAME).unlink()
+    toy.train(OLD.changed(epochs=1), old)
+    assert "beyond the cap of 1" in caplog.text
+    for name in (CHECKPOINT_NAME, RECORD_NAME):
+        (old / name).unlink()
+    with pytest.raises(Error, match=r"other epochs \(2, not 1\)"):
+        toy.train(OLD.changed(epochs=1), old)
+    assert len(toy.train(OLD, old).history) == 2
+
+
+def test_the_model_to_start_from_is_not_discarded(old):
+    start = shutil.copytree(old, old.parent / "new" / "retraining")
+    with pytest.raises(Error, match="is the model to start from"):
+        train(toy.documents(4), start.parent, init=start, retrain=True)
