@@ -14,14 +14,17 @@ from deepexhaustive.corpora.marked_types import MarkedTypes
 from deepexhaustive.corpora.user_corpus import CorpusData, UserCorpus
 from deepexhaustive.devices import choose_device
 from deepexhaustive.errors import Error
+from deepexhaustive.formats.common.paths import as_path
+from deepexhaustive.model.encoders.transformer import COPY_NAME, TransformerEncoder
 from deepexhaustive.model.heads import check_head
 from deepexhaustive.model.metadata import Origin, locate_model
 from deepexhaustive.model.saved_model import SavedModel
-from deepexhaustive.model.transformer.hub import HubUnreachable
+from deepexhaustive.model.transformer.files import MissingFile
+from deepexhaustive.model.transformer.hub import HubUnreachable, locate
 from deepexhaustive.runtime.once import Once
 from deepexhaustive.runtime.user_folders import expand_home
 from deepexhaustive.settings import Recipe, load_recipe
-from deepexhaustive.tagger import Tagger
+from deepexhaustive.tagger import Tagger, check_threads
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE, checked_language
 from deepexhaustive.text.tokens import RECUT
 from deepexhaustive.training import auto_settings, messages
@@ -69,9 +72,11 @@ def train(
     """
     if not isinstance(seed, Integral) or seed < 0:
         raise Error("the seed must be a whole number, and not negative")
+    check_threads(threads)
+    folder = RunFolder(expand_home(as_path(out)))
     if init is not None and (recipe or vectors):
         raise Error("a model to fine-tune brings its own recipe and vectors; give neither")
-    start = None if init is None else SavedModel.load(locate_model(init))
+    start = None if init is None else SavedModel.load(locate_model(_name(init)))
     changes = _changes(
         settings, epochs=epochs, max_region=region_size, transformer=_name(transformer)
     )
@@ -86,14 +91,14 @@ def train(
         data, dev, None, format, skip_bad, tag_names, selection, MarkedTypes.parse(marks), language
     )
 
-    folder = RunFolder(expand_home(out))
     origins = _origins(folder.replacement) + ([] if retrain else _origins(folder))
     job, chosen, why = request.choose(own, origins)
     _protect_start(job, folder)
+    _check_transformer_copy(job, folder)
     messages.announce(job, chosen, changes, why)
     messages.warn_of_low_coverage(job)
 
-    device = choose_device(device, transformer=job.settings.has_transformer)
+    device = choose_device(str(device), transformer=job.settings.has_transformer)
     record = run(job, folder.path, RunOptions(device, engine, threads, retrain))
     assert record
     job.encoder.copy_files(folder.path)
@@ -154,7 +159,10 @@ class _Request:
 
 
 def _name(path: PathLike | None) -> str | None:
-    return None if path is None else os.fspath(path)
+    if path is None:
+        return None
+    as_path(path)  # only to check it, since a Path drops the "./" of "./genia"
+    return os.fspath(path)
 
 
 def _changes(settings: Mapping[str, Any] | None, **own_arguments: Any) -> dict[str, Any]:
@@ -188,8 +196,17 @@ def _has_todays_tokens(origin: Origin) -> bool:
 def _protect_start(job: Job[Corpus], folder: RunFolder) -> None:
     """Refuse to overwrite the initial model, without which a run could not resume."""
     start = job.start.path if job.start else None
-    if start and folder.model.exists() and folder.model.samefile(start):
-        raise Error(
-            f"{folder.model} is the model to start from, so it cannot be replaced; "
-            "choose another --out"
-        )
+    for model in (folder.model, folder.replacement.model):
+        if start and model.exists() and model.samefile(start):
+            raise Error(
+                f"{model} is the model to start from, so it cannot be replaced; "
+                "choose another --out"
+            )
+
+
+def _check_transformer_copy(job: Job[Corpus], folder: RunFolder) -> None:
+    """Refuse to train a model that could not be opened, since it reads the copy beside it."""
+    if isinstance(job.encoder, TransformerEncoder) and (copy := folder.path / COPY_NAME).is_dir():
+        with suppress(MissingFile):  # an interrupted copy, which `copy_files` completes
+            if locate(copy).digest != job.encoder.pretrained.digest:
+                raise Error(f"{copy} holds another transformer; move it, or choose another --out")

@@ -133,6 +133,8 @@ def test_two_types_on_a_span_are_both_found_and_a_flat_corpus_stays_flat(tmp_pat
     tagger = train(both, tmp_path, **QUICK)
     assert found(tagger, "n1 Myc in gout .") == {("Myc", "Gene"), ("Myc", "Drug")}
     assert found(tagger, "n1 Abl in gout .") == {("Abl", "Gene")}
+    for type_ in ("Gene", "Drug"):
+        assert [m.type for m in tagger.tag("n1 Myc in gout .", flat=True, types=type_)] == [type_]
     spans = sorted({(m.start, m.end) for m in tagger.tag("n1 Myc in gout .", threshold=1e-4)})
     assert len(spans) > 1
     assert (np.diff(np.ravel(spans)) >= 0).all()
@@ -244,3 +246,12 @@ def test_a_run_inside_its_corpus_folder_goes_on(tmp_path):
     write(toy.documents(20), tmp_path / "corpus.jsonl")
     for epochs in (1, 2):
         assert len(train(tmp_path, tmp_path / "m", **QUICK | {"epochs": epochs}).curves) == epochs
+
+
+def test_a_type_that_is_left_out_does_not_choose_the_tokens(cli, tmp_path):
+    mentions = (Mention(0, 3, "Gene"), Mention(4, 6, "Prefix"))
+    write([Document(str(k), f"Myc unbinds {k}", mentions) for k in range(4)], tmp_path / "a.jsonl")
+    assert job_for(tmp_path).data.tokeniser == "characters+recut"
+    selected = job_for(tmp_path, types=TypeSelection.parse("Gene"))
+    assert selected.data.tokeniser == "alphanumeric+recut"
+    assert json.loads(cli("stats", tmp_path, "--types", "Gene", "--json").stdout)["lengths"] == [4]
