@@ -117,7 +117,7 @@ class Tagger:
 
 
 def check_threads(threads: object) -> None:
-    if threads is not None and not (isinstance(threads, Integral) and int(threads) > 0):
+    if threads is not None and not (isinstance(threads, Integral) and int(threads) >= 0):
         raise Error(f"threads must be a positive whole number, not {threads!r}")
 
 

@@ -120,7 +120,7 @@ def test_an_argument_of_the_wrong_kind_is_named(tagger, method, argument, messag
 
 @pytest.mark.parametrize(
     "option",
-    [{"path": 3}, {"device": None}, {"threads": "2"}, {"threads": 0}, {"language": "German"}],
+    [{"path": 3}, {"device": None}, {"threads": "2"}, {"threads": -1}, {"language": "German"}],
     ids=str,
 )
 def test_a_bad_option_is_an_error(toy_model, option):

@@ -32,18 +32,13 @@ def stats(files: tuple[str, ...], format: str | None, as_json: bool, **reading: 
     """
     from deepexhaustive.corpora.user_corpus import UserCorpus
     from deepexhaustive.scoring.corpus_statistics import describe_corpus
-    from deepexhaustive.text.examples import split_between_mentions, warn_about
-    from deepexhaustive.text.languages import DEFAULT_LANGUAGE
+    from deepexhaustive.text.examples import warn_about
     from deepexhaustive.text.tokens import DEFAULT_TOKENISER
 
     skipped_mentions: Counter[str] = Counter()
     documents = list(formats.stream_corpus(files, format, **reading))
     has_mentions = any(document.mentions for document in documents)
     tokeniser = UserCorpus(documents).suitable_tokeniser() if has_mentions else DEFAULT_TOKENISER
-    documents = [
-        d if d.sentences else split_between_mentions(d, tokeniser, DEFAULT_LANGUAGE)
-        for d in documents
-    ]
     counts = describe_corpus(documents, skipped_mentions, tokeniser)
     warn_about(skipped_mentions)
     if as_json:

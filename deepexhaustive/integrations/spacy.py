@@ -78,8 +78,10 @@ class Component:
         return map(self._annotate, docs, found)
 
     def to_disk(self, path: str | Path, *, exclude: Sequence[str] = ()) -> None:
-        self._tagger.pipeline.saved.save(Path(path, _MODEL_FILE), embed_vectors=True)
-        self._tagger.pipeline.saved.encoder.copy_files(Path(path))
+        saved = self._tagger.pipeline.saved
+        saved.encoder.check_folder(Path(path))
+        saved.save(Path(path, _MODEL_FILE), embed_vectors=True)
+        saved.encoder.copy_files(Path(path))
         if dictionary := self._tagger.pipeline.dictionary:
             dictionary.save(Path(path, _DICTIONARY_FILE))
 

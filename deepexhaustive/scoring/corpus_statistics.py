@@ -63,7 +63,9 @@ def describe_corpus(
     fitted = describe(to_examples(split, tokeniser + RECUT, skipped_mentions))
     return fitted | {
         "documents": len(documents),
-        "sentences": sum(len(d.sentences) for d in documents) or fitted["sentences"],
+        "sentences": sum(
+            len(d.sentences or s.sentences) for d, s in zip(documents, split, strict=True)
+        ),
         "tokens": sum(len(sentence.tokens) for d in split for sentence in d.sentences),
         "mentions": len(mentions),
         "distinct": len(distinct),

@@ -15,12 +15,10 @@ from deepexhaustive.corpora.user_corpus import CorpusData, UserCorpus
 from deepexhaustive.devices import choose_device
 from deepexhaustive.errors import Error
 from deepexhaustive.formats.common.paths import as_path
-from deepexhaustive.model.encoders.transformer import COPY_NAME, TransformerEncoder
 from deepexhaustive.model.heads import check_head
 from deepexhaustive.model.metadata import Origin, locate_model
 from deepexhaustive.model.saved_model import SavedModel
-from deepexhaustive.model.transformer.files import MissingFile
-from deepexhaustive.model.transformer.hub import HubUnreachable, locate
+from deepexhaustive.model.transformer.hub import HubUnreachable
 from deepexhaustive.runtime.once import Once
 from deepexhaustive.runtime.user_folders import expand_home
 from deepexhaustive.settings import Recipe, load_recipe
@@ -94,7 +92,7 @@ def train(
     origins = _origins(folder.replacement) + ([] if retrain else _origins(folder))
     job, chosen, why = request.choose(own, origins)
     _protect_start(job, folder)
-    _check_transformer_copy(job, folder)
+    job.encoder.check_folder(folder.path)
     messages.announce(job, chosen, changes, why)
     messages.warn_of_low_coverage(job)
 
@@ -202,11 +200,3 @@ def _protect_start(job: Job[Corpus], folder: RunFolder) -> None:
                 f"{model} is the model to start from, so it cannot be replaced; "
                 "choose another --out"
             )
-
-
-def _check_transformer_copy(job: Job[Corpus], folder: RunFolder) -> None:
-    """Refuse to train a model that could not be opened, since it reads the copy beside it."""
-    if isinstance(job.encoder, TransformerEncoder) and (copy := folder.path / COPY_NAME).is_dir():
-        with suppress(MissingFile):  # an interrupted copy, which `copy_files` completes
-            if locate(copy).digest != job.encoder.pretrained.digest:
-                raise Error(f"{copy} holds another transformer; move it, or choose another --out")

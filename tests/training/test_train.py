@@ -84,7 +84,7 @@ def test_several_files_any_setting_and_no_vectors(cli, tmp_path):
         ({"settings": ["lstm_units=3"]}, "must be a dictionary"),
         ({"settings": {"epochs": 3}, "epochs": 2}, "given twice"),
         ({"recipe": "papers"}, "no recipe is called"),
-        ({"threads": 0}, "positive whole number"),
+        ({"threads": -1}, "positive whole number"),
         ({"init": 3}, "expected a file's path"),
         ({"recipe": 3}, "expected a file's path"),
     ],

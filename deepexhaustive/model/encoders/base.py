@@ -86,6 +86,9 @@ class Encoder(ABC):
         """A copy that caches in `folder` what each epoch would compute again."""
         return self
 
+    def check_folder(self, folder: Path) -> None:  # noqa: B027
+        """Refuse a folder whose other files would keep a new model there from opening."""
+
     def copy_files(self, folder: Path) -> None:  # noqa: B027
         """Put into a new model's folder any files that lay beside the one that it came from."""
 

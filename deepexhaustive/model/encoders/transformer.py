@@ -6,6 +6,7 @@ The transformer is frozen, unless `transformer_rate` is above 0.
 import logging
 import shutil
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -23,6 +24,7 @@ from deepexhaustive.model.encoders.state_cache import StateCache
 from deepexhaustive.model.engine import Engine
 from deepexhaustive.model.network import ExhaustiveModel, make_bilstm
 from deepexhaustive.model.transformer.bert import Transformer
+from deepexhaustive.model.transformer.files import MissingFile
 from deepexhaustive.model.transformer.hub import Pretrained, locate
 from deepexhaustive.model.transformer.pieces import BATCH_PIECES, Pieces, Splitter
 from deepexhaustive.model.vocabulary import WordBatch
@@ -156,6 +158,12 @@ class TransformerEncoder(LstmEncoder):
         cache = StateCache(folder, sentences, self.width)
         cache.fill(encode, self.pretrained.digest, progress)
         return replace(self, cache=cache)
+
+    def check_folder(self, folder: Path) -> None:
+        if (copy := folder / COPY_NAME).is_dir():
+            with suppress(MissingFile):  # an interrupted copy, which `copy_files` completes
+                if locate(copy).digest != self.pretrained.digest:
+                    raise Error(f"{copy} holds another transformer; move it, or use another folder")
 
     def copy_files(self, folder: Path) -> None:
         source, copy = self.pretrained.folder, folder / COPY_NAME
