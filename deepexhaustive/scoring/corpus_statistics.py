@@ -52,7 +52,7 @@ def describe_corpus(
 ) -> dict[str, Any]:
     """Counts, as JSON.
 
-    `sentences` and `tokens` are the file's own, if it marks any. `levels`, `depth` and `lengths`
+    `sentences` and `tokens` are a document's own, if it has any. `levels`, `depth` and `lengths`
     are of the mentions that fit the tokens and sentences that training reads; `skipped_mentions`
     counts the rest. `coverage[k]` is the percentage of all distinct mentions that regions of up to
     k + 1 such tokens can hold.
@@ -61,11 +61,10 @@ def describe_corpus(
     distinct = {(Span(unit, m.start, m.end, m.type), m.fragments) for unit, m in mentions}
     split = [split_between_mentions(d, tokeniser, DEFAULT_LANGUAGE) for d in documents]
     fitted = describe(to_examples(split, tokeniser + RECUT, skipped_mentions))
+    pairs = zip(documents, split, strict=True)
     return fitted | {
         "documents": len(documents),
-        "sentences": sum(
-            len(d.sentences or s.sentences) for d, s in zip(documents, split, strict=True)
-        ),
+        "sentences": sum(len(own.sentences or ours.sentences) for own, ours in pairs),
         "tokens": sum(len(sentence.tokens) for d in split for sentence in d.sentences),
         "mentions": len(mentions),
         "distinct": len(distinct),

@@ -168,7 +168,7 @@ def test_without_the_hub_tuned_is_used_and_that_run_resumes_with_it(tmp_path, ca
         assert "recipe: multilingual" in caplog.text
 
 
-def test_spacy_runs_it(model):
+def test_spacy_runs_it_and_is_not_saved_beside_another_transformer(model, tmp_path):
     spacy = pytest.importorskip("spacy")
     import deepexhaustive.integrations.spacy  # noqa: F401
 
@@ -176,6 +176,10 @@ def test_spacy_runs_it(model):
     nlp.add_pipe("deepexhaustive", config={"model": str(model)})
     doc = nlp(TEXT)
     assert [(span.text, span.label_) for span in doc.spans["sc"]] == MENTIONS
+    write_transformer(tmp_path / "transformer", "roberta", seed=1)
+    with pytest.raises(Error, match="holds another transformer"):
+        nlp.get_pipe("deepexhaustive").to_disk(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["transformer"]
 
 
 def test_edited_code_does_not_read_the_old_codes_states(model, tmp_path, monkeypatch):
