@@ -48,7 +48,7 @@ Go beyond it
   make run EXPERIMENT=FILE  your own experiments, from one or more TOML files
 
   These take DEVICE=auto|cpu|gpu[:N], VECTORS=FILE|none, SEEDS=N, JOBS=N,
-  RECIPE=paper|tuned|pretrained|transformer|multilingual|FILE.toml and ARGS:
+  RECIPE=paper|tuned|pretrained|transformer|multilingual|combined|FILE.toml and ARGS:
   make table2 ARGS=--recorded     prints the committed results, with no data and no training
 
 Try and develop
