@@ -2,12 +2,9 @@
 
 import re
 
-from deepexhaustive.formats.columns.rows import find_sentence_layout, looks_like_columns
 from deepexhaustive.formats.common.input_file import InputFile, Malformed
 from deepexhaustive.formats.common.paths import suffix
-from deepexhaustive.formats.lu_roth import looks_like_lu_roth
 from deepexhaustive.formats.registry import ANNOTATED, BY_SUFFIX
-from deepexhaustive.formats.text_table import looks_like_table
 
 # PAR1 is also a protein. A Thrift field follows it in Parquet, and zlib's header starts a DocBin.
 _BINARY_STARTS = {b"PAR1\x15": "parquet", b"\x78\x9c": "spacy"}
@@ -55,7 +52,16 @@ def detect_format(file: InputFile) -> str:
     for name, pattern in _PATTERNS.items():
         if re.search(pattern, text, re.MULTILINE):
             return name
-    named = BY_SUFFIX.get(suffix(path), "text")
+    return _detect_by_layout(text, suffix(path))
+
+
+def _detect_by_layout(text: str, ending: str) -> str:
+    # These import whole readers, which would slow the start of every command.
+    from deepexhaustive.formats.columns.rows import find_sentence_layout, looks_like_columns
+    from deepexhaustive.formats.lu_roth import looks_like_lu_roth
+    from deepexhaustive.formats.text_table import looks_like_table
+
+    named = BY_SUFFIX.get(ending, "text")
     if looks_like_lu_roth(text, named == "lu-roth"):
         return "lu-roth"
     lines = text.split("\n")
@@ -65,7 +71,7 @@ def detect_format(file: InputFile) -> str:
         return "table"
     if looks_like_columns(lines):
         return "columns"
-    if suffix(path) in (".csv", ".tsv"):
+    if ending in (".csv", ".tsv"):
         return "table"
     # Plain text may be called .data too.
     return named if named in ANNOTATED and named != "lu-roth" else "text"

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
-from deepexhaustive.formats import columns
 from deepexhaustive.formats.brat import read_folder
 from deepexhaustive.formats.common.display import quote
 from deepexhaustive.formats.common.input_file import (
@@ -106,6 +105,7 @@ def read_gold_and_predicted(
     path: Paths, *, skip_bad: bool = False
 ) -> tuple[list[Document], list[Document]]:
     """Both sides of a file in conlleval's layout: each row ends in a gold and a predicted tag."""
+    from deepexhaustive.formats import columns  # readers are imported when a file needs them
 
     def read_both(file: InputFile) -> Iterator[Document]:
         if detect_format(file) not in ("columns", "table", "text"):

@@ -19,7 +19,7 @@ from deepexhaustive.inference.predictions import DECIMALS
 from deepexhaustive.model.backend import choose_engine, use_device
 from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.settings import Overlaps
-from deepexhaustive.text.tokens import recut, tokenise, words_of
+from deepexhaustive.text.tokens import RECUT, recut, tokenise, words_of
 from deepexhaustive.type_selection import TypeSelection
 
 if TYPE_CHECKING:
@@ -154,7 +154,7 @@ class Pipeline:
     def _prepared(self, document: Document) -> _Waiting:
         text, tokeniser = document.text, self.saved.tokeniser
         split = self.tokenise(document).sentences
-        if any(sentence.tokens for sentence in document.sentences):
+        if tokeniser.endswith(RECUT) and any(sentence.tokens for sentence in document.sentences):
             sentences = [_recut(text, sentence, tokeniser) for sentence in split]
         else:
             sentences = [_Words(words_of(text, s.tokens, tokeniser), s.tokens) for s in split]

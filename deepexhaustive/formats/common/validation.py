@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from numbers import Integral, Real
 from typing import Any
 
@@ -86,9 +87,12 @@ def checked_sentences(given: Iterable[Sentence], length: int) -> tuple[Sentence,
     sentences, offsets = [], []
     for sentence in given:
         start, end = _offsets(sentence.start, sentence.end, length)
-        tokens = tuple(_offsets(a, b, length) for a, b in sentence.tokens)
-        sentences.append(Sentence(start, end, tokens))
-        offsets += [start, *(at for token in tokens for at in token), end]
+        tokens = [
+            (a, b) if type(a) is type(b) is int else _offsets(a, b, length)
+            for a, b in sentence.tokens
+        ]
+        sentences.append(Sentence(start, end, tuple(tokens)))
+        offsets += [start, *chain.from_iterable(tokens), end]
     if offsets != sorted(offsets):
         raise Malformed("its sentences and their tokens must lie in order within its text")
     return tuple(sentences)
