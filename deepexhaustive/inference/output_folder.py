@@ -120,17 +120,18 @@ def tag_files(
     inputs = [match.absolute() for path in inputs for match in matching(path)]
     pipeline = replace(task, device="cpu").load_pipeline()  # one error, not one for each file
     pipeline.check_selection(task.types)
+    dictionary, transformer = pipeline.dictionary, pipeline.saved.settings.has_transformer
+    del pipeline  # each worker loads its own, also one in this process
     device = task.device
     if not scheduler:
         is_small = device == "auto" and _size(inputs) <= CPU_ONLY_BYTES
         request = "cpu" if is_small else device
-        transformer = pipeline.saved.settings.has_transformer
         device, jobs = share_device(request, jobs, most_on_a_gpu=1, transformer=transformer)
     task = replace(task, model=task.model.absolute(), device=device, threads=task.threads or 1)
     folder = OutputFolder(out.absolute(), task, file_digest(task.model))
     _refuse_collisions(folder, inputs)
     failed = 0
-    with sole_writer(out, "tagging"), _sharing(pipeline.dictionary, folder) as folder:
+    with sole_writer(out, "tagging"), _sharing(dictionary, folder) as folder:
         for path, error in _tag_unfinished(folder, inputs, jobs or 1, scheduler):
             if error:
                 failed += 1
