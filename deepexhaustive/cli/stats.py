@@ -10,6 +10,7 @@ from deepexhaustive import formats
 from deepexhaustive.cli.command import Command
 from deepexhaustive.cli.options import reading_options, types_option
 from deepexhaustive.cli.reports import json_option, print_table
+from deepexhaustive.formats.folders import named_files
 
 _TOTALS = ("documents", "sentences", "tokens", "mentions", "distinct", "discontinuous", "inner")
 
@@ -20,7 +21,9 @@ _TOTALS = ("documents", "sentences", "tokens", "mentions", "distinct", "disconti
 @json_option
 @reading_options
 @types_option
-def stats(files: tuple[str, ...], format: str | None, as_json: bool, **reading: Any) -> None:
+def stats(
+    files: tuple[str, ...], format: str | None, as_json: bool, types: str | None, **reading: Any
+) -> None:
     """Count a corpus's types, lengths and nesting.
 
     FILES, which may be folders too, are counted together. Coverage is the share of mentions that
@@ -34,12 +37,17 @@ def stats(files: tuple[str, ...], format: str | None, as_json: bool, **reading: 
     from deepexhaustive.scoring.corpus_statistics import describe_corpus
     from deepexhaustive.text.examples import warn_about
     from deepexhaustive.text.tokens import DEFAULT_TOKENISER
+    from deepexhaustive.type_selection import parse_types
 
     skipped_mentions: Counter[str] = Counter()
-    documents = list(formats.stream_corpus(files, format, **reading))
+    selection, paths = parse_types(types), named_files(files, format, for_text=False)
+    by_file = [list(formats.stream_corpus(path, format, **reading)) for path in paths]
+    documents = [document for own in by_file for document in own]
+    if selection:
+        documents = list(selection.apply_to_all(documents, "the corpus"))
     has_mentions = any(document.mentions for document in documents)
     tokeniser = UserCorpus(documents).suitable_tokeniser() if has_mentions else DEFAULT_TOKENISER
-    counts = describe_corpus(documents, skipped_mentions, tokeniser)
+    counts = describe_corpus(documents, skipped_mentions, tokeniser, list(map(len, by_file)))
     warn_about(skipped_mentions)
     if as_json:
         click.echo(json.dumps(counts, indent=2))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 from deepexhaustive.documents import Document
@@ -49,10 +49,11 @@ def describe_corpus(
     documents: Sequence[Document],
     skipped_mentions: Counter[str],
     tokeniser: str = DEFAULT_TOKENISER,
+    file_sizes: Sequence[int] = (),
 ) -> dict[str, Any]:
-    """Counts, as JSON.
+    """Counts, as JSON. `file_sizes` has the number of documents from each of several files.
 
-    `sentences` and `tokens` are a document's own, if it has any. `levels`, `depth` and `lengths`
+    `sentences` and `tokens` are a file's own, if it marks any. `levels`, `depth` and `lengths`
     are of the mentions that fit the tokens and sentences that training reads; `skipped_mentions`
     counts the rest. `coverage[k]` is the percentage of all distinct mentions that regions of up to
     k + 1 such tokens can hold.
@@ -61,10 +62,11 @@ def describe_corpus(
     distinct = {(Span(unit, m.start, m.end, m.type), m.fragments) for unit, m in mentions}
     split = [split_between_mentions(d, tokeniser, DEFAULT_LANGUAGE) for d in documents]
     fitted = describe(to_examples(split, tokeniser + RECUT, skipped_mentions))
-    pairs = zip(documents, split, strict=True)
+    own, ours = ([len(d.sentences) for d in each] for each in (documents, split))
+    files = pairwise([0, *accumulate(file_sizes or [len(documents)])])
     return fitted | {
         "documents": len(documents),
-        "sentences": sum(len(own.sentences or ours.sentences) for own, ours in pairs),
+        "sentences": sum(sum(own[a:b]) or sum(ours[a:b]) for a, b in files),
         "tokens": sum(len(sentence.tokens) for d in split for sentence in d.sentences),
         "mentions": len(mentions),
         "distinct": len(distinct),
