@@ -6,18 +6,18 @@ from typing import Any
 
 import click
 
-from deepexhaustive import formats
 from deepexhaustive.cli.command import Command
 from deepexhaustive.cli.options import reading_options, types_option
 from deepexhaustive.cli.reports import json_option, print_table
-from deepexhaustive.formats.folders import named_files
+from deepexhaustive.formats.reading import read_corpus_by_file
+from deepexhaustive.formats.registry import READABLE
 
 _TOTALS = ("documents", "sentences", "tokens", "mentions", "distinct", "discontinuous", "inner")
 
 
 @click.command(cls=Command)
 @click.argument("files", nargs=-1, required=True)
-@click.option("--from", "format", type=click.Choice(formats.READABLE), help="The files' format.")
+@click.option("--from", "format", type=click.Choice(READABLE), help="The files' format.")
 @json_option
 @reading_options
 @types_option
@@ -40,8 +40,7 @@ def stats(
     from deepexhaustive.type_selection import parse_types
 
     skipped_mentions: Counter[str] = Counter()
-    selection, paths = parse_types(types), named_files(files, format, for_text=False)
-    by_file = [list(formats.stream_corpus(path, format, **reading)) for path in paths]
+    selection, by_file = parse_types(types), read_corpus_by_file(files, format, **reading)
     documents = [document for own in by_file for document in own]
     if selection:
         documents = list(selection.apply_to_all(documents, "the corpus"))

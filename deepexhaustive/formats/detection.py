@@ -42,7 +42,7 @@ def detect_format(file: InputFile) -> str:
     for start, name in _BINARY_STARTS.items():
         if head.startswith(start):
             return name
-    text = re.sub("\r\n?", "\n", file.head().replace("\ufeff", ""))
+    text = re.sub("\r\n?", "\n", head.decode("utf-8", "replace").replace("\ufeff", ""))
     root = re.match(rf"{_XML_PROLOGUE}<(\w+)(?:[^<]*<|[^<]{{1000}})", text, re.DOTALL)
     for name, roots in _XML_ROOTS.items():
         if root and root[1] in roots:

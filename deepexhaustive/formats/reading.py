@@ -101,6 +101,18 @@ def stream_corpus(
     return _selected(_documents(path, format, options), types)
 
 
+def read_corpus_by_file(
+    path: Paths,
+    format: str | None = None,
+    *,
+    skip_bad: bool = False,
+    tag_names: Sequence[str] | None = None,
+) -> list[list[Document]]:
+    """What `stream_corpus` gives, in one list for each file or brat folder."""
+    options = ReadOptions("corpus", skip_bad, tag_names, strict=True)
+    return list(map(list, _by_file(path, format, options)))
+
+
 def read_gold_and_predicted(
     path: Paths, *, skip_bad: bool = False
 ) -> tuple[list[Document], list[Document]]:
@@ -125,6 +137,13 @@ def _selected(documents: Iterator[Document], types: Types | None) -> Iterator[Do
 def _documents(
     paths: Paths, format: str | None, options: ReadOptions, read: _Reader | None = None
 ) -> Iterator[Document]:
+    for documents in _by_file(paths, format, options, read):
+        yield from documents
+
+
+def _by_file(
+    paths: Paths, format: str | None, options: ReadOptions, read: _Reader | None = None
+) -> Iterator[Iterator[Document]]:
     files, taken = named_files(paths, format, for_text=options.needs == "text"), set[str]()
     for path, name in files.items():
         findings = Findings(expects_mentions=options.needs == "mentions")
@@ -134,7 +153,7 @@ def _documents(
         else:
             documents = _read_file(path, name, format, options, findings, read)
         documents = _with_verdict(documents, path, options, findings)
-        yield from documents if len(files) == 1 else _with_distinct_ids(documents, name, taken)
+        yield documents if len(files) == 1 else _with_distinct_ids(documents, name, taken)
 
 
 def _require_fields(path: Path, format: str, options: ReadOptions) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from deepexhaustive.formats.common.display import listing
 from deepexhaustive.scoring.bootstrap import CONFIDENCE, Resampling
 from deepexhaustive.scoring.counts import Counts
 from deepexhaustive.scoring.error_analysis import (
@@ -150,8 +151,7 @@ def name_of(source: object) -> str:
     """What a heading calls a file or several. Documents in memory have no name."""
     paths = source if isinstance(source, list | tuple) else [source]
     names = [os.fspath(path) for path in paths if isinstance(path, str | os.PathLike)]
-    names = ["standard input" if name == "-" else name for name in names]
-    return ", ".join(names[:3] + ["…"] * (len(names) > 3))
+    return listing(("standard input" if name == "-" else name for name in names), 3)
 
 
 def _headline(report: Report) -> str:

@@ -47,3 +47,10 @@ def test_the_sentences_of_raw_text_are_counted_beside_a_files_own(cli, tmp_path)
     (tmp_path / "b.txt").write_text("It binds. It blocks.")
     counts = json.loads(cli("stats", tmp_path / "a.conll", tmp_path / "b.txt", "--json").stdout)
     assert (counts["sentences"], counts["tokens"]) == (3, 8)
+
+
+def test_a_file_beside_brats_is_named_once(cli, tmp_path):
+    files = {"a.txt": "Myc binds.", "a.ann": "T1\tGene 0 3\tMyc\n", "b.conll": "a\tO\n"}
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    assert cli("stats", tmp_path).stderr.count("b.conll") == 1

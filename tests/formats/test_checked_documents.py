@@ -33,7 +33,7 @@ NAN = float("nan")
         ([Document("d", "ab", (Mention(0, 3, "x"),))], "not within its text"),
         ([Document("d", "ab", (Mention(0, 1.5, "x"),))], "whole numbers"),
         ([Document("d", "ab", (Mention(0, 2, "x", fragments=((0, 1), (1, 5))),))], "not within"),
-        ([Document("d", "ab", (), (Sentence(0, 2, ((0, 3),)),))], "in order within"),
+        ([Document("d", "ab", (), (Sentence(0, 2, ((0, 3),)),))], "not within"),
     ],
 )
 def test_what_could_not_be_read_back_is_refused(tmp_path, documents, cause):

@@ -23,28 +23,18 @@ _UNFIT_IN_TYPE = re.compile(rf'{_BREAK}|{BETWEEN_STACKED_TAGS.pattern}|"\Z')
 
 def render(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[str]:
     """Rows wait on disk until the number of layers is known."""
+
+    def fit(unfit: re.Pattern[str], text: str, what: str) -> str:
+        return replace_unfit(unfit, "_", text, left_out, f"unfit characters in {what}")
+
     width, types = 1, set[str]()
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="surrogatepass") as waiting:
         for _, sentences in token_sentences(documents, left_out):
             left_out["document ids"] += 1
             print(json.dumps([["-DOCSTART-"], [[]]]), file=waiting)
             for sentence in sentences:
-                words = [
-                    replace_unfit(
-                        _UNFIT_IN_TOKEN, "_", word, left_out, "unfit characters in tokens"
-                    )
-                    for word in sentence.words
-                ]
-                spans = [
-                    (
-                        a,
-                        b,
-                        replace_unfit(
-                            _UNFIT_IN_TYPE, "_", t, left_out, "unfit characters in types"
-                        ),
-                    )
-                    for a, b, t in sentence.spans
-                ]
+                words = [fit(_UNFIT_IN_TOKEN, word, "tokens") for word in sentence.words]
+                spans = [(a, b, fit(_UNFIT_IN_TYPE, t, "types")) for a, b, t in sentence.spans]
                 tags, too_deep = to_layers(len(words), spans)
                 left_out[f"mentions nested over {MAX_LAYERS} deep"] += too_deep
                 types.update(type_ for _, _, type_ in spans)

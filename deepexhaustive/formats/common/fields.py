@@ -30,10 +30,9 @@ def find_field(names: Collection[str], given: str | None, obvious: Sequence[str]
 def choose_fields(names: Collection[str], file: InputFile) -> tuple[list[str], str | None]:
     """The names of the text's fields and, if there is one, of the id's."""
     given_texts, given_id = file.options.text_fields, file.options.id_field
-    listed = listing(map(quote, names), 30) or "none"
     for given in filter(None, (*given_texts, given_id)):
         if find_field(names, given, ()) is None:
-            raise Malformed(f"no field is called {quote(given)}; the fields are {listed}")
+            raise Malformed(f"no field is called {quote(given)}; the fields are {_listed(names)}")
     texts = [find_field(names, given, TEXT_FIELDS) for given in given_texts]
     if file.options.text_field is None:
         refuse_table_of_mentions(names)
@@ -41,7 +40,7 @@ def choose_fields(names: Collection[str], file: InputFile) -> tuple[list[str], s
             texts.insert(0, find_field(names, None, _TITLE_FIELDS))
     if texts[-1] is None:
         raise Malformed(
-            f"name the field of the text with --text-field; the fields are {listed}. "
+            f"name the field of the text with --text-field; the fields are {_listed(names)}. "
             "If this is no table, --from text reads it as it is"
         )
     return [name for name in texts if name is not None], find_field(names, given_id, ID_FIELDS)
@@ -83,6 +82,10 @@ def row_document(
 def spelling(name: str) -> str:
     """A name in lower case, with underscores between its words."""
     return "_".join(name.lower().replace("-", " ").split())
+
+
+def _listed(names: Collection[str]) -> str:
+    return listing(map(quote, names), 30) or "none"
 
 
 def is_missing(value: object) -> bool:

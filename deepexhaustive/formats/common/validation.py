@@ -88,7 +88,9 @@ def checked_sentences(given: Iterable[Sentence], length: int) -> tuple[Sentence,
     for sentence in given:
         start, end = _offsets(sentence.start, sentence.end, length)
         tokens = [
-            (a, b) if type(a) is type(b) is int else _offsets(a, b, length)
+            (a, b)
+            if type(a) is type(b) is int and 0 <= a <= b <= length
+            else _offsets(a, b, length)
             for a, b in sentence.tokens
         ]
         sentences.append(Sentence(start, end, tuple(tokens)))
