@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from deepexhaustive.documents import Document, Mention, Sentence
     from deepexhaustive.errors import Error
-    from deepexhaustive.evaluation import evaluate
     from deepexhaustive.formats import read, write
-    from deepexhaustive.scoring.comparison import compare
-    from deepexhaustive.scoring.scorer import score
-    from deepexhaustive.tagger import Tagger
-    from deepexhaustive.training.api import train
+    from deepexhaustive.own_data.train import train
+    from deepexhaustive.reports.comparison import compare
+    from deepexhaustive.reports.scorer import score
+    from deepexhaustive.tagging.evaluation import evaluate
+    from deepexhaustive.tagging.tagger import Tagger
 
 __version__ = "1.0.0"
 __all__ = [
@@ -36,12 +36,12 @@ _HOMES = {
     "Error": "errors",
     "Mention": "documents",
     "Sentence": "documents",
-    "Tagger": "tagger",
-    "compare": "scoring.comparison",
-    "evaluate": "evaluation",
+    "Tagger": "tagging.tagger",
+    "compare": "reports.comparison",
+    "evaluate": "tagging.evaluation",
     "read": "formats",
-    "score": "scoring.scorer",
-    "train": "training.api",
+    "score": "reports.scorer",
+    "train": "own_data.train",
     "write": "formats",
 }
 

@@ -9,8 +9,8 @@ The folder comes from these commands. The text is not in this repository; docs/c
 import sys
 from pathlib import Path
 
-from deepexhaustive.model.metadata import BUNDLED_ENCODER, locate_model
-from deepexhaustive.model.saved_model import SavedModel
+from deepexhaustive.runs.headers import BUNDLED_ENCODER, locate_model
+from deepexhaustive.runs.saved_model import SavedModel
 
 
 def main(folder: str) -> None:

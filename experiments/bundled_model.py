@@ -7,8 +7,8 @@ For genia, the folders are the runs of `python -m reproduce.table2 --recipe pret
 import sys
 from pathlib import Path
 
-from deepexhaustive.model.metadata import locate_model
-from deepexhaustive.model.saved_model import SavedModel
+from deepexhaustive.runs.headers import locate_model
+from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.settings import BUNDLED_MODELS
 
 

@@ -8,10 +8,10 @@ import json
 from itertools import product
 
 from deepexhaustive.model.engine import STOCK
-from deepexhaustive.model.metadata import Behaviour
-from deepexhaustive.model.reference_scores import FORMAT_1_BEHAVIOUR, family, family_scores
+from deepexhaustive.runs.headers import Behaviour
+from deepexhaustive.runs.probe import TrainingCode, format_1_sample
+from deepexhaustive.runs.reference_scores import FORMAT_1_BEHAVIOUR, family, family_scores
 from deepexhaustive.settings import Settings
-from deepexhaustive.training.edited_code import TrainingCode, format_1_sample
 
 HEADS = [
     Settings(hidden_units=1),

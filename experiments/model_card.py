@@ -9,7 +9,7 @@ from deepexhaustive.cli.errors import plain_messages
 from deepexhaustive.corpora.biored import FILES as BIORED_FILES
 from deepexhaustive.corpora.download import fetch
 from deepexhaustive.corpora.genia import ARCHIVE, GENIA_DEV_SENTENCES, GENIA_TRAIN_SENTENCES
-from deepexhaustive.scoring.counts import Counts
+from deepexhaustive.metrics import Counts
 from deepexhaustive.settings import BUNDLED_MODELS
 
 

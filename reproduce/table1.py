@@ -3,8 +3,8 @@
 from typing import Any
 
 from deepexhaustive.errors import Error
-from deepexhaustive.scoring.corpus_statistics import describe_splits
-from deepexhaustive.scoring.signature import Signature
+from deepexhaustive.reports.corpus_statistics import describe_splits
+from deepexhaustive.reports.signature import Signature
 from reproduce.analysis.filled_tables import FilledRow, FilledTable
 from reproduce.analysis.hypotheses import Diagnostic
 from reproduce.analysis.table_specs import TableSpec

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from deepexhaustive.training.record import Record
+from deepexhaustive.runs.record import Record
 from reproduce.analysis.claims import MARGIN, Claim, TestedClaim, verdict
 from reproduce.analysis.measures import REGION_SIZES, coverage
 from reproduce.analysis.table_specs import RowSpec, TableSpec

@@ -193,14 +193,14 @@ def package_with(source):
     "trick",
     [
         "def late():\n  from deepexhaustive import tagger",
-        "import_module('deepexhaustive.tagger')",
+        "import_module('deepexhaustive.tagging.tagger')",
         "importlib.import_module('.tagger', 'deepexhaustive')",
         "import_module('..tagger', package=__package__)",
         "import_module(f'deepexhaustive.{name}')",
         "import_module('deepexhaustive.' + name)",
         "__import__('deepexhaustive').Tagger",
-        "sys.modules['deepexhaustive.tagger']",
-        "HOOKS = {'draw': 'deepexhaustive.tagger:Tagger'}",
+        "sys.modules['deepexhaustive.tagging.tagger']",
+        "HOOKS = {'draw': 'deepexhaustive.tagging.tagger:Tagger'}",
     ],
 )
 def test_an_upward_import_by_a_trick_is_seen(trick):
@@ -212,7 +212,7 @@ def test_an_upward_import_by_a_trick_is_seen(trick):
     [
         "model._secret",
         "getattr(model, '_secret')",
-        "from deepexhaustive.tagger import _helper",
+        "from deepexhaustive.tagging.tagger import _helper",
         "class Model(Protocol):\n  _secret: int\nmodel._secret",
     ],
 )

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive import Tagger
-from deepexhaustive.model.saved_model import SavedModel
+from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.settings import BUNDLED_MODELS
 from experiments import model_card
 from reproduce.runs.results import Recorded

@@ -27,7 +27,7 @@ def users_folder(tmp_path, monkeypatch):
         small = {"lstm_units": 16, "epochs": 1, "min_epoch_steps": 5}
         return replace(recipe, settings=replace(recipe.settings, **small))
 
-    monkeypatch.setattr("deepexhaustive.training.api.load_recipe", quick)
+    monkeypatch.setattr("deepexhaustive.own_data.train.load_recipe", quick)
     monkeypatch.setattr("deepexhaustive.settings.load_recipe", quick)
     monkeypatch.chdir(tmp_path)
     for seed, name in enumerate(("train", "dev", "test", "new")):

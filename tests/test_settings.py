@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from deepexhaustive import Error, settings
-from deepexhaustive.model.metadata import BUNDLED_ENCODER
+from deepexhaustive.runs.headers import BUNDLED_ENCODER
 from deepexhaustive.settings import ALLOWED, Settings, load_recipe, parse_assignments
 from tests import manual, toy
 

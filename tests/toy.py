@@ -8,10 +8,10 @@ import numpy as np
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.documents import from_tokens
 from deepexhaustive.model.encoders.lstm import LstmEncoder
+from deepexhaustive.runs.job import Job
+from deepexhaustive.runs.loop import RunOptions, run
 from deepexhaustive.settings import load_recipe
 from deepexhaustive.text.examples import Example
-from deepexhaustive.training.job import Job
-from deepexhaustive.training.loop import RunOptions, run
 from deepexhaustive.vectors.table import Vectors
 
 NAMES = ["Abl", "Myc", "Ras", "Src", "Jun", "kappaB"]

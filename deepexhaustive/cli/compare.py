@@ -35,7 +35,7 @@ def compare(
       deepexhaustive compare test.conll mine.jsonl baseline.jsonl
     """
     from deepexhaustive.formats import read_annotated
-    from deepexhaustive.scoring import comparison
+    from deepexhaustive.reports import comparison
 
     sides = (read_annotated(path, **reading) for path in (gold, a, b))
     result = comparison.compare(*sides, types=types)

@@ -50,9 +50,9 @@ def evaluate(
     Example:
       deepexhaustive evaluate test.conll --model my-model --html errors.html
     """
-    from deepexhaustive import evaluation
     from deepexhaustive.formats import read_annotated
-    from deepexhaustive.tagger import Tagger
+    from deepexhaustive.tagging import evaluation
+    from deepexhaustive.tagging.tagger import Tagger
 
     documents = read_annotated(gold, **reading)
     tagger = Tagger.load(

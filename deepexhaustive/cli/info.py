@@ -21,7 +21,7 @@ def info(model: str | None, as_json: bool) -> None:
       deepexhaustive info my-model
     """
     from deepexhaustive.formats.common.display import visible
-    from deepexhaustive.model.metadata import describe_file, locate_model
+    from deepexhaustive.runs.headers import describe_file, locate_model
 
     facts = describe_file(locate_model(model))
     if as_json:

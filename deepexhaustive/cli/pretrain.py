@@ -76,14 +76,14 @@ def pretrain(
       deepexhaustive pretrain abstracts.txt.gz --out my-encoder
       deepexhaustive train train.conll --init my-encoder --out my-model
     """
-    from deepexhaustive.corpora.unlabelled import UnlabelledText
     from deepexhaustive.devices import choose_device
     from deepexhaustive.formats import stream
-    from deepexhaustive.model.metadata import MODEL_NAME
+    from deepexhaustive.own_data.unlabelled import UnlabelledText
+    from deepexhaustive.runs.headers import MODEL_NAME
+    from deepexhaustive.runs.job import make_job
+    from deepexhaustive.runs.loop import RunOptions, run
     from deepexhaustive.settings import load_recipe
     from deepexhaustive.text.languages import checked_language
-    from deepexhaustive.training.job import make_job
-    from deepexhaustive.training.loop import RunOptions, run
     from deepexhaustive.vectors.loading import BUNDLED
 
     chosen, device = load_recipe(recipe, **settings), choose_device(device)

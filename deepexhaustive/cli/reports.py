@@ -11,9 +11,9 @@ import click
 
 if TYPE_CHECKING:
     from deepexhaustive.documents import Mention
-    from deepexhaustive.scoring.error_analysis import Mistake
-    from deepexhaustive.scoring.report import Report
-    from deepexhaustive.scoring.tables import Table
+    from deepexhaustive.reports.error_analysis import Mistake
+    from deepexhaustive.reports.report import Report
+    from deepexhaustive.reports.tables import Table
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 errors_option = click.option(
@@ -42,9 +42,9 @@ html_option = click.option(
 
 def show_report(report: "Report", *, as_json: bool, errors: bool, page: Path | None) -> None:
     """Print the scores, after the errors if they are asked for, and write the page of errors."""
+    from deepexhaustive.reports.error_analysis import confusion_table, frequent_tables
+    from deepexhaustive.reports.report import notes, score_tables
     from deepexhaustive.runtime.files import replacing
-    from deepexhaustive.scoring.error_analysis import confusion_table, frequent_tables
-    from deepexhaustive.scoring.report import notes, score_tables
 
     if page:  # first, since a pipe into `head` ends the command while it prints
         with replacing(page) as draft:
@@ -62,7 +62,7 @@ def show_report(report: "Report", *, as_json: bool, errors: bool, page: Path | N
 
 def _named(report: "Report") -> "Report":
     """The report with the gold's and the system's names, taken from the command line."""
-    from deepexhaustive.scoring.report import name_of
+    from deepexhaustive.reports.report import name_of
 
     given = click.get_current_context().params
     files = given.get("files") or given["gold"]
@@ -88,7 +88,7 @@ def print_tables(tables: Iterable["Table"], notes: Iterable[str]) -> None:
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print rows of a name and its figures."""
-    from deepexhaustive.scoring.tables import Table, columns
+    from deepexhaustive.reports.tables import Table, columns
 
     print_tables([Table(columns(*headings), list(rows))], [])
 

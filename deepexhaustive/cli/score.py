@@ -42,7 +42,7 @@ def score(
       deepexhaustive score test.conll predicted.jsonl --errors
     """
     from deepexhaustive.formats import read_annotated, read_gold_and_predicted
-    from deepexhaustive.scoring import scorer
+    from deepexhaustive.reports import scorer
 
     if len(files) > 1:
         sides = read_annotated(files[:-1], **reading), read_annotated(files[-1], **reading)

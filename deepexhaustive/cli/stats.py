@@ -33,8 +33,8 @@ def stats(
     Example:
       deepexhaustive stats train.conll
     """
-    from deepexhaustive.corpora.user_corpus import UserCorpus
-    from deepexhaustive.scoring.corpus_statistics import describe_corpus
+    from deepexhaustive.own_data.user_corpus import UserCorpus
+    from deepexhaustive.reports.corpus_statistics import describe_corpus
     from deepexhaustive.text.examples import warn_about
     from deepexhaustive.text.tokens import DEFAULT_TOKENISER
     from deepexhaustive.type_selection import parse_types

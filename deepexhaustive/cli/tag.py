@@ -90,8 +90,8 @@ def tag(
       deepexhaustive tag pubmed*.xml.gz --out tagged --jobs 8
     """
     from deepexhaustive.formats.writing import format_of
-    from deepexhaustive.inference.task import STANDARD_STREAM, TaggingTask, tag_into
-    from deepexhaustive.model.metadata import locate_model
+    from deepexhaustive.runs.headers import locate_model
+    from deepexhaustive.tagging.task import STANDARD_STREAM, TaggingTask, tag_into
     from deepexhaustive.text.languages import checked_language
     from deepexhaustive.type_selection import parse_types
 
@@ -116,7 +116,7 @@ def tag(
         **others,
     )
     if out:
-        from deepexhaustive.inference.output_folder import tag_files  # slow to import
+        from deepexhaustive.tagging.output_folder import tag_files  # slow to import
 
         tag_files(task, files or [STANDARD_STREAM], out, jobs, scheduler)
     else:

@@ -68,8 +68,8 @@ def train(dev: tuple[str, ...], marks: tuple[str, ...], **arguments: Any) -> Non
       deepexhaustive train train.conll --dev dev.conll --out my-model
       deepexhaustive train old.conll new/ --set lstm_units=300 --out wider
     """
-    from deepexhaustive.model.metadata import MODEL_NAME
-    from deepexhaustive.training import api
+    from deepexhaustive.own_data import train as api
+    from deepexhaustive.runs.headers import MODEL_NAME
 
     if marks != ("all",) and not all("=" in each for each in marks):
         raise Error("--marks reads FILE=TYPES, as in a.conll=Gene,Disease, or is all")

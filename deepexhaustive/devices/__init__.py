@@ -77,8 +77,9 @@ def self_test_problem(number: int, *, transformer: bool = False, again: bool = F
 
     A pass is remembered for this model of card, its driver, CuPy and the model's code.
     """
-    folder = Path(__file__).parents[1] / "model"
-    code = [path for path in sorted(folder.rglob("*")) if path.suffix in (".py", ".cu", ".cuh")]
+    folders = [Path(__file__).parents[1] / name for name in ("model", "kernels", "transformer")]
+    files = sorted(path for folder in folders for path in folder.rglob("*"))
+    code = [path for path in files if path.suffix in (".py", ".cu", ".cuh")]
     facts = [*cards.describe_gpu(number).values(), *map(file_digest, code)]
     digest = hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
     for part in ("lstm", "transformer") if transformer else ("lstm",):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import save_file
 
-from deepexhaustive.model.transformer.files import CONFIG, WEIGHTS, WORDPIECE_VOCABULARY
+from deepexhaustive.transformer.files import CONFIG, WEIGHTS, WORDPIECE_VOCABULARY
 
 WIDTH, INNER_WIDTH, HEADS, LAYERS, POSITIONS = 18, 35, 2, 2, 64
 PIECES = ("[UNK]", "[CLS]", "[SEP]", *(p + c for p in ("", "##") for c in string.ascii_lowercase))

@@ -6,21 +6,21 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from deepexhaustive.devices.backend import use_device
 from deepexhaustive.devices.sample_transformer import write_sample
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.backend import use_device
+from deepexhaustive.kernels.engine import FusedEngine
+from deepexhaustive.kernels.kernel_check import close, head_agrees, loss_agrees
 from deepexhaustive.model.encoders.base import Encoder
-from deepexhaustive.model.encoders.transformer import TransformerEncoder
 from deepexhaustive.model.engine import STOCK, Engine
-from deepexhaustive.model.fused.engine import FusedEngine
-from deepexhaustive.model.fused.kernel_check import close, head_agrees, loss_agrees
 from deepexhaustive.model.network import cross_entropy, make_optimiser
-from deepexhaustive.model.reference_scores import WORDS, sample_encoder
 from deepexhaustive.model.targets import Targets
-from deepexhaustive.model.transformer.hub import locate
 from deepexhaustive.model.weights import get_weights, parameters, seeded_chainer, to_host
+from deepexhaustive.runs.reference_scores import WORDS, sample_encoder
 from deepexhaustive.runtime.tensors import Arrays
 from deepexhaustive.settings import Settings
+from deepexhaustive.transformer.encoder import TransformerEncoder
+from deepexhaustive.transformer.hub import locate
 
 TOLERANCE = 2e-3  # of an array's largest value
 ZERO_GRADIENT = 1e-5  # below this, a gradient that should be zero is only rounding

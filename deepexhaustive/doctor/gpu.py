@@ -7,14 +7,14 @@ import numpy as np
 
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.devices import cards, self_test_problem
+from deepexhaustive.devices.backend import choose_engine, use_device
 from deepexhaustive.doctor import Finding
 from deepexhaustive.errors import explain
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.backend import choose_engine, use_device
+from deepexhaustive.runs.job import Job, make_job
+from deepexhaustive.runs.trainer import Trainer
 from deepexhaustive.settings import load_recipe
 from deepexhaustive.text.examples import Example
-from deepexhaustive.training.job import Job, make_job
-from deepexhaustive.training.trainer import Trainer
 from deepexhaustive.vectors.loading import open_vectors
 
 SENTENCES = 1000

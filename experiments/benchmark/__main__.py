@@ -12,10 +12,10 @@ from deepexhaustive.corpora import genia
 from deepexhaustive.corpora.download import fetch
 from deepexhaustive.corpora.genia import load_genia
 from deepexhaustive.devices import choose_device
-from deepexhaustive.model.metadata import MODEL_NAME
+from deepexhaustive.runs.artifacts import describe_environment
+from deepexhaustive.runs.headers import MODEL_NAME
+from deepexhaustive.runs.job import Job, make_job
 from deepexhaustive.settings import load_recipe
-from deepexhaustive.training.artifacts import describe_environment
-from deepexhaustive.training.job import Job, make_job
 from experiments.benchmark import tagging, training, transformer
 from experiments.benchmark.measuring import Figure, peak_megabytes
 

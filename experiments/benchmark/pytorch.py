@@ -14,11 +14,11 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
 from deepexhaustive.framework import chainer
+from deepexhaustive.kernels.engine import FUSED
 from deepexhaustive.model.batches import Sequences
-from deepexhaustive.model.fused.engine import FUSED
-from deepexhaustive.model.transformer.bert import Transformer
-from deepexhaustive.model.transformer.pieces import Pieces
-from deepexhaustive.training.trainer import Trainer
+from deepexhaustive.runs.trainer import Trainer
+from deepexhaustive.transformer.bert import Transformer
+from deepexhaustive.transformer.pieces import Pieces
 
 
 class TorchModel(nn.Module):

@@ -12,13 +12,13 @@ from unittest import mock
 from threadpoolctl import threadpool_limits
 
 from deepexhaustive.corpora.corpus import Corpus
+from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.backend import choose_engine
-from deepexhaustive.model.fused import nodes
-from deepexhaustive.model.fused.cpu.lanes import LANES
+from deepexhaustive.kernels import nodes
+from deepexhaustive.kernels.cpu.lanes import LANES
+from deepexhaustive.runs.job import Job
+from deepexhaustive.runs.trainer import Trainer
 from deepexhaustive.text.examples import Example
-from deepexhaustive.training.job import Job
-from deepexhaustive.training.trainer import Trainer
 from deepexhaustive.vectors.table import DIMENSIONS
 from experiments.benchmark.measuring import Figure, in_floors, seconds, tagging_flop
 

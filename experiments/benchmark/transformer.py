@@ -5,10 +5,10 @@ from functools import partial
 from importlib.util import find_spec
 
 from deepexhaustive.framework import F, chainer
-from deepexhaustive.model.fused.engine import FUSED
-from deepexhaustive.model.transformer.bert import Transformer
-from deepexhaustive.model.transformer.hub import locate
-from deepexhaustive.model.transformer.pieces import Pieces, Splitter
+from deepexhaustive.kernels.engine import FUSED
+from deepexhaustive.transformer.bert import Transformer
+from deepexhaustive.transformer.hub import locate
+from deepexhaustive.transformer.pieces import Pieces, Splitter
 from experiments.benchmark.measuring import Figure, seconds
 
 # Each with the number of batches that it is fine-tuned on.

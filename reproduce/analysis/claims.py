@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from deepexhaustive.scoring.bootstrap import interval, paired_test
+from deepexhaustive.reports.bootstrap import interval, paired_test
 from reproduce.analysis.measures import Measure
 from reproduce.runs.results import Results
 

@@ -6,8 +6,9 @@ from statistics import stdev
 
 import numpy as np
 
-from deepexhaustive.inference.predictions import Predictions
-from deepexhaustive.scoring.bootstrap import (
+from deepexhaustive.metrics import count
+from deepexhaustive.predict import Predictions
+from deepexhaustive.reports.bootstrap import (
     FEWEST_PARTS,
     Difference,
     can_draw_documents,
@@ -16,9 +17,8 @@ from deepexhaustive.scoring.bootstrap import (
     paired_test,
     tally,
 )
-from deepexhaustive.scoring.counts import count
-from deepexhaustive.scoring.fingerprints import Overlap
-from deepexhaustive.training.record import Record
+from deepexhaustive.reports.fingerprints import Overlap
+from deepexhaustive.runs.record import Record
 from reproduce.analysis.measures import SCORES, averaged
 from reproduce.published import Figures
 from reproduce.runs.experiment import Experiment

@@ -11,9 +11,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
+from deepexhaustive.metrics import Counts
+from deepexhaustive.runs.record import Record
 from deepexhaustive.runtime.files import replacing
-from deepexhaustive.scoring.counts import Counts
-from deepexhaustive.training.record import Record
 from reproduce.analysis.distance import Fit, fit
 from reproduce.analysis.measures import Measure, averaged
 from reproduce.analysis.protocols import GOLD_REGIONS, PROTOCOLS, ScoringProtocol

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from deepexhaustive.model.metadata import BUNDLED_ENCODER
+from deepexhaustive.runs.headers import BUNDLED_ENCODER
 from deepexhaustive.settings import Recipe
 from deepexhaustive.vectors.loading import BUNDLED
 from reproduce.runs.catalogue import experiment_file

@@ -8,12 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from deepexhaustive.inference.decoding import Overlaps
-from deepexhaustive.inference.predictions import KEPT_ABOVE
-from deepexhaustive.scoring.bootstrap import tally
-from deepexhaustive.scoring.counts import Counts
-from deepexhaustive.scoring.levels import compared_by_level
-from deepexhaustive.training.record import Record
+from deepexhaustive.metrics import Counts, compared_by_level
+from deepexhaustive.predict import KEPT_ABOVE, Overlaps
+from deepexhaustive.reports.bootstrap import tally
+from deepexhaustive.runs.record import Record
 from reproduce.analysis.protocols import STANDARD, Output, ScoringProtocol, Sides
 from reproduce.published import OVERALL, Figures
 from reproduce.runs.results import Results

@@ -6,9 +6,8 @@ from functools import lru_cache
 from statistics import fmean
 from typing import Literal
 
-from deepexhaustive.inference.decoding import Overlaps, decode
-from deepexhaustive.inference.predictions import Predictions
-from deepexhaustive.scoring.counts import Counts, Span, count, count_by
+from deepexhaustive.metrics import Counts, Span, count, count_by
+from deepexhaustive.predict import Overlaps, Predictions, decode
 from deepexhaustive.settings import Settings
 from reproduce.published import Figures
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import stdev
 
-from deepexhaustive.scoring.bootstrap import interval
-from deepexhaustive.training.record import Record
+from deepexhaustive.reports.bootstrap import interval
+from deepexhaustive.runs.record import Record
 from reproduce.analysis.claims import Testable
 from reproduce.analysis.filled_tables import DiagnosticSource, FilledRow, FilledTable, Range
 from reproduce.analysis.hypotheses import Diagnostic

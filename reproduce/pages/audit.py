@@ -3,7 +3,7 @@
 import sys
 from functools import partial
 
-from deepexhaustive.scoring.tables import Column, Table, columns
+from deepexhaustive.reports.tables import Column, Table, columns
 from reproduce.analysis import arithmetic
 from reproduce.analysis.audit import FAR, Audit
 from reproduce.analysis.hypotheses import EPOCH_CAPS, FREEZING

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from deepexhaustive.scoring.bootstrap import Difference
-from deepexhaustive.scoring.tables import Table, columns
+from deepexhaustive.reports.bootstrap import Difference
+from deepexhaustive.reports.tables import Table, columns
 from reproduce.analysis.experiments import ScoredExperiment, Scores, table_signature
 from reproduce.analysis.measures import SCORES
 from reproduce.pages.tables import INTERVAL, p_value, signed

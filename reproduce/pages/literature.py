@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from deepexhaustive.scoring.tables import Table, columns
+from deepexhaustive.reports.tables import Table, columns
 from reproduce.analysis.experiments import ScoredExperiment, table_signature
 from reproduce.analysis.literature import BENCHMARKS, Published, resources
 from reproduce.analysis.measures import SCORES

@@ -13,9 +13,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from deepexhaustive.formats.common.display import visible
+from deepexhaustive.metrics import count
+from deepexhaustive.runs.record import Record
 from deepexhaustive.runtime.files import replacing
-from deepexhaustive.scoring.counts import count
-from deepexhaustive.training.record import Record
 from reproduce.analysis.audit import Audit
 from reproduce.analysis.experiments import ScoredExperiment
 from reproduce.analysis.hypotheses import EPOCH_CAPS, Hypothesis

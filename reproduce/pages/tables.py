@@ -4,8 +4,8 @@ import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from deepexhaustive.scoring.bootstrap import CONFIDENCE
-from deepexhaustive.scoring.tables import Column, Link, Table, columns
+from deepexhaustive.reports.bootstrap import CONFIDENCE
+from deepexhaustive.reports.tables import Column, Link, Table, columns
 from reproduce.analysis.claims import TestedClaim
 from reproduce.analysis.filled_tables import FilledRow, FilledTable, Range
 from reproduce.analysis.measures import SCORES

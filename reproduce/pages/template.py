@@ -16,8 +16,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from deepexhaustive.formats.common.display import visible
-from deepexhaustive.scoring.bootstrap import CONFIDENCE, FEWEST_PARTS, RESAMPLES
-from deepexhaustive.scoring.tables import Link, Table
+from deepexhaustive.reports.bootstrap import CONFIDENCE, FEWEST_PARTS, RESAMPLES
+from deepexhaustive.reports.tables import Link, Table
 from reproduce import published
 from reproduce.analysis.claims import MARGIN
 from reproduce.analysis.measures import FULL_MODEL, HEADLINE_ROW

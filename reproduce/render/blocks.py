@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from deepexhaustive.scoring.tables import Link, Table
+from deepexhaustive.reports.tables import Link, Table
 
 Prose = Sequence[str | Link]
 

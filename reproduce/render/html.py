@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
-from deepexhaustive.scoring import tables
+from deepexhaustive.reports import tables
 from reproduce.render.blocks import (
     Block,
     Bullets,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from deepexhaustive.formats.common.display import visible
-from deepexhaustive.scoring.tables import Table
+from deepexhaustive.reports.tables import Table
 from reproduce.render.blocks import Block, Bullets, CaptionedTable, Code, Heading, Paragraph, plain
 
 PREAMBLE = "% The preamble needs:\n% \\usepackage{booktabs}\n% \\usepackage{graphicx}"

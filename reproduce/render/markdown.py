@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from deepexhaustive.formats.common.display import visible
-from deepexhaustive.scoring.tables import Link, Table
+from deepexhaustive.reports.tables import Link, Table
 from reproduce.render.blocks import Block, Bullets, CaptionedTable, Code, Heading, Paragraph, Plot
 
 FIGURES = "figures"

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING
 
 from deepexhaustive import corpora
 from deepexhaustive.corpora.corpus import Corpus
-from deepexhaustive.corpora.user_corpus import UserCorpus
 from deepexhaustive.errors import Error
-from deepexhaustive.runtime.once import Once
-from deepexhaustive.scoring.fingerprints import (
+from deepexhaustive.own_data.user_corpus import UserCorpus
+from deepexhaustive.reports.fingerprints import (
     Overlap,
     fingerprint,
     training_fingerprint,
     training_overlap,
 )
+from deepexhaustive.runtime.once import Once
 from reproduce.runs.experiment import Experiment, blaming, read_experiments
 
 if TYPE_CHECKING:
-    from deepexhaustive.training.job import Begun, Job
+    from deepexhaustive.runs.job import Begun, Job
 
 _INSTALLED = Path(__file__).parents[1] / "experiments"
 FOLDER = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2] / "experiments"
@@ -67,7 +67,7 @@ def first_job(
 
     If `begun` has a run of it only from an earlier release, this is that release's job.
     """
-    from deepexhaustive.training.job import (  # Chainer imports slowly
+    from deepexhaustive.runs.job import (  # Chainer imports slowly
         job_of_earlier_release,
         make_job,
     )

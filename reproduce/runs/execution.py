@@ -9,10 +9,10 @@ from statistics import fmean
 
 from deepexhaustive.devices import JOB_BYTES, share_device
 from deepexhaustive.errors import Error
+from deepexhaustive.runs.loop import RunOptions
+from deepexhaustive.runs.record import Record
 from deepexhaustive.runtime.workers import attempt, executor, outcomes
 from deepexhaustive.settings import Settings
-from deepexhaustive.training.loop import RunOptions
-from deepexhaustive.training.record import Record
 from reproduce.runs.catalogue import FOLDER, record_paths
 from reproduce.runs.experiment import Experiment
 from reproduce.runs.plan import Run

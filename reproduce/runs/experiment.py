@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from deepexhaustive import corpora
-from deepexhaustive.corpora.marked_types import MarkedTypes
-from deepexhaustive.corpora.user_corpus import UserCorpus
 from deepexhaustive.errors import Error
+from deepexhaustive.own_data.annotated_types import MarkedTypes
+from deepexhaustive.own_data.user_corpus import UserCorpus
 from deepexhaustive.runtime.user_folders import expand_home
 from deepexhaustive.settings import (
     ALLOWED,
@@ -31,7 +31,7 @@ from deepexhaustive.type_selection import TypeSelection
 
 if TYPE_CHECKING:
     from deepexhaustive.corpora.corpus import Corpus
-    from deepexhaustive.training.job import Job
+    from deepexhaustive.runs.job import Job
 
 MAX_RUNS = 500
 

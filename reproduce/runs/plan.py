@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from deepexhaustive.corpora.corpus import Corpus
+from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.errors import Error
-from deepexhaustive.model.backend import choose_engine
+from deepexhaustive.runs.folder import RunFolder
+from deepexhaustive.runs.job import Job, make_job
+from deepexhaustive.runs.loop import SCRATCH_NAME, RunOptions, run
+from deepexhaustive.runs.probe import TrainingCode
+from deepexhaustive.runs.record import Record
 from deepexhaustive.runtime.once import Once
 from deepexhaustive.settings import BEYOND_THE_PAPER, Recipe, Settings, load_recipe
-from deepexhaustive.training.edited_code import TrainingCode
-from deepexhaustive.training.job import Job, make_job
-from deepexhaustive.training.loop import SCRATCH_NAME, RunOptions, run
-from deepexhaustive.training.record import Record
-from deepexhaustive.training.run_folder import RunFolder
 from deepexhaustive.type_selection import TypeSelection
 from reproduce.runs import catalogue
 from reproduce.runs.experiment import Experiment, as_overrides, in_file_name, read_experiments

@@ -13,11 +13,11 @@ from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.documents import Document, from_tokens
 from deepexhaustive.errors import Error
 from deepexhaustive.formats.registry import SUFFIXES
+from deepexhaustive.metrics import Span
+from deepexhaustive.runs.record import Record
 from deepexhaustive.runtime.protection import protecting
 from deepexhaustive.runtime.receipts import writing_into
-from deepexhaustive.scoring.counts import Span
 from deepexhaustive.text.examples import Example
-from deepexhaustive.training.record import Record
 from reproduce.runs import catalogue
 from reproduce.runs.experiment import Experiment, in_file_name, own_paths
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from deepexhaustive.errors import Error
-from deepexhaustive.scoring.signature import Signature
+from deepexhaustive.reports.signature import Signature
+from deepexhaustive.runs.record import Record
 from deepexhaustive.settings import RECIPES, Recipe, Settings, load_recipe
-from deepexhaustive.training.record import Record
 from reproduce.runs.catalogue import record_paths
 from reproduce.runs.experiment import Experiment, written
 

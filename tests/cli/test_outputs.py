@@ -17,7 +17,7 @@ from safetensors.numpy import save_file
 
 from deepexhaustive import Error, read, write
 from deepexhaustive.corpora.corpus import Corpus
-from deepexhaustive.model.saved_model import SavedModel
+from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.runtime.files import replacing
 from deepexhaustive.runtime.tensors import save_tensors
 from deepexhaustive.vectors.loading import open_vectors

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from deepexhaustive.corpora import is_flat
-from deepexhaustive.corpora.user_corpus import UserCorpus
 from deepexhaustive.documents import from_tokens
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import write
+from deepexhaustive.own_data.user_corpus import UserCorpus
 from tests import toy
 
 

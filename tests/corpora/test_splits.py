@@ -10,7 +10,7 @@ import pytest
 
 from deepexhaustive import corpora
 from deepexhaustive.corpora.download import find
-from deepexhaustive.scoring.corpus_statistics import describe
+from deepexhaustive.reports.corpus_statistics import describe
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("DEEPEXHAUSTIVE_DATA"), reason="DEEPEXHAUSTIVE_DATA is not set"

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive.formats import read
-from deepexhaustive.scoring.corpus_statistics import describe_corpus
+from deepexhaustive.reports.corpus_statistics import describe_corpus
 
 SAMPLES = Path(os.environ.get("DEEPEXHAUSTIVE_DATA", "/")).parent / "formats"
 COLUMNS = ("documents", "sentences", "tokens", "mentions", "distinct", "discontinuous", "inner")

@@ -12,7 +12,7 @@ import pytest
 from deepexhaustive.devices.cards import gpu_problem
 from tests.gpu import host_cupy
 
-PACKAGE = "deepexhaustive.model.fused.gpu"
+PACKAGE = "deepexhaustive.kernels.gpu"
 
 
 class Sent:

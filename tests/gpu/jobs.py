@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from deepexhaustive.corpora.corpus import Corpus
+from deepexhaustive.devices.backend import choose_engine, use_device
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.backend import choose_engine, use_device
 from deepexhaustive.model.encoders.lstm import LstmEncoder
 from deepexhaustive.model.weights import get_weights, seeded_chainer, set_weights, to_host
+from deepexhaustive.runs.job import Job
+from deepexhaustive.runs.trainer import Trainer
 from deepexhaustive.settings import load_recipe
 from deepexhaustive.text.examples import Example
-from deepexhaustive.training.job import Job
-from deepexhaustive.training.trainer import Trainer
 from deepexhaustive.vectors.table import Vectors
 
 TRAIN = [

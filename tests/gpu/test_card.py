@@ -8,12 +8,12 @@ import pytest
 import deepexhaustive
 from deepexhaustive.corpora.genia import load_genia
 from deepexhaustive.devices import self_test_problem
-from deepexhaustive.model.backend import choose_engine
+from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.model.weights import get_weights, to_host
+from deepexhaustive.runs.job import make_job
+from deepexhaustive.runs.loop import RunOptions, run
+from deepexhaustive.runs.trainer import AVERAGE_EVERY, Trainer
 from deepexhaustive.settings import load_recipe
-from deepexhaustive.training.job import make_job
-from deepexhaustive.training.loop import RunOptions, run
-from deepexhaustive.training.trainer import AVERAGE_EVERY, Trainer
 from tests.gpu.jobs import TUNED, assert_same, each_variant, first_step, start, tiny_job
 
 pytestmark = pytest.mark.gpu

@@ -6,19 +6,19 @@ import numpy as np
 import pytest
 
 from deepexhaustive import Tagger
-from deepexhaustive.corpora.unlabelled import UnlabelledText
+from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.documents import from_tokens
 from deepexhaustive.framework import F
-from deepexhaustive.model.backend import choose_engine
-from deepexhaustive.model.encoders.transformer import TransformerEncoder
 from deepexhaustive.model.network import ExhaustiveModel
-from deepexhaustive.model.saved_model import SavedModel
-from deepexhaustive.model.transformer.hub import locate
 from deepexhaustive.model.weights import to_host
+from deepexhaustive.own_data.pretraining import Pretrainer
+from deepexhaustive.own_data.unlabelled import UnlabelledText
+from deepexhaustive.runs.job import Job
+from deepexhaustive.runs.loop import RunOptions, run
+from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.text.examples import Example
-from deepexhaustive.training.job import Job
-from deepexhaustive.training.loop import RunOptions, run
-from deepexhaustive.training.pretrainer import Pretrainer
+from deepexhaustive.transformer.encoder import TransformerEncoder
+from deepexhaustive.transformer.hub import locate
 from tests.gpu.jobs import TRAIN, TUNED, assert_same, first_step, start, tiny_job
 from tests.transformer.tiny import write_transformer
 

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from deepexhaustive.model.fused import adam, nodes
+from deepexhaustive.kernels import adam, nodes
 from deepexhaustive.model.weights import get_weights
 from tests.gpu.jobs import TUNED, assert_same, each_variant, first_step, start, tiny_job
 

@@ -6,8 +6,8 @@ from copy import deepcopy
 import numpy as np
 import pytest
 
+from deepexhaustive.kernels import cpu
 from deepexhaustive.model.batches import Sequences
-from deepexhaustive.model.fused import cpu
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from deepexhaustive.model import fused
+from deepexhaustive import kernels as fused
 
 FOLDER = Path(fused.__file__).with_name("gpu")
 # The major version of CUDA that compiles for each: P100, V100, T4 and H100.

@@ -12,9 +12,9 @@ from deepexhaustive.devices import cards, self_test
 from deepexhaustive.doctor import gpu as gpu_report
 from deepexhaustive.errors import Error
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.fused import adam, kernels_for, nodes
-from deepexhaustive.model.fused.engine import FusedEngine
-from deepexhaustive.training import trainer
+from deepexhaustive.kernels import adam, kernels_for, nodes
+from deepexhaustive.kernels.engine import FusedEngine
+from deepexhaustive.runs import trainer
 
 FACTS = {"card": "Card 0", "driver": "1", "CuPy": "14.2.0"}
 

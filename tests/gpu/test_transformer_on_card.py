@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
+from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.framework import F, chainer
-from deepexhaustive.model.backend import choose_engine
-from deepexhaustive.model.transformer.bert import Transformer
-from deepexhaustive.model.transformer.hub import locate
-from deepexhaustive.model.transformer.pieces import Splitter
 from deepexhaustive.model.weights import seeded_chainer, to_host
+from deepexhaustive.transformer.bert import Transformer
+from deepexhaustive.transformer.hub import locate
+from deepexhaustive.transformer.pieces import Splitter
 from tests.transformer.tiny import write_transformer
 
 pytestmark = pytest.mark.gpu

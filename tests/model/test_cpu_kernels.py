@@ -5,10 +5,10 @@ import sys
 import numpy as np
 import pytest
 
-from deepexhaustive.model.fused.cpu.compiling import inlined
-from deepexhaustive.model.fused.cpu.gates import tanh
-from deepexhaustive.model.fused.cpu.lanes import LANES, load, store
-from deepexhaustive.model.fused.cpu.product import multiply, to_panels
+from deepexhaustive.kernels.cpu.compiling import inlined
+from deepexhaustive.kernels.cpu.gates import tanh
+from deepexhaustive.kernels.cpu.lanes import LANES, load, store
+from deepexhaustive.kernels.cpu.product import multiply, to_panels
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -38,7 +38,7 @@ def test_tanh_is_good_to_rounding_and_keeps_nan():
 def test_kernels_are_cached_when_their_folder_cannot_be_written(tmp_path):
     (tmp_path / "__pycache__").touch()  # a file in its place stops even root
     (tmp_path / "one.py").write_text(
-        "from deepexhaustive.model.fused.cpu.compiling import kernel\n"
+        "from deepexhaustive.kernels.cpu.compiling import kernel\n"
         "@kernel\ndef one(): return 1\n"
         "one(); print(sum(one.stats.cache_hits.values()))\n"
     )

@@ -6,17 +6,17 @@ from numpy.testing import assert_allclose
 
 from deepexhaustive import Error, Tagger
 from deepexhaustive.devices import self_test
+from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.framework import F, L, chainer
 from deepexhaustive.model import heads, network
-from deepexhaustive.model.backend import choose_engine
 from deepexhaustive.model.heads.grid import shifted
 from deepexhaustive.model.heads.hidden import HiddenHead
 from deepexhaustive.model.heads.paper import PaperHead
-from deepexhaustive.model.metadata import MODEL_NAME
-from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.model.weights import get_weights
-from deepexhaustive.training import trainer as training
-from deepexhaustive.training.trainer import Trainer
+from deepexhaustive.runs import trainer as training
+from deepexhaustive.runs.headers import MODEL_NAME
+from deepexhaustive.runs.saved_model import SavedModel
+from deepexhaustive.runs.trainer import Trainer
 from tests import toy
 
 ENGINES = ("stock", "fused")

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from deepexhaustive.model.backend import choose_engine
+from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.model.weights import get_weights, set_weights
+from deepexhaustive.runs.trainer import Trainer
 from deepexhaustive.text.examples import Example
-from deepexhaustive.training.trainer import Trainer
 from tests import toy
 
 VARIANTS = {

@@ -5,8 +5,8 @@ import pytest
 from safetensors.numpy import save
 
 from deepexhaustive import Error, Tagger
-from deepexhaustive.model.metadata import CHECKPOINT_NAME, MODEL_NAME
-from deepexhaustive.model.saved_model import SavedModel
+from deepexhaustive.runs.headers import CHECKPOINT_NAME, MODEL_NAME
+from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.runtime import tensors
 from deepexhaustive.vectors.loading import open_vectors
 from tests import toy

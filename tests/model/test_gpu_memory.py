@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from deepexhaustive.model.backend import BoundedPool, bound_pool
+from deepexhaustive.devices.backend import BoundedPool, bound_pool
 
 
 class Block:

@@ -7,20 +7,20 @@ import numpy as np
 import pytest
 
 from deepexhaustive import Document, Error, Tagger, train, write
-from deepexhaustive.corpora import unlabelled as text
-from deepexhaustive.corpora.unlabelled import UnlabelledText
+from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.documents import from_tokens
-from deepexhaustive.model.backend import choose_engine
-from deepexhaustive.model.metadata import BUNDLED_ENCODER, CHECKPOINT_NAME, MODEL_NAME
-from deepexhaustive.model.saved_model import SavedModel
 from deepexhaustive.model.weights import get_weights, parameters
+from deepexhaustive.own_data import pretraining as pretrainer
+from deepexhaustive.own_data import unlabelled as text
+from deepexhaustive.own_data.pretraining import Pretrainer
+from deepexhaustive.own_data.unlabelled import UnlabelledText
+from deepexhaustive.runs.headers import BUNDLED_ENCODER, CHECKPOINT_NAME, MODEL_NAME
+from deepexhaustive.runs.job import Job
+from deepexhaustive.runs.loop import RunOptions, run
+from deepexhaustive.runs.saved_model import SavedModel
+from deepexhaustive.runs.trainer import Trainer
 from deepexhaustive.runtime.files import file_digest
 from deepexhaustive.runtime.locks import sole_writer
-from deepexhaustive.training import pretrainer
-from deepexhaustive.training.job import Job
-from deepexhaustive.training.loop import RunOptions, run
-from deepexhaustive.training.pretrainer import Pretrainer
-from deepexhaustive.training.trainer import Trainer
 from tests import toy
 
 SMALL = ("--set", "lstm_units=16", "--set", "hidden_units=8", "--set", "min_epoch_steps=5")
@@ -233,7 +233,7 @@ def test_an_earlier_encoder_that_holds_rare_words_is_not_reused(tmp_path, monkey
     with monkeypatch.context() as earlier:
         earlier.setattr(pretrainer, "_trained_words", lambda job: tuple(job.data.words))
         pretrain(private, tmp_path)
-    monkeypatch.setattr("deepexhaustive.training.edited_code.TrainingCode.made", lambda *_: True)
+    monkeypatch.setattr("deepexhaustive.runs.probe.TrainingCode.made", lambda *_: True)
     with pytest.raises(Error, match=r"stored rare words .* --retrain"):
         pretrain(private, tmp_path)
     pretrain(private, tmp_path, retrain=True)

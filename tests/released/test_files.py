@@ -11,15 +11,15 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive import Error, Tagger, train
-from deepexhaustive.model.backend import choose_engine
+from deepexhaustive.devices.backend import choose_engine
+from deepexhaustive.metrics import count
 from deepexhaustive.model.heads.hidden import HiddenHead
-from deepexhaustive.model.reference_scores import fixed_scores
-from deepexhaustive.model.saved_model import SavedModel
+from deepexhaustive.runs import record
+from deepexhaustive.runs.probe import TrainingCode
+from deepexhaustive.runs.record import Record
+from deepexhaustive.runs.reference_scores import fixed_scores
+from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.runtime.tensors import FORMAT_VERSIONS
-from deepexhaustive.scoring.counts import count
-from deepexhaustive.training import record
-from deepexhaustive.training.edited_code import TrainingCode
-from deepexhaustive.training.record import Record
 from deepexhaustive.vectors.loading import open_vectors
 from tests import toy
 

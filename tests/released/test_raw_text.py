@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive import Error, train
-from deepexhaustive.training.run_folder import RunFolder
+from deepexhaustive.runs.folder import RunFolder
 from reproduce.runs.catalogue import first_job
 from reproduce.runs.experiment import read_experiments
 from reproduce.runs.plan import plan_runs
@@ -53,5 +53,5 @@ def test_an_experiment_finds_it_by_any_seed(tmp_path):
 
 def test_a_run_of_this_release_resumes_without_a_look_at_the_earlier_rules(tmp_path, monkeypatch):
     go_on(tmp_path, epochs=1)
-    monkeypatch.delattr("deepexhaustive.training.job.earlier_corpora")
+    monkeypatch.delattr("deepexhaustive.runs.job.earlier_corpora")
     assert len(go_on(tmp_path, epochs=2).curves) == 2

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from deepexhaustive.inference.predictions import Predictions
 from deepexhaustive.model.labels import Labels
-from deepexhaustive.scoring.corpus_statistics import describe_splits, gold_spans
+from deepexhaustive.predict import Predictions
+from deepexhaustive.reports.corpus_statistics import describe_splits, gold_spans
+from deepexhaustive.runs.record import Epoch, Record
 from deepexhaustive.text.examples import Example
-from deepexhaustive.training.record import Epoch, Record
 from reproduce.__main__ import main
 from reproduce.runs import catalogue
 from reproduce.tables import EXPERIMENTS

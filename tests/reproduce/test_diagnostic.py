@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive.corpora.corpus import Corpus
+from deepexhaustive.runs.record import Record
 from deepexhaustive.text.examples import Example
-from deepexhaustive.training.record import Record
 from reproduce.analysis.hypotheses import CHOSEN
 from reproduce.runs import catalogue
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from deepexhaustive.scoring.levels import LEVELS, count_levels
+from deepexhaustive.metrics import LEVELS, count_levels
 from reproduce import published
 from reproduce.analysis.distance import rank
 from reproduce.analysis.measures import Measure

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from rich.cells import cell_len
 
-from deepexhaustive.scoring.tables import Column, Table, columns
+from deepexhaustive.reports.tables import Column, Table, columns
 from reproduce.render import latex, terminal
 from reproduce.render.blocks import Bullets, CaptionedTable, Code
 from reproduce.runs import catalogue

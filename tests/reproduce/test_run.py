@@ -14,8 +14,8 @@ import pytest
 from deepexhaustive import read, score, train, write
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.documents import from_tokens
+from deepexhaustive.runs.record import Record
 from deepexhaustive.text.examples import Example, to_examples
-from deepexhaustive.training.record import Record
 from reproduce.analysis import literature
 from reproduce.runs import catalogue, experiment
 from tests import manual, toy

@@ -14,9 +14,9 @@ from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.errors import Error
 from deepexhaustive.model import network
 from deepexhaustive.model.heads.paper import PaperHead
+from deepexhaustive.runs import job
+from deepexhaustive.runs.record import Record
 from deepexhaustive.text.examples import Example
-from deepexhaustive.training import job
-from deepexhaustive.training.record import Record
 from reproduce.cli.run_source import RunSource
 from reproduce.runs import catalogue, execution, experiment
 from reproduce.runs.plan import Run, plan

@@ -7,8 +7,8 @@ import pytest
 from deepexhaustive import read
 from deepexhaustive.corpora import genia
 from deepexhaustive.corpora.download import fetch
-from deepexhaustive.corpora.earlier_releases import nearest_tokeniser
 from deepexhaustive.documents import Document, Sentence, from_tokens
+from deepexhaustive.runs.earlier_formats import nearest_tokeniser
 from deepexhaustive.runtime.user_folders import data_folder
 from deepexhaustive.text.tokens import (
     TOKENISERS,

@@ -10,14 +10,14 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 from deepexhaustive import Error
-from deepexhaustive.model.backend import choose_engine
-from deepexhaustive.model.metadata import CHECKPOINT_NAME, MODEL_NAME
+from deepexhaustive.devices.backend import choose_engine
+from deepexhaustive.metrics import count
+from deepexhaustive.runs.folder import RunFolder
+from deepexhaustive.runs.headers import CHECKPOINT_NAME, MODEL_NAME
+from deepexhaustive.runs.probe import TrainingCode
+from deepexhaustive.runs.record import RECORD_NAME, Record
+from deepexhaustive.runs.trainer import Trainer
 from deepexhaustive.runtime.tensors import open_tensors
-from deepexhaustive.scoring.counts import count
-from deepexhaustive.training.edited_code import TrainingCode
-from deepexhaustive.training.record import RECORD_NAME, Record
-from deepexhaustive.training.run_folder import RunFolder
-from deepexhaustive.training.trainer import Trainer
 from tests import toy
 
 

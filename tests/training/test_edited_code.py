@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 
 from deepexhaustive import Error, Tagger
+from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.framework import F, chainer
-from deepexhaustive.inference.classifier import Classifier
 from deepexhaustive.model import heads, network, targets, vocabulary
-from deepexhaustive.model.backend import choose_engine
 from deepexhaustive.model.encoders import lstm
 from deepexhaustive.model.heads import hidden
 from deepexhaustive.model.heads.hidden import HiddenHead
 from deepexhaustive.model.network import ExhaustiveModel
-from deepexhaustive.training import trainer
-from deepexhaustive.training.edited_code import TrainingCode
-from deepexhaustive.training.run_folder import RunFolder
-from deepexhaustive.training.trainer import Trainer
+from deepexhaustive.predict import Classifier
+from deepexhaustive.runs import trainer
+from deepexhaustive.runs.folder import RunFolder
+from deepexhaustive.runs.probe import TrainingCode
+from deepexhaustive.runs.trainer import Trainer
 from tests import toy
 
 
@@ -114,7 +114,7 @@ def test_a_new_head_a_refactoring_and_a_release_are_no_edits(folder, monkeypatch
 
     monkeypatch.setitem(heads.HEADS, "mine", HiddenHead)
     monkeypatch.setattr(hidden, "running_sums", running_sums)
-    monkeypatch.setattr("deepexhaustive.training.artifacts.__version__", "99")
+    monkeypatch.setattr("deepexhaustive.runs.artifacts.__version__", "99")
     assert toy.train(job(), folder).environment["deepexhaustive"] != "99"
     assert Tagger.load(folder).types
     assert not caplog.messages

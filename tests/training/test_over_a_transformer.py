@@ -9,14 +9,13 @@ import pytest
 
 from deepexhaustive import Error, Tagger, score, train, write
 from deepexhaustive.documents import from_tokens
-from deepexhaustive.model.encoders import state_cache
-from deepexhaustive.model.encoders.transformer import TransformerModel
 from deepexhaustive.model.engine import STOCK
-from deepexhaustive.model.metadata import MODEL_NAME
-from deepexhaustive.model.saved_model import SavedModel
-from deepexhaustive.model.transformer import pieces
+from deepexhaustive.runs.headers import MODEL_NAME
+from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.runtime.progress import Progress
 from deepexhaustive.settings import load_recipe
+from deepexhaustive.transformer import pieces, state_cache
+from deepexhaustive.transformer.encoder import TransformerModel
 from tests import toy
 from tests.transformer.mock_hub import mock_hub
 from tests.transformer.tiny import write_transformer
@@ -170,7 +169,7 @@ def test_without_the_hub_tuned_is_used_and_that_run_resumes_with_it(tmp_path, ca
 
 def test_spacy_runs_it_and_is_not_saved_beside_another_transformer(model, tmp_path):
     spacy = pytest.importorskip("spacy")
-    import deepexhaustive.integrations.spacy  # noqa: F401
+    import deepexhaustive.tagging.spacy  # noqa: F401
 
     nlp = spacy.blank("en")
     nlp.add_pipe("deepexhaustive", config={"model": str(model)})
@@ -192,8 +191,8 @@ def test_edited_code_does_not_read_the_old_codes_states(model, tmp_path, monkeyp
     assert (files(), files()) == (1, 1)
     whole = pieces.Splitter._word_pieces  # the edit shows only on words of several pieces
     monkeypatch.setattr(pieces.Splitter, "_word_pieces", lambda *a: whole(*a)[:2])
-    monkeypatch.setattr("deepexhaustive.model.encoders.transformer._splitter", pieces.Splitter)
-    monkeypatch.setattr("deepexhaustive.model.saved_model.alike", lambda *_: True)
+    monkeypatch.setattr("deepexhaustive.transformer.encoder._splitter", pieces.Splitter)
+    monkeypatch.setattr("deepexhaustive.runs.saved_model.alike", lambda *_: True)
     assert files() == 2
 
 

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from deepexhaustive import Document, Error, Mention, train, write
-from deepexhaustive.corpora.marked_types import MarkedTypes
-from deepexhaustive.corpora.user_corpus import UserCorpus
 from deepexhaustive.documents import from_tokens
-from deepexhaustive.model.saved_model import SavedModel
+from deepexhaustive.own_data.annotated_types import MarkedTypes
+from deepexhaustive.own_data.user_corpus import UserCorpus
+from deepexhaustive.runs.job import make_job
+from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.settings import Recipe, load_recipe
-from deepexhaustive.training.job import make_job
 from deepexhaustive.type_selection import TypeSelection
 from experiments import demo
 from tests import toy
@@ -211,7 +211,7 @@ def test_one_line_says_which_recipe_and_why(cli, tmp_path, monkeypatch, options,
     def stop(*_):
         raise Error("not trained")
 
-    monkeypatch.setattr("deepexhaustive.training.api.run", stop)
+    monkeypatch.setattr("deepexhaustive.own_data.train.run", stop)
     write(demo.read_sample(), tmp_path / "a.jsonl")
     assert f"recipe: {line}" in cli("train", tmp_path / "a.jsonl", "--out", "m", *options).stderr
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive import Error, train
-from deepexhaustive.model.metadata import CHECKPOINT_NAME, MODEL_NAME
-from deepexhaustive.training.edited_code import TrainingCode
-from deepexhaustive.training.record import RECORD_NAME, Record
-from deepexhaustive.training.trainer import Trainer
+from deepexhaustive.runs.headers import CHECKPOINT_NAME, MODEL_NAME
+from deepexhaustive.runs.probe import TrainingCode
+from deepexhaustive.runs.record import RECORD_NAME, Record
+from deepexhaustive.runs.trainer import Trainer
 from tests import toy
 
 SMALL = {"lstm_units": 3, "characters": False, "batch_size": 44, "epochs": 2}

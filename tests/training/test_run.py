@@ -9,11 +9,11 @@ import pytest
 from filelock import FileLock
 
 from deepexhaustive.errors import Error
-from deepexhaustive.model.metadata import CHECKPOINT_NAME, MODEL_NAME
-from deepexhaustive.model.saved_model import SavedModel
+from deepexhaustive.runs.headers import CHECKPOINT_NAME, MODEL_NAME
+from deepexhaustive.runs.record import RECORD_NAME, Epoch, Record
+from deepexhaustive.runs.saved_model import SavedModel
+from deepexhaustive.runs.trainer import Trainer
 from deepexhaustive.settings import ALLOWED, Allowed
-from deepexhaustive.training.record import RECORD_NAME, Epoch, Record
-from deepexhaustive.training.trainer import Trainer
 from tests import toy
 
 KILLED_WHILE_SAVING = """
@@ -161,7 +161,7 @@ def test_a_checkpoint_that_cannot_be_written_stops_the_run(tmp_path, monkeypatch
     def full(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr("deepexhaustive.training.loop.save_tensors", full)
+    monkeypatch.setattr("deepexhaustive.runs.loop.save_tensors", full)
     with pytest.raises(OSError, match="No space"):
         toy.train(toy.job(epochs=1), tmp_path)
     assert not (tmp_path / RECORD_NAME).exists()

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from deepexhaustive.model.backend import choose_engine, use_device
-from deepexhaustive.model.metadata import locate_model
-from deepexhaustive.model.saved_model import SavedModel
+from deepexhaustive.devices.backend import choose_engine, use_device
 from deepexhaustive.model.targets import TargetTable
+from deepexhaustive.runs.fine_tuning import TAUGHT_ABOVE
+from deepexhaustive.runs.headers import locate_model
+from deepexhaustive.runs.job import Job
+from deepexhaustive.runs.saved_model import SavedModel
+from deepexhaustive.runs.trainer import Trainer
 from deepexhaustive.text.examples import Example
-from deepexhaustive.training.fine_tuning import TAUGHT_ABOVE
-from deepexhaustive.training.job import Job
-from deepexhaustive.training.trainer import Trainer
 from tests import toy
 
 

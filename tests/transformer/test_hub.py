@@ -12,9 +12,9 @@ import pytest
 from huggingface_hub import constants, hf_api
 
 from deepexhaustive.errors import Error
-from deepexhaustive.model.transformer import files
-from deepexhaustive.model.transformer import hub as locating
-from deepexhaustive.model.transformer.hub import HubUnreachable, locate
+from deepexhaustive.transformer import files
+from deepexhaustive.transformer import hub as locating
+from deepexhaustive.transformer.hub import HubUnreachable, locate
 from tests.transformer.mock_hub import COMMIT, mock_hub
 from tests.transformer.tiny import write_transformer
 
@@ -201,7 +201,7 @@ def test_a_cache_that_cannot_be_written_is_not_blamed_on_the_hub(model):
 
 def test_finding_a_folder_imports_nothing_heavy(model):
     program = (
-        "import sys; from deepexhaustive.model.transformer.hub import locate; locate(sys.argv[1]);"
+        "import sys; from deepexhaustive.transformer.hub import locate; locate(sys.argv[1]);"
         "print({'chainer', 'huggingface_hub', 'tokenizers'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program, model], text=True) == "set()\n"

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from deepexhaustive.framework import L, chainer
+from deepexhaustive.kernels.adam import update_if_plain
+from deepexhaustive.kernels.engine import FUSED
 from deepexhaustive.model.engine import STOCK, dropout
-from deepexhaustive.model.fused.adam import update_if_plain
-from deepexhaustive.model.fused.engine import FUSED
 from deepexhaustive.model.weights import seeded_chainer
 
 each_seed = pytest.mark.parametrize("seed", range(12))

@@ -7,13 +7,13 @@ import pytest
 from safetensors.numpy import load_file, save_file
 from scipy.special import erf, softmax
 
+from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.errors import Error
 from deepexhaustive.framework import F, chainer
-from deepexhaustive.model.backend import choose_engine
-from deepexhaustive.model.transformer.bert import Transformer
-from deepexhaustive.model.transformer.hub import locate
-from deepexhaustive.model.transformer.pieces import Splitter
 from deepexhaustive.model.weights import seeded_chainer
+from deepexhaustive.transformer.bert import Transformer
+from deepexhaustive.transformer.hub import locate
+from deepexhaustive.transformer.pieces import Splitter
 from tests.transformer.tiny import FAMILIES, write_transformer
 
 SENTENCES = [["the", "cat", "sat"], ["Paris"], ["IL-2", "gene", "\u200b", "in", "αβ-cells"] * 4]

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from deepexhaustive.errors import Error
-from deepexhaustive.model.transformer.hub import locate
-from deepexhaustive.model.transformer.pieces import CONTEXT, Splitter
+from deepexhaustive.transformer.hub import locate
+from deepexhaustive.transformer.pieces import CONTEXT, Splitter
 from tests.transformer.tiny import FAMILIES, write_transformer
 
 each_family = pytest.mark.parametrize("family", FAMILIES)

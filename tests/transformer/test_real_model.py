@@ -5,11 +5,11 @@ import os
 import numpy as np
 import pytest
 
+from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.backend import choose_engine
-from deepexhaustive.model.transformer.bert import Transformer
-from deepexhaustive.model.transformer.hub import HubUnreachable, locate
-from deepexhaustive.model.transformer.pieces import Splitter
+from deepexhaustive.transformer.bert import Transformer
+from deepexhaustive.transformer.hub import HubUnreachable, locate
+from deepexhaustive.transformer.pieces import Splitter
 
 NAME = "sentence-transformers/all-MiniLM-L6-v2"
 SENTENCE = ["IL-2", "gene", "expression", "in", "Århus", "requires", "NF-κB", "."]

@@ -9,8 +9,8 @@ import pytest
 from deepexhaustive.documents import from_tokens
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import write
-from deepexhaustive.model.metadata import MODEL_NAME
-from deepexhaustive.model.saved_model import SavedModel
+from deepexhaustive.runs.headers import MODEL_NAME
+from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.settings import ASSETS
 from deepexhaustive.vectors import loading
 from deepexhaustive.vectors.loading import BUNDLED, open_vectors

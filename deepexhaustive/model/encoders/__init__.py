@@ -24,7 +24,7 @@ def new_encoder(settings: Settings, vectors: Vectors | None, start: Encoder | No
         words = LstmEncoder(settings, vectors or open_vectors("none"))
     if not settings.has_transformer:
         return words
-    from deepexhaustive.model.encoders.transformer import TransformerEncoder, find_transformer
+    from deepexhaustive.transformer.encoder import TransformerEncoder, find_transformer
 
     if start and start.settings.transformer_rate and not settings.transformer_rate:
         raise Error("the model's transformer was fine-tuned, so transformer_rate cannot be 0")
@@ -43,6 +43,6 @@ def stored_encoder(
     words = LstmEncoder.from_stored(settings, header, arrays)
     if not settings.has_transformer:
         return words
-    from deepexhaustive.model.encoders.transformer import TransformerEncoder
+    from deepexhaustive.transformer.encoder import TransformerEncoder
 
     return TransformerEncoder.stored_over(words, header, folder)

@@ -1,1 +1,0 @@
-"""Plug-ins for other libraries. Nothing else in the package imports them."""

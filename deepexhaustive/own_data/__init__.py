@@ -1,0 +1,1 @@
+"""`train` and `pretrain`: from your own files to a run."""

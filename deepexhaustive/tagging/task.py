@@ -1,0 +1,111 @@
+"""The options of `deepexhaustive tag`, and tagging all inputs into one output."""
+
+import gc
+import select
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from deepexhaustive.documents import Document
+from deepexhaustive.errors import Error
+from deepexhaustive.formats import stream, write
+from deepexhaustive.formats.folders import matching
+from deepexhaustive.formats.html import title_of
+from deepexhaustive.formats.registry import OF_TOKENS
+from deepexhaustive.text.examples import split_between_mentions
+from deepexhaustive.type_selection import TypeSelection
+
+if TYPE_CHECKING:
+    from deepexhaustive.tagging.pipeline import Pipeline
+
+STANDARD_STREAM = Path("-")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaggingTask:
+    """How to read, tag and write. It is plain data, so that it can be sent to a worker."""
+
+    model: Path
+    source_format: str | None
+    text_field: str | tuple[str, ...] | None
+    id_field: str | None
+    skip_bad: bool
+    format: str
+    threshold: float | None
+    flat: bool
+    types: TypeSelection | None
+    dictionaries: tuple[Path, ...]
+    language: str | None
+    device: str
+    engine: str | None
+    threads: int | None
+
+    def load_pipeline(self) -> "Pipeline":
+        terms = self.dictionaries or None
+        return _import_pipeline()(
+            self.model, self.device, self.engine, self.threads, self.language, terms
+        )
+
+    def read(self, *paths: Path) -> Iterator[Document]:
+        return stream(
+            paths,
+            self.source_format,
+            skip_bad=self.skip_bad,
+            text_field=self.text_field,
+            id_field=self.id_field,
+        )
+
+    def tag_and_write(
+        self,
+        pipeline: "Pipeline",
+        documents: Iterable[Document],
+        output: Path,
+        inputs: Sequence[Path],
+        would_wait: Callable[[], bool] = lambda: False,
+    ) -> None:
+        """Only a format that shows tokens or sentences gets any that the input did not have."""
+        tagged = pipeline.stream(documents, self.threshold, self.flat, self.types, would_wait)
+        if self.format in (*OF_TOKENS, "csv"):
+            tokeniser, language = pipeline.saved.tokeniser, pipeline.language
+            tagged = (split_between_mentions(document, tokeniser, language) for document in tagged)
+        write(tagged, output, self.format, title=title_of(inputs))
+
+
+def tag_into(task: TaggingTask, inputs: Sequence[Path], output: Path) -> None:
+    """Tag the inputs one after another, in this process, into one output."""
+    inputs = [match for path in inputs for match in matching(path)]
+    if missing := [path for path in inputs if path != STANDARD_STREAM and not path.exists()]:
+        raise Error(f"{missing[0]}: No such file or directory")
+    documents = task.read(*inputs)
+    first = list(islice(documents, 1))  # a bad file is refused before the model loads
+    would_wait = _input_is_idle if STANDARD_STREAM in inputs else lambda: False
+    pipeline = task.load_pipeline()
+    pipeline.check_selection(task.types)
+    task.tag_and_write(pipeline, chain(first, documents), output, inputs, would_wait)
+
+
+@cache
+def _import_pipeline() -> "type[Pipeline]":
+    """Chainer is imported late, so that a bad input is refused at once.
+
+    Its many objects live until the end. Searching them for garbage, as they are made and again at
+    the exit, would take a fifth of the time of a short job.
+    """
+    gc.disable()
+    try:
+        from deepexhaustive.tagging.pipeline import Pipeline
+    finally:
+        gc.freeze()
+        gc.enable()
+    return Pipeline
+
+
+def _input_is_idle() -> bool:
+    try:
+        return not select.select([sys.stdin], [], [], 0.002)[0]
+    except (OSError, ValueError):  # not a kind of input that can be polled
+        return False

@@ -1,0 +1,236 @@
+"""Beyond the paper: a pretrained transformer's states are concatenated to the BiLSTM's input.
+
+The transformer is frozen, unless `transformer_rate` is above 0.
+"""
+
+import logging
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+
+from deepexhaustive.errors import Error
+from deepexhaustive.framework import F, chainer
+from deepexhaustive.model.batches import DropoutMask, Sequences, draw_kept
+from deepexhaustive.model.encoders.base import Sentences
+from deepexhaustive.model.encoders.lstm import LstmEncoder
+from deepexhaustive.model.engine import Engine
+from deepexhaustive.model.network import ExhaustiveModel, make_bilstm
+from deepexhaustive.model.vocabulary import WordBatch
+from deepexhaustive.model.weights import to_host
+from deepexhaustive.runtime.files import replacing
+from deepexhaustive.runtime.progress import Progress
+from deepexhaustive.runtime.tensors import Arrays
+from deepexhaustive.transformer.bert import Transformer
+from deepexhaustive.transformer.files import MissingFile
+from deepexhaustive.transformer.hub import Pretrained, locate
+from deepexhaustive.transformer.pieces import BATCH_PIECES, Pieces, Splitter
+from deepexhaustive.transformer.state_cache import StateCache
+
+log = logging.getLogger(__name__)
+
+WARM_UP_STEPS = 100
+COPY_NAME = "transformer"  # a folder of this name beside a model's file is used before the hub
+
+_splitter = lru_cache(maxsize=2)(Splitter)  # a tokenizer takes a second to load
+
+
+@dataclass(frozen=True)
+class TransformerBatch(WordBatch):
+    """A batch with either cached (T, width) `states`, or the `pieces` to compute them from."""
+
+    states: np.ndarray | None = None
+    pieces: tuple[Pieces, ...] = ()
+    state_mask: DropoutMask | None = None
+
+
+class TransformerModel(ExhaustiveModel):
+    def __init__(self, encoder: "TransformerEncoder", labels: int) -> None:
+        super().__init__(encoder.settings, encoder.vocabulary, encoder.vectors.size, labels)
+        transformer, inputs = Transformer(encoder.pretrained), self.word_width + encoder.width
+        del self.lstm
+        with self.init_scope():
+            self.lstm = make_bilstm(inputs, self.settings.lstm_units)
+            if self.settings.transformer_rate:
+                self.transformer = transformer
+        # Outside the scope, a link is neither trained nor saved.
+        self.frozen = None if self.settings.transformer_rate else transformer
+
+    def encode_sentences(self, x: chainer.Variable, batch: Any, engine: Engine) -> chainer.Variable:
+        states = (
+            self.states(batch.pieces, engine) if batch.pieces else self.device.send(batch.states)
+        )
+        if batch.state_mask:
+            states = states * batch.state_mask.on(self.device)
+        words, offsets = batch.sentences
+        tokens = Sequences(np.arange(len(words), dtype=np.int32), offsets)
+        x = F.concat([engine.look_up(x, words), states])
+        return super().encode_sentences(x, replace(batch, sentences=tokens), engine)
+
+    def states(self, pieces: tuple[Pieces, ...], engine: Engine) -> chainer.Variable:
+        """(T, width): each token's mean over its pieces, and over the upper half of the layers."""
+
+        def through(transformer: Transformer) -> chainer.Variable:
+            layers = (transformer.config.layers + 1) // 2
+            return F.concat([transformer(part, engine, layers) for part in pieces], axis=0)
+
+        if self.frozen is None:
+            return through(self.transformer)
+        with chainer.no_backprop_mode(), chainer.using_config("train", False):
+            return through(self.frozen)
+
+    def device_resident_accept(self, visitor: Any) -> None:
+        """Chainer's hook for moving to a device."""
+        super().device_resident_accept(visitor)
+        if self.frozen is not None:
+            self.frozen.device_resident_accept(visitor)
+
+
+class _TransformerHeader(msgspec.Struct):
+    transformer: str
+    transformer_revision: str
+    transformer_digest: str
+
+
+@dataclass(frozen=True, eq=False)
+class TransformerEncoder(LstmEncoder):
+    pretrained: Pretrained = field(kw_only=True)
+    cache: StateCache | None = field(default=None, kw_only=True)
+
+    batch_tokens = 4000
+    stock_engine_tokens, cpu_tokens = 300, 2000
+
+    @classmethod
+    def over(cls, words: LstmEncoder, pretrained: Pretrained) -> Self:
+        return cls(words.settings, words.vectors, words.vocabulary, pretrained=pretrained)
+
+    @property
+    def width(self) -> int:
+        return self.pretrained.config.width
+
+    @property
+    def resources(self) -> dict[str, str]:
+        signature = f"{self.pretrained.name}#{self.pretrained.digest[:12]}"
+        return {"transformer": signature, **super().resources}
+
+    def network(self, labels: int) -> TransformerModel:
+        return TransformerModel(self, labels)
+
+    def batch(self, sentences: Sentences) -> TransformerBatch:
+        return self._with_transformer(super().batch(sentences), sentences)
+
+    def training_batches(
+        self, sentences: Sentences, network: ExhaustiveModel
+    ) -> Callable[[np.ndarray, np.random.Generator], TransformerBatch]:
+        select_words = super().training_batches(sentences, network)
+
+        def select(numbers: np.ndarray, random: np.random.Generator) -> TransformerBatch:
+            words = select_words(numbers, random)
+            batch = self._with_transformer(words, [sentences[k] for k in numbers])
+            tokens, rate = len(batch.sentences.items), self.settings.input_dropout
+            return replace(
+                batch, state_mask=DropoutMask.packed(*draw_kept(tokens, self.width, rate, random))
+            )
+
+        return select
+
+    def precomputed(
+        self,
+        sentences: Sentences,
+        network: chainer.Chain,
+        engine: Engine,
+        folder: Path,
+        progress: Progress,
+    ) -> Self:
+        """A frozen transformer encodes each sentence once."""
+        if self.settings.transformer_rate:
+            return self
+
+        def encode(some: Sentences) -> np.ndarray:
+            return to_host(network.states(tuple(self._pieces(some)), engine).array)
+
+        cache = StateCache(folder, sentences, self.width)
+        cache.fill(encode, self.pretrained.digest, progress)
+        return replace(self, cache=cache)
+
+    def check_folder(self, folder: Path) -> None:
+        if (copy := folder / COPY_NAME).is_dir():
+            with suppress(MissingFile):  # an interrupted copy, which `copy_files` completes
+                if locate(copy).digest != self.pretrained.digest:
+                    raise Error(f"{copy} holds another transformer; move it, or use another folder")
+
+    def copy_files(self, folder: Path) -> None:
+        source, copy = self.pretrained.folder, folder / COPY_NAME
+        if source.name == COPY_NAME and str(source) != self.pretrained.name:
+            for name in self.pretrained.files:
+                if not (copy / name).exists():
+                    with replacing(copy / name) as draft:
+                        shutil.copyfile(source / name, draft)
+
+    def set_rates(self, network: chainer.Chain, step: int, decay: float) -> None:
+        if rate := self.settings.transformer_rate:
+            for parameter in network.transformer.params():
+                own = parameter.update_rule.hyperparam
+                name = "alpha" if hasattr(own, "alpha") else "lr"
+                setattr(own, name, rate * decay * min(1, (step + 1) / WARM_UP_STEPS))
+
+    def stored(self, *, embed: bool) -> tuple[dict[str, Any], Arrays]:
+        header, arrays = super().stored(embed=embed)
+        own = _TransformerHeader(
+            self.resources["transformer"], self.pretrained.revision, self.pretrained.digest
+        )
+        return header | msgspec.to_builtins(own), arrays
+
+    @classmethod
+    def stored_over(cls, words: LstmEncoder, header: dict[str, Any], folder: Path) -> Self:
+        """`folder` is that of the model's file."""
+        own, copy = msgspec.convert(header, _TransformerHeader), folder / COPY_NAME
+        name = own.transformer.rpartition("#")[0]
+        if Path(name).is_absolute() and not (Path(name).is_dir() or copy.is_dir()):
+            raise Error(
+                f"its transformer, {name}, is not there; put it back, or put a copy in a folder "
+                f"named {COPY_NAME} beside the model"
+            )
+        found = locate(
+            copy if copy.is_dir() else name,
+            revision=own.transformer_revision,
+            digest=own.transformer_digest,
+            before_download=lambda _, size: log.warning(
+                "downloading the model's transformer, %s (%.0f MB)", name, size / 1e6
+            ),
+        )
+        return cls.over(words, replace(found, name=name, revision=own.transformer_revision))
+
+    def _with_transformer(self, words: WordBatch, sentences: Sentences) -> TransformerBatch:
+        states = self.cache.read(sentences) if self.cache else None
+        pieces = tuple(self._pieces(sentences)) if states is None else ()
+        return TransformerBatch(**vars(words), states=states, pieces=pieces)
+
+    def _pieces(self, sentences: Sentences) -> Iterator[Pieces]:
+        """The sentences' subword pieces in chunks, which bounds the transformer's memory."""
+        splitter, first, pieces = _splitter(self.pretrained), 0, 0
+        for last, sentence in enumerate(sentences, 1):
+            pieces += splitter.count(sentence)
+            if pieces >= BATCH_PIECES or last == len(sentences):
+                yield splitter.split(sentences[first:last])
+                first, pieces = last, 0
+
+
+def find_transformer(name: str) -> Pretrained:
+    """The transformer to train over, downloaded if need be."""
+
+    def announce(_: str, size: int) -> None:
+        log.warning(
+            "downloading the transformer %s (%.0f MB) from the Hugging Face hub; no text is sent. "
+            "A model over it is more accurate but tags much more slowly; to do without, give "
+            "--recipe tuned",
+            *(name, size / 1e6),
+        )
+
+    return locate(name, before_download=announce)
