@@ -7,7 +7,7 @@ import numpy as np
 from safetensors.numpy import save
 
 from deepexhaustive import corpora
-from deepexhaustive.reports.fingerprints import BUNDLED_FINGERPRINTS, fingerprint
+from deepexhaustive.reports.provenance import BUNDLED_FINGERPRINTS, fingerprint
 
 CORPORA = ("genia", "jnlpba")
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from deepexhaustive.errors import Error
 from deepexhaustive.reports.corpus_statistics import describe_splits
-from deepexhaustive.reports.signature import Signature
+from deepexhaustive.reports.provenance import Signature
 from reproduce.analysis.filled_tables import FilledRow, FilledTable
 from reproduce.analysis.hypotheses import Diagnostic
 from reproduce.analysis.table_specs import TableSpec

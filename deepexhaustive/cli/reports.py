@@ -12,7 +12,7 @@ import click
 if TYPE_CHECKING:
     from deepexhaustive.documents import Mention
     from deepexhaustive.reports.error_analysis import Mistake
-    from deepexhaustive.reports.report import Report
+    from deepexhaustive.reports.scorer import Report
     from deepexhaustive.reports.tables import Table
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -43,7 +43,7 @@ html_option = click.option(
 def show_report(report: "Report", *, as_json: bool, errors: bool, page: Path | None) -> None:
     """Print the scores, after the errors if they are asked for, and write the page of errors."""
     from deepexhaustive.reports.error_analysis import confusion_table, frequent_tables
-    from deepexhaustive.reports.report import notes, score_tables
+    from deepexhaustive.reports.scorer import notes, score_tables
     from deepexhaustive.runtime.files import replacing
 
     if page:  # first, since a pipe into `head` ends the command while it prints
@@ -62,7 +62,7 @@ def show_report(report: "Report", *, as_json: bool, errors: bool, page: Path | N
 
 def _named(report: "Report") -> "Report":
     """The report with the gold's and the system's names, taken from the command line."""
-    from deepexhaustive.reports.report import name_of
+    from deepexhaustive.reports.scorer import name_of
 
     given = click.get_current_context().params
     files = given.get("files") or given["gold"]

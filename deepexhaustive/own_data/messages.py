@@ -8,7 +8,7 @@ from typing import Any
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.model.encoders.lstm import LstmEncoder
 from deepexhaustive.own_data import auto_settings
-from deepexhaustive.reports.fingerprints import Overlap
+from deepexhaustive.reports.provenance import Overlap
 from deepexhaustive.runs.job import Job
 from deepexhaustive.runs.record import Record
 from deepexhaustive.settings import Recipe

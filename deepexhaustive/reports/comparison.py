@@ -1,29 +1,29 @@
 """Test whether two systems' F-scores on the same gold data differ by more than chance."""
 
 from collections import defaultdict
-from collections.abc import Set
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 from typing import Any
 
 from deepexhaustive.errors import Error
 from deepexhaustive.metrics import Counts, Span, count
-from deepexhaustive.reports.alignment import GoldText
-from deepexhaustive.reports.bootstrap import (
-    CONFIDENCE,
-    FEWEST_PARTS,
-    BootstrapUnits,
-    Resampling,
-    paired_test,
-)
-from deepexhaustive.reports.inputs import (
+from deepexhaustive.reports.alignment import (
+    GoldText,
     PathOrDocuments,
     as_documents,
     types_in,
     warn_if_no_type_is_shared,
     with_common_type_names,
 )
+from deepexhaustive.reports.bootstrap import (
+    CONFIDENCE,
+    FEWEST_PARTS,
+    Resampling,
+    occupied_tallies,
+    paired_test,
+)
+from deepexhaustive.reports.provenance import Signature
 from deepexhaustive.reports.scorer import gold_digest
-from deepexhaustive.reports.signature import Signature
 from deepexhaustive.reports.tables import Table, columns, notebook_html
 from deepexhaustive.text.tokens import tokenise
 from deepexhaustive.type_selection import Types, parse_types
@@ -105,17 +105,19 @@ def compare(
     for side, spans in enumerate(sides):
         for span in spans:
             of_type[span.type][side].add(span)
-    parts = BootstrapUnits(text, sides[0])
+    unit, parts = text.bootstrap_units(sides[0])
     return Comparison(
         **vars(_contrast(parts, *sides)),
         by_type={name: _contrast(parts, *of_type[name]) for name in sorted(of_type)},
-        resampling=Resampling(parts.unit, parts.tallies(*sides).shape[2]),
+        resampling=Resampling(unit, occupied_tallies(sides[0], sides[1:], parts).shape[1]),
         signature=str(Signature(data=gold_digest(gold, sides[0]), match="exact", types=selection)),
     )
 
 
-def _contrast(parts: BootstrapUnits, gold: Set[Span], a: Set[Span], b: Set[Span]) -> Contrast:
-    tallies = parts.tallies(gold, a, b)
+def _contrast(
+    parts: Callable[[Span], int], gold: Set[Span], a: Set[Span], b: Set[Span]
+) -> Contrast:
+    tallies = occupied_tallies(gold, [a, b], parts)[:, None]
     if tallies.shape[2] < FEWEST_PARTS:
         return Contrast(count(gold, a), count(gold, b), None, None)
     test = paired_test(*tallies)

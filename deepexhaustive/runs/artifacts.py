@@ -12,7 +12,7 @@ from deepexhaustive.devices.cards import gpu_names
 from deepexhaustive.framework import chainer
 from deepexhaustive.predict import Classifier
 from deepexhaustive.reports.corpus_statistics import describe_splits
-from deepexhaustive.reports.fingerprints import fingerprint, training_fingerprint, training_overlap
+from deepexhaustive.reports.provenance import fingerprint, training_fingerprint, training_overlap
 from deepexhaustive.runs.headers import About, Origin
 from deepexhaustive.runs.job import Job
 from deepexhaustive.runs.record import Epoch, Record

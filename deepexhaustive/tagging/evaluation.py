@@ -6,8 +6,7 @@ from collections import Counter
 from dataclasses import replace
 
 from deepexhaustive.errors import Error
-from deepexhaustive.reports.fingerprints import training_fingerprint, training_overlap
-from deepexhaustive.reports.inputs import (
+from deepexhaustive.reports.alignment import (
     GENIA_PREFIX,
     PathOrDocuments,
     as_documents,
@@ -18,8 +17,8 @@ from deepexhaustive.reports.inputs import (
     warn_if_no_type_is_shared,
     without_prefix,
 )
-from deepexhaustive.reports.report import Report, name_of
-from deepexhaustive.reports.scorer import make_report, token_source
+from deepexhaustive.reports.provenance import training_fingerprint, training_overlap
+from deepexhaustive.reports.scorer import Report, make_report, name_of, token_source
 from deepexhaustive.tagging.tagger import Tagger
 from deepexhaustive.text.examples import count_too_long, to_examples, warn_about
 from deepexhaustive.type_selection import Types, TypeSelection, parse_types

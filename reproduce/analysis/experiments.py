@@ -17,7 +17,7 @@ from deepexhaustive.reports.bootstrap import (
     paired_test,
     tally,
 )
-from deepexhaustive.reports.fingerprints import Overlap
+from deepexhaustive.reports.provenance import Overlap
 from deepexhaustive.runs.record import Record
 from reproduce.analysis.measures import SCORES, averaged
 from reproduce.published import Figures

@@ -10,7 +10,7 @@ from deepexhaustive import corpora
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.errors import Error
 from deepexhaustive.own_data.user_corpus import UserCorpus
-from deepexhaustive.reports.fingerprints import (
+from deepexhaustive.reports.provenance import (
     Overlap,
     fingerprint,
     training_fingerprint,

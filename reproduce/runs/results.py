@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from deepexhaustive.errors import Error
-from deepexhaustive.reports.signature import Signature
+from deepexhaustive.reports.provenance import Signature
 from deepexhaustive.runs.record import Record
 from deepexhaustive.settings import RECIPES, Recipe, Settings, load_recipe
 from reproduce.runs.catalogue import record_paths

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from deepexhaustive.corpora.genia import load_genia
-from deepexhaustive.reports.fingerprints import fingerprint, share_seen, training_fingerprint
+from deepexhaustive.reports.provenance import fingerprint, share_seen, training_fingerprint
 from deepexhaustive.runs.headers import BUNDLED_MODEL
 from deepexhaustive.runs.saved_model import SavedModel
 

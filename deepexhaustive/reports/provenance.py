@@ -1,4 +1,4 @@
-"""Measure overlap with a model's training data, from hashes of its sentences.
+"""Where a score comes from: its signature, and how much of the scored text was trained on.
 
 A fingerprint is a sorted array with one 32-bit hash for each distinct sentence. The text cannot
 be read back from it, but someone who has a sentence can check whether it is there.
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load_file
 
+from deepexhaustive import __version__
 from deepexhaustive.settings import ASSETS
 
 # The fingerprints of the built-in corpora's training splits, each under its `about["data"]`.
@@ -81,3 +82,24 @@ def _letters(words: Sequence[str]) -> str:
 def _hashes(texts: Iterable[str]) -> np.ndarray:
     digests = (hashlib.blake2s(text.encode(), digest_size=4).digest() for text in texts)
     return np.frombuffer(b"".join(digests), dtype="<u4")
+
+
+class Signature:
+    """Named parts in order, and then the package's version: `data:GENIA#1f|seeds:1,2|version:1.0`.
+
+    A part is a value, or several values, of which each distinct one is listed once. A part that
+    is None is left out.
+    """
+
+    def __init__(self, **parts: object) -> None:
+        self.parts = {name: _written(value) for name, value in parts.items() if value is not None}
+
+    def __str__(self) -> str:
+        parts = self.parts | {"version": __version__}
+        return "|".join(f"{name}:{value}" for name, value in parts.items())
+
+
+def _written(value: object) -> str:
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return str(value)
+    return ",".join(dict.fromkeys(map(str, value))) or "none"
