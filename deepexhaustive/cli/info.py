@@ -20,7 +20,7 @@ def info(model: str | None, as_json: bool) -> None:
     Example:
       deepexhaustive info my-model
     """
-    from deepexhaustive.formats.common.display import visible
+    from deepexhaustive.formats.display import visible
     from deepexhaustive.runs.headers import describe_file, locate_model
 
     facts = describe_file(locate_model(model))

@@ -60,7 +60,9 @@ dictionary_option = click.option(
     "dictionaries",
     multiple=True,
     type=click.Path(path_type=Path, dir_okay=False),
-    help="Also mark every term of this CSV, TSV or plain list. Repeat it for more.",
+    metavar="FILE[:COLUMN,…]",
+    help="Also annotate every term in this table, plain list or OBO file. Columns after a colon "
+    "are those that contain the terms. Repeat it for more files.",
 )
 threshold_option = click.option(
     "--threshold",

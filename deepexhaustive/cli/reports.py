@@ -94,7 +94,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 
 
 def _print_lines(lines: Iterable[str]) -> None:
-    from deepexhaustive.formats.common.display import visible
+    from deepexhaustive.formats.display import visible
 
     for line in lines:
         click.echo(visible(line))

@@ -6,9 +6,10 @@ cannot hold. `registry` lists them all, `detection` tells which one a file is in
 which files make up a corpus, and `common` holds the helpers.
 """
 
-from deepexhaustive.formats.common.validation import checked_documents
-from deepexhaustive.formats.folders import Paths, corpus_files, files_of
 from deepexhaustive.formats.reading import (
+    Paths,
+    corpus_files,
+    files_of,
     read,
     read_annotated,
     read_gold_and_predicted,
@@ -16,7 +17,7 @@ from deepexhaustive.formats.reading import (
     stream_corpus,
 )
 from deepexhaustive.formats.registry import READABLE, WRITABLE
-from deepexhaustive.formats.writing import write
+from deepexhaustive.formats.writing import checked_documents, write
 
 __all__ = [
     "READABLE",

@@ -6,13 +6,20 @@ from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 from deepexhaustive.documents import Document, Sentence
-from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.input_file import InputFile, Malformed
-from deepexhaustive.formats.common.json_records import expected_shape, records
-from deepexhaustive.formats.common.mentions import Annotation, to_mentions, whole_number
-from deepexhaustive.formats.common.offsets import choose, encoded, interpret, length_in, units_for
-from deepexhaustive.formats.common.tags import UNTYPED
-from deepexhaustive.formats.common.xml_elements import elements
+from deepexhaustive.formats.display import quote
+from deepexhaustive.formats.input_file import InputFile, Malformed
+from deepexhaustive.formats.mentions import (
+    Annotation,
+    choose,
+    encoded,
+    interpret,
+    length_in,
+    to_mentions,
+    units_for,
+    whole_number,
+)
+from deepexhaustive.formats.records import elements, expected_shape, records
+from deepexhaustive.formats.tags import UNTYPED
 
 Node = dict[str, Any]  # a document, passage, sentence or annotation, as BioC's JSON has it
 

@@ -7,7 +7,7 @@ import click
 
 from deepexhaustive.boxes import colour, nest
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.common.display import harmless, visible
+from deepexhaustive.formats.display import harmless, visible
 
 
 def render(

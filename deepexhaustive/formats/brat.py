@@ -10,33 +10,31 @@ from typing import NamedTuple
 
 from deepexhaustive.documents import Document, Mention
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.common.display import quote, visible
-from deepexhaustive.formats.common.input_file import (
+from deepexhaustive.formats.display import quote, visible
+from deepexhaustive.formats.input_file import (
+    COMPRESSIONS,
     MAX_RECORD,
     Findings,
     InputFile,
     Malformed,
     OverLimit,
     ReadOptions,
+    files_in,
+    name_of,
     opened,
+    suffix,
+    uncompressed,
 )
-from deepexhaustive.formats.common.left_out import count_scores_and_tokens, replace_unfit, to_utf8
-from deepexhaustive.formats.common.mentions import (
+from deepexhaustive.formats.mentions import (
     Annotation,
+    fit_to_text,
     pieces_of,
     refuse_too_many,
     text_of,
     trimmed,
     whole_number,
 )
-from deepexhaustive.formats.common.offsets import fit_to_text
-from deepexhaustive.formats.common.paths import (
-    COMPRESSIONS,
-    files_in,
-    name_of,
-    suffix,
-    uncompressed,
-)
+from deepexhaustive.formats.writing import count_scores_and_tokens, replace_unfit, to_utf8
 from deepexhaustive.runtime.files import destination
 from deepexhaustive.runtime.protection import refuse_input
 from deepexhaustive.runtime.receipts import writing_into

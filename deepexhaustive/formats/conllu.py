@@ -10,21 +10,22 @@ from itertools import groupby
 from typing import NamedTuple
 
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.input_file import InputFile
-from deepexhaustive.formats.common.mentions import matches_quote
-from deepexhaustive.formats.common.tags import (
+from deepexhaustive.formats.display import quote
+from deepexhaustive.formats.input_file import InputFile
+from deepexhaustive.formats.mentions import matches_quote
+from deepexhaustive.formats.tags import (
     UNTYPED,
+    TokenSentence,
     TokenSpan,
     as_tag,
     holds_tags,
     is_typed,
     is_unusual_tag,
+    to_document,
     to_spans,
     types_of,
     without_type_o,
 )
-from deepexhaustive.formats.common.tokens import TokenSentence, to_document
 
 # A word's number, a range of words that one token spells, or an empty node; then nine fields.
 _ROW = re.compile(r"(\d{1,9})(?:([-.])(\d{1,9}))?\t([^\t]++)(?:\t[^\t]*+){7}\t(.*)")

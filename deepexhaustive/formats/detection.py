@@ -2,8 +2,7 @@
 
 import re
 
-from deepexhaustive.formats.common.input_file import InputFile, Malformed
-from deepexhaustive.formats.common.paths import suffix
+from deepexhaustive.formats.input_file import InputFile, Malformed, suffix
 from deepexhaustive.formats.registry import ANNOTATED, BY_SUFFIX
 
 # PAR1 is also a protein. A Thrift field follows it in Parquet, and zlib's header starts a DocBin.

@@ -6,8 +6,8 @@ from typing import IO
 from xml.etree.ElementTree import Element
 
 from deepexhaustive.documents import Document, Mention, Offsets, Sentence
-from deepexhaustive.formats.common.input_file import InputFile
-from deepexhaustive.formats.common.xml_elements import elements
+from deepexhaustive.formats.input_file import InputFile
+from deepexhaustive.formats.records import elements
 from deepexhaustive.text.tokens import split_tokens
 
 FIRST_TYPE = re.compile(r"G#(DNA|RNA|protein|cell_line|cell_type)?")

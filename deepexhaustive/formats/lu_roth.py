@@ -7,16 +7,15 @@ from dataclasses import replace
 from itertools import groupby, islice
 
 from deepexhaustive.documents import Document, from_tokens
-from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.input_file import InputFile, Malformed
-from deepexhaustive.formats.common.left_out import replace_unfit
-from deepexhaustive.formats.common.mentions import (
+from deepexhaustive.formats.display import quote
+from deepexhaustive.formats.input_file import InputFile, Malformed
+from deepexhaustive.formats.mentions import (
     Annotation,
     in_characters,
     to_mentions,
     whole_number,
 )
-from deepexhaustive.formats.common.tokens import token_sentences
+from deepexhaustive.formats.writing import replace_unfit, token_sentences
 
 _MENTION = re.compile(r"[ \t]*+(\d++),(\d++)(,\d++,\d++)?[ \t]++([^\s|]++)[ \t]*+")
 _MENTIONS = re.compile(rf"(?:{_MENTION.pattern}(?:\||$))++")

@@ -9,15 +9,15 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
 from deepexhaustive.documents import MENTION_COLUMNS, Document, Mention, fields_apart_from
-from deepexhaustive.formats.common.display import quote, visible
-from deepexhaustive.formats.common.fields import COUNT_COLUMNS, as_text
-from deepexhaustive.formats.common.mentions import text_of
-from deepexhaustive.formats.common.spreadsheets import (
+from deepexhaustive.formats.display import quote, visible
+from deepexhaustive.formats.mentions import text_of
+from deepexhaustive.formats.spreadsheets import (
     BYTE_ORDER_MARK,
     csv_line,
     text_cell,
     warn_if_too_many,
 )
+from deepexhaustive.formats.tables import COUNT_COLUMNS, as_text
 from deepexhaustive.text.tokens import split_sentences
 
 _MOST_CONTEXT = 1000  # characters on each side, or a text without full stops would fill every row

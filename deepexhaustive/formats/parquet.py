@@ -11,17 +11,17 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.common.fields import as_text, choose_fields, refuse_table_of_mentions
-from deepexhaustive.formats.common.input_file import (
+from deepexhaustive.formats.input_file import (
     BLOCK,
     MAX_RECORD,
     InputFile,
     Malformed,
     OverLimit,
+    compression,
 )
-from deepexhaustive.formats.common.left_out import to_utf8
-from deepexhaustive.formats.common.paths import compression
 from deepexhaustive.formats.jsonl import to_documents
+from deepexhaustive.formats.tables import as_text, choose_fields, refuse_table_of_mentions
+from deepexhaustive.formats.writing import to_utf8
 
 _DAMAGE = (OSError, ValueError, OverflowError, LookupError, TypeError, AttributeError)
 _ROWS_AT_ONCE, _BYTES_AT_ONCE = 256, 10_000_000

@@ -9,7 +9,7 @@ import pyarrow
 import pyarrow.compute
 import pyarrow.parquet
 
-from deepexhaustive.formats.common.input_file import MAX_RECORD, OverLimit
+from deepexhaustive.formats.input_file import MAX_RECORD, OverLimit
 
 ALWAYS_ALLOWED_BYTES = 100_000_000
 MAX_RATIO = 200  # a table of abstracts unpacks to a few times its size

@@ -5,15 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.common.display import one_line, quote
-from deepexhaustive.formats.common.input_file import InputFile, Malformed
-from deepexhaustive.formats.common.left_out import (
+from deepexhaustive.formats.display import one_line, quote
+from deepexhaustive.formats.input_file import InputFile, Malformed
+from deepexhaustive.formats.mentions import Annotation, fit_to_text, refuse_too_many, whole_number
+from deepexhaustive.formats.writing import (
     continuous_mentions,
     count_scores_and_tokens,
     replace_unfit,
 )
-from deepexhaustive.formats.common.mentions import Annotation, refuse_too_many, whole_number
-from deepexhaustive.formats.common.offsets import fit_to_text
 
 _TEXT = re.compile(r"([^|\t]*+)\|([taTA])\|(.*)")
 _TITLE_END = re.compile(r"\n|(?<=[.?!]) (?![a-z])|\Z")

@@ -34,7 +34,7 @@ FORMATS = {
     "doccano": Format("jsonl", "jsonl.writers:doccano", ".jsonl"),
     "parquet": Format("parquet", "parquet", ".parquet"),
     "spacy": Format("spacy", None, ".spacy"),
-    "pubmed": Format("pubmed", None, ".nbib .ris"),
+    "pubmed": Format("citations", None, ".nbib .ris"),
     "text": Format("text", None),
     "lines": Format("text:read_lines", None),
     "paragraphs": Format("text:read_paragraphs", None),

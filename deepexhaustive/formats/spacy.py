@@ -6,14 +6,14 @@ from itertools import pairwise
 from typing import Any
 
 from deepexhaustive.documents import Document, Sentence
-from deepexhaustive.formats.common.input_file import (
+from deepexhaustive.formats.input_file import (
     MAX_WHOLE_BYTES,
     InputFile,
     Malformed,
     OverLimit,
 )
-from deepexhaustive.formats.common.mentions import Annotation, to_mentions
-from deepexhaustive.formats.common.tags import UNTYPED
+from deepexhaustive.formats.mentions import Annotation, to_mentions
+from deepexhaustive.formats.tags import UNTYPED
 from deepexhaustive.text.tokens import split_sentences
 
 _NOT_A_DOCBIN = "not a corpus that spaCy's DocBin saved"

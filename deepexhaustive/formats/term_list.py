@@ -7,24 +7,27 @@ from pathlib import Path
 from typing import NamedTuple
 
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.common.csv_rows import (
-    NO_SEPARATOR,
-    SEPARATORS,
-    HeaderRow,
-    first_rows,
-    rows_below,
-)
-from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.fields import find_field
-from deepexhaustive.formats.common.input_file import (
+from deepexhaustive.formats.display import quote
+from deepexhaustive.formats.input_file import (
     Findings,
     InputFile,
     Malformed,
     ReadOptions,
+    as_path,
+    name_of,
     opened,
+    suffix,
+    uncompressed,
 )
-from deepexhaustive.formats.common.paths import as_path, name_of, suffix, uncompressed
-from deepexhaustive.formats.common.spreadsheets import from_text_cell
+from deepexhaustive.formats.spreadsheets import from_text_cell
+from deepexhaustive.formats.tables import (
+    NO_SEPARATOR,
+    SEPARATORS,
+    HeaderRow,
+    find_field,
+    first_rows,
+    rows_below,
+)
 
 # The names of columns, best first.
 _TYPE_NAMES = ("type", "types", "entity_type", "category", "class", "label", "tag", "kind")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from deepexhaustive.documents import Document, Sentence
-from deepexhaustive.formats.common.input_file import InputFile
+from deepexhaustive.formats.input_file import InputFile
 
 MAX_PART = 1_000_000
 # Where to cut, best first: after a paragraph, a line, a sentence, a word.

@@ -10,23 +10,25 @@ from typing import Any
 
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.common.csv_rows import HeaderRow, find_header, first_rows, rows_below
-from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.fields import (
-    ID_FIELDS,
-    TEXT_FIELDS,
-    choose_fields,
-    find_field,
-    row_document,
-    spelling,
-)
-from deepexhaustive.formats.common.input_file import InputFile, Malformed
-from deepexhaustive.formats.common.json_records import expected_shape
-from deepexhaustive.formats.common.paths import name_of
+from deepexhaustive.formats.display import quote
+from deepexhaustive.formats.input_file import InputFile, Malformed, name_of
 from deepexhaustive.formats.jsonl import read_record, refuse_mentions
 from deepexhaustive.formats.jsonl.dialects import JsonRecord, matches
 from deepexhaustive.formats.jsonl.record import may_hold_annotation
+from deepexhaustive.formats.records import expected_shape
 from deepexhaustive.formats.registry import NO_MENTIONS
+from deepexhaustive.formats.tables import (
+    ID_FIELDS,
+    TEXT_FIELDS,
+    HeaderRow,
+    choose_fields,
+    find_field,
+    find_header,
+    first_rows,
+    row_document,
+    rows_below,
+    spelling,
+)
 
 _MAX_LITERAL = 200_000  # characters; Python's parser needs hundreds of times as much memory
 # The end of a list's item, and any white space that alone parts it from the next.

@@ -6,10 +6,18 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from deepexhaustive.documents import Document, Offsets, Sentence
-from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.input_file import InputFile, Malformed
-from deepexhaustive.formats.common.mentions import Annotation, checked_offsets, to_mentions
-from deepexhaustive.formats.common.offsets import CHARACTERS, UTF16, choose, interpret, length_in
+from deepexhaustive.formats.display import quote
+from deepexhaustive.formats.input_file import InputFile, Malformed
+from deepexhaustive.formats.mentions import (
+    CHARACTERS,
+    UTF16,
+    Annotation,
+    checked_offsets,
+    choose,
+    interpret,
+    length_in,
+    to_mentions,
+)
 
 _ROW = re.compile(r"\d++-\d++(\.\d++)?\t(\d{1,15})-(\d{1,15})\t([^\t]*+)(.*)")
 _ITEM = re.compile(r"((?:\\.|[^\\|\[])++)(?:\[(\d++)\])?")

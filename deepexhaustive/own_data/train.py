@@ -12,7 +12,7 @@ from typing import Any
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.devices import choose_device
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.common.paths import as_path
+from deepexhaustive.formats.input_file import as_path
 from deepexhaustive.model.heads import check_head
 from deepexhaustive.own_data import auto_settings, messages
 from deepexhaustive.own_data.annotated_types import MarkedTypes

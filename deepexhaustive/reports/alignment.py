@@ -17,7 +17,7 @@ from typing import Any
 from deepexhaustive.documents import Document, Mention, Offsets
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import Paths, checked_documents, read_annotated
-from deepexhaustive.formats.common.display import quote
+from deepexhaustive.formats.display import quote
 from deepexhaustive.metrics import Span
 from deepexhaustive.reports.bootstrap import resampling_units
 from deepexhaustive.type_selection import TypeSelection

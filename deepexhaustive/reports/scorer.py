@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.common.display import listing
+from deepexhaustive.formats.display import listing
 from deepexhaustive.metrics import Counts, Span, count, count_by, count_levels
 from deepexhaustive.reports.alignment import (
     GoldText,

@@ -15,7 +15,7 @@ from rich.rule import Rule
 from rich.text import Text
 
 from deepexhaustive.boxes import html_text
-from deepexhaustive.formats.common.display import visible
+from deepexhaustive.formats.display import visible
 
 STYLE_SHEET = Path(__file__).with_suffix(".css")
 # In a terminal's columns. Names are wrapped, down to the narrowest, before a table is split.

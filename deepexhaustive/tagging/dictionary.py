@@ -17,7 +17,7 @@ import regex
 
 from deepexhaustive.documents import Document, Mention, Sentence
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.common.display import quote
+from deepexhaustive.formats.display import quote
 from deepexhaustive.formats.term_list import read_terms
 from deepexhaustive.runtime.user_folders import expand_home
 from deepexhaustive.text.tokens import TOKENISERS

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from deepexhaustive.devices import share_device
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import files_of
-from deepexhaustive.formats.folders import matching
+from deepexhaustive.formats.reading import matching
 from deepexhaustive.formats.registry import output_name
 from deepexhaustive.runtime.files import draft_folder, file_digest, remove_drafts
 from deepexhaustive.runtime.locks import sole_writer

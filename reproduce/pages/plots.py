@@ -12,7 +12,7 @@ from matplotlib.colors import TABLEAU_COLORS
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from deepexhaustive.formats.common.display import visible
+from deepexhaustive.formats.display import visible
 from deepexhaustive.metrics import count
 from deepexhaustive.runs.record import Record
 from deepexhaustive.runtime.files import replacing

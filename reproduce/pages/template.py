@@ -15,7 +15,7 @@ from xml.etree.ElementTree import Element, fromstring
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from deepexhaustive.formats.common.display import visible
+from deepexhaustive.formats.display import visible
 from deepexhaustive.reports.bootstrap import CONFIDENCE, FEWEST_PARTS, RESAMPLES
 from deepexhaustive.reports.tables import Link, Table
 from reproduce import published

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from deepexhaustive.formats.common.display import visible
+from deepexhaustive.formats.display import visible
 
 DECIMALS = 4
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from deepexhaustive.formats.common.display import visible
+from deepexhaustive.formats.display import visible
 from deepexhaustive.reports.tables import Table
 from reproduce.render.blocks import Block, Bullets, CaptionedTable, Code, Heading, Paragraph, plain
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from deepexhaustive.formats.common.display import visible
+from deepexhaustive.formats.display import visible
 from deepexhaustive.reports.tables import Link, Table
 from reproduce.render.blocks import Block, Bullets, CaptionedTable, Code, Heading, Paragraph, Plot
 

@@ -5,7 +5,7 @@ import pytest
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import read
 from deepexhaustive.formats.columns.writer import to_layers
-from deepexhaustive.formats.common.tags import to_spans
+from deepexhaustive.formats.tags import to_spans
 
 ROWS = [("Tbx5", "B-DNA"), ("promoter", "I-DNA"), ("binds", "O"), ("Nkx2", "B-protein")]
 EXPECTED = [("Nkx2", "protein"), ("Tbx5 promoter", "DNA")]

@@ -10,8 +10,8 @@ import pytest
 
 from deepexhaustive.documents import Document, Sentence
 from deepexhaustive.errors import Error
-from deepexhaustive.formats import read, read_annotated, stream, text
-from deepexhaustive.formats.common import input_file, xml_elements
+from deepexhaustive.formats import input_file, read, read_annotated, stream, text
+from deepexhaustive.formats import records as xml_elements
 
 PROSE = [
     "One paragraph.\r\n\r\nAnother.\r\n",

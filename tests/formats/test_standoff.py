@@ -81,7 +81,7 @@ def test_webanno_layers_escapes_and_parts_of_tokens(found, caplog):
 
 @pytest.mark.parametrize(("content", "name"), [(ANN, "a.ann"), (PUBTATOR, "a.pubtator")])
 def test_a_documents_mentions_are_limited(save, monkeypatch, content, name):
-    monkeypatch.setattr("deepexhaustive.formats.common.mentions.MAX_IN_DOCUMENT", 1)
+    monkeypatch.setattr("deepexhaustive.formats.mentions.MAX_IN_DOCUMENT", 1)
     save(TXT, "a.txt")
     with pytest.raises(Error, match=r"line \d: a document has more than the limit of 1 "):
         read(save(content, name), skip_bad=True)

@@ -90,7 +90,7 @@ def test_a_bad_row_is_named_or_skipped(save, caplog, row, cause):
 
 
 def test_a_row_over_the_limit_is_refused(save, monkeypatch):
-    monkeypatch.setattr("deepexhaustive.formats.common.csv_rows.MAX_RECORD", 50)
+    monkeypatch.setattr("deepexhaustive.formats.tables.MAX_RECORD", 50)
     with pytest.raises(Error, match="line 2: a row is longer than the limit"):
         read(save('id,text\n1,"' + "a b\n" * 20, "a.csv"), skip_bad=True)
 

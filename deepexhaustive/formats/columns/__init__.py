@@ -13,16 +13,17 @@ from deepexhaustive.documents import Document
 from deepexhaustive.formats.columns.blocks import Block, read_blocks
 from deepexhaustive.formats.columns.layout import Layout, find_layout
 from deepexhaustive.formats.columns.rows import Row
-from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.input_file import InputFile, Malformed
-from deepexhaustive.formats.common.tags import (
+from deepexhaustive.formats.display import quote
+from deepexhaustive.formats.input_file import InputFile, Malformed
+from deepexhaustive.formats.tags import (
     FILLERS,
+    TokenSentence,
     TokenSpan,
     holds_tags,
+    to_document,
     to_spans,
     without_type_o,
 )
-from deepexhaustive.formats.common.tokens import TokenSentence, to_document
 
 _NO_SPACE = re.compile(r"\A-\Z|\bNoSpaceAfter\b|\bSpaceAfter=No\b")
 

@@ -22,8 +22,8 @@ from deepexhaustive.formats.columns.rows import (
     is_tagged,
     split,
 )
-from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.input_file import InputFile, Malformed, OverLimit
+from deepexhaustive.formats.display import quote
+from deepexhaustive.formats.input_file import InputFile, Malformed, OverLimit
 
 WORD_HEADING = re.compile(r"(?i)(?:token|word|form)s?")
 _HEADING = re.compile(r"(?i)(?:\w+[ _-])?(?:token|word|form|text|tag|label|ner?|entity|class)s?")

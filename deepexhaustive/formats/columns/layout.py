@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from deepexhaustive.formats.columns.blocks import WORD_HEADING, Block
 from deepexhaustive.formats.columns.rows import CHUNK_TYPES, Row, count_values, is_numbering
-from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.input_file import InputFile
-from deepexhaustive.formats.common.tags import FILLERS, holds_tags, is_typed, types_of
+from deepexhaustive.formats.display import quote
+from deepexhaustive.formats.input_file import InputFile
+from deepexhaustive.formats.tags import FILLERS, holds_tags, is_typed, types_of
 
 Column = Counter[str]  # how often each value occurs, fillers too
 

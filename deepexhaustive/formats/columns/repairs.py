@@ -11,8 +11,8 @@ from deepexhaustive.formats.columns.rows import (
     is_numbering,
     may_have_bare_types,
 )
-from deepexhaustive.formats.common.input_file import InputFile
-from deepexhaustive.formats.common.tags import FILLERS, as_tag, holds_tags, is_typed, is_unusual_tag
+from deepexhaustive.formats.input_file import InputFile
+from deepexhaustive.formats.tags import FILLERS, as_tag, holds_tags, is_typed, is_unusual_tag
 
 _WORD_OF_A_TYPE = re.compile(r"(?:[^\W\d_]|[&/()'-])+|\d")  # and not a link, an id or a score
 _LIKE_A_TAG = re.compile(r"[A-Z](?:-.*)?|o")

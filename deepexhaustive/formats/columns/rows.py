@@ -9,8 +9,8 @@ from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 
-from deepexhaustive.formats.common.input_file import Malformed
-from deepexhaustive.formats.common.tags import (
+from deepexhaustive.formats.input_file import Malformed
+from deepexhaustive.formats.tags import (
     FILLERS,
     as_tag,
     holds_tags,

@@ -7,9 +7,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.common.left_out import replace_unfit
-from deepexhaustive.formats.common.tags import BETWEEN_STACKED_TAGS, TokenSpan, o_is_a_type
-from deepexhaustive.formats.common.tokens import token_sentences
+from deepexhaustive.formats.tags import (
+    BETWEEN_STACKED_TAGS,
+    TokenSpan,
+    o_is_a_type,
+)
+from deepexhaustive.formats.writing import replace_unfit, token_sentences
 
 MAX_LAYERS = 50
 _BREAK = "[\t-\r\x1c-\x1f\x85\u2028\u2029]"

@@ -5,15 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from deepexhaustive.documents import Document, Mention, Offsets, Sentence
-from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.fields import (
-    TEXT_FIELDS,
-    choose_fields,
-    find_field,
-    row_document,
-)
-from deepexhaustive.formats.common.input_file import InputFile, Malformed
-from deepexhaustive.formats.common.json_records import expected_shape, records
+from deepexhaustive.formats.display import quote
+from deepexhaustive.formats.input_file import InputFile, Malformed
 from deepexhaustive.formats.jsonl import label_studio
 from deepexhaustive.formats.jsonl.dialects import JsonRecord, matches, text_key
 from deepexhaustive.formats.jsonl.record import (
@@ -24,6 +17,13 @@ from deepexhaustive.formats.jsonl.record import (
     to_document,
 )
 from deepexhaustive.formats.jsonl.writers import OWN_KEYS
+from deepexhaustive.formats.records import expected_shape, records
+from deepexhaustive.formats.tables import (
+    TEXT_FIELDS,
+    choose_fields,
+    find_field,
+    row_document,
+)
 
 # The keys under which a file that is one object may hold its records.
 _WRAPPERS = ("annotations", "data", "documents", "examples", "records")

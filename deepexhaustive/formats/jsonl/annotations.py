@@ -7,10 +7,18 @@ from itertools import groupby
 from typing import Any
 
 from deepexhaustive.documents import Document, Offsets
-from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.input_file import InputFile, Malformed
-from deepexhaustive.formats.common.mentions import NO_TOKEN, Annotation, in_characters, whole_number
-from deepexhaustive.formats.common.tags import (
+from deepexhaustive.formats.display import quote
+from deepexhaustive.formats.input_file import InputFile, Malformed
+from deepexhaustive.formats.jsonl.dialects import (
+    OF_CHARACTERS,
+    OF_SENTENCES,
+    Dialect,
+    Indexing,
+    items_of,
+    parts_of,
+)
+from deepexhaustive.formats.mentions import NO_TOKEN, Annotation, in_characters, whole_number
+from deepexhaustive.formats.tags import (
     FILLERS,
     as_tag,
     holds_tags,
@@ -19,14 +27,6 @@ from deepexhaustive.formats.common.tags import (
     to_spans,
     types_of,
     without_type_o,
-)
-from deepexhaustive.formats.jsonl.dialects import (
-    OF_CHARACTERS,
-    OF_SENTENCES,
-    Dialect,
-    Indexing,
-    items_of,
-    parts_of,
 )
 
 

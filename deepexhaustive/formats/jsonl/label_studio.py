@@ -4,11 +4,11 @@ import re
 from typing import Any
 
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.fields import TEXT_FIELDS, find_field
-from deepexhaustive.formats.common.input_file import InputFile
-from deepexhaustive.formats.common.mentions import whole_number
+from deepexhaustive.formats.display import quote
+from deepexhaustive.formats.input_file import InputFile
 from deepexhaustive.formats.jsonl.dialects import JsonRecord
+from deepexhaustive.formats.mentions import whole_number
+from deepexhaustive.formats.tables import TEXT_FIELDS, find_field
 
 # What the short export (JSON-MIN) adds to each task's own fields.
 _BOOKKEEPING = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time"}

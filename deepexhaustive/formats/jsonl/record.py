@@ -7,20 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from deepexhaustive.documents import Document, Sentence, from_tokens
-from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.input_file import InputFile, Malformed
-from deepexhaustive.formats.common.json_records import expected_shape
-from deepexhaustive.formats.common.mentions import to_mentions
-from deepexhaustive.formats.common.offsets import (
-    CHARACTERS,
-    UTF16,
-    Interpretation,
-    choose,
-    interpret,
-    interpret_line_breaks,
-)
-from deepexhaustive.formats.common.tags import holds_tags, is_typed
-from deepexhaustive.formats.common.validation import checked_sentences
+from deepexhaustive.formats.display import quote
+from deepexhaustive.formats.input_file import InputFile, Malformed
 from deepexhaustive.formats.jsonl.annotations import annotations_of, are_numbered, tags_by_name
 from deepexhaustive.formats.jsonl.dialects import (
     IN_UTF16,
@@ -32,6 +20,18 @@ from deepexhaustive.formats.jsonl.dialects import (
     matches,
     text_key,
 )
+from deepexhaustive.formats.mentions import (
+    CHARACTERS,
+    UTF16,
+    Interpretation,
+    choose,
+    interpret,
+    interpret_line_breaks,
+    to_mentions,
+)
+from deepexhaustive.formats.records import expected_shape
+from deepexhaustive.formats.tags import holds_tags, is_typed
+from deepexhaustive.formats.writing import checked_sentences
 
 ID_KEYS = ("doc_id", "doc_key", "id", "orig_id", "org_id")
 _SYNTAX_KEYS = {"pos", "pos_tags", "chunk_tags"}

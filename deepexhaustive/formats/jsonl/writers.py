@@ -10,15 +10,15 @@ from statistics import fmean
 from typing import Any
 
 from deepexhaustive.documents import Document, Mention, fields_apart_from
-from deepexhaustive.formats.common.fields import as_json
-from deepexhaustive.formats.common.left_out import (
+from deepexhaustive.formats.jsonl.dialects import IN_UTF16
+from deepexhaustive.formats.mentions import text_of
+from deepexhaustive.formats.tables import as_json
+from deepexhaustive.formats.writing import (
     continuous_mentions,
     count_scores_and_tokens,
     to_utf8,
+    token_sentences,
 )
-from deepexhaustive.formats.common.mentions import text_of
-from deepexhaustive.formats.common.tokens import token_sentences
-from deepexhaustive.formats.jsonl.dialects import IN_UTF16
 
 OWN_KEYS = ("id", "text", "mentions", "sentences")
 # Valid in JSON as they are, but not in UTF-8, in a terminal, or to `str.splitlines`. Two halves

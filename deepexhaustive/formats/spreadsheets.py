@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
-from deepexhaustive.formats.common.display import visible
+from deepexhaustive.formats.display import visible
 
 log = logging.getLogger(__name__)
 

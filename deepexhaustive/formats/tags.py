@@ -2,8 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
+
+from deepexhaustive.documents import Document, Mention, Offsets, Sentence
 
 TokenSpan = tuple[int, int, str]  # the first token, the token after the last, and the type
 
@@ -118,3 +121,38 @@ def without_type_o(
 
 def types_of(fields: Iterable[str]) -> set[str]:
     return {tag[2:] for field in fields for tag in stacked_tags(field) if is_typed(tag)}
+
+
+class TokenSentence(NamedTuple):
+    """No space follows an `unspaced` word. An empty word is a space in the text, but no token."""
+
+    words: Sequence[str]
+    spans: Iterable[TokenSpan]
+    unspaced: Collection[int] = ()
+
+
+def to_document(id_: str, sentences: Iterable[TokenSentence]) -> Document:
+    """`documents.from_tokens`, for files that may say where the text had no space."""
+    lines, placed, mentions, origin = [], [], [], 0
+    for words, spans, unspaced in sentences:
+        gap, position = "", origin
+        parts: list[str] = []
+        tokens: list[Offsets] = []
+        before = [0]  # for each word, the number of tokens before it
+        for number, word in enumerate(words):
+            if word:
+                parts += gap, word
+                position += len(gap) + len(word)
+                tokens.append((position - len(word), position))
+            gap = " " if tokens and not (word and number in unspaced) else ""
+            before.append(len(tokens))
+        if not tokens:
+            continue
+        lines.append(line := "".join(parts))
+        for first, after, type_ in spans:
+            if before[first] < before[after]:
+                start, end = tokens[before[first]][0], tokens[before[after] - 1][1]
+                mentions.append(Mention(start, end, type_, line[start - origin : end - origin]))
+        placed.append(Sentence(origin, position, tuple(tokens)))
+        origin = position + 1
+    return Document(id_, "\n".join(lines), tuple(mentions), tuple(placed))

@@ -7,10 +7,10 @@ from itertools import chain, repeat
 from xml.etree.ElementTree import Element
 
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.common.display import quote
-from deepexhaustive.formats.common.input_file import MAX_RECORD, InputFile, Malformed, OverLimit
-from deepexhaustive.formats.common.xml_elements import elements
 from deepexhaustive.formats.detection import MAX_PREAMBLE
+from deepexhaustive.formats.display import quote
+from deepexhaustive.formats.input_file import MAX_RECORD, InputFile, Malformed, OverLimit
+from deepexhaustive.formats.records import elements
 
 _WHITE_SPACE = re.compile(r"\s{2,}|[\t\r\n]")
 _FIELD = re.compile(r"([A-Z][A-Z\d ]{3})-(?: |$)(.*)")
