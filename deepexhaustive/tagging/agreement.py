@@ -10,6 +10,7 @@ import numpy as np
 
 from deepexhaustive.model.encoders.base import Sentences
 from deepexhaustive.model.labels import NO_ENTITY
+from deepexhaustive.text.names import abbreviates
 
 # A region takes part with its own probabilities if its types together have more than this.
 PLAUSIBLE = 0.05
@@ -101,16 +102,8 @@ def _long_forms(
     found = {}
     for (n, start, end), short in strings.items():
         if (n, start) in before_bracket and tuple(sentences[n][end : end + 1]) == (")",):
-            fitting = [r for r in before_bracket[n, start] if _abbreviates(short, strings[r])]
+            letters, candidates = "".join(short), before_bracket[n, start]
+            fitting = [r for r in candidates if abbreviates(letters, "".join(strings[r]))]
             if fitting:
                 found[short] = strings[max(fitting, key=entity.__getitem__)]
     return found
-
-
-def _abbreviates(short: Words, long: Words) -> bool:
-    """Whether the letters of one stand in order in the other (Schwartz and Hearst, 2003)."""
-    letters, text = [c for c in "".join(short).lower() if c.isalnum()], "".join(long).lower()
-    rest = iter(text)
-    return (
-        1 < len(letters) < len(text) and letters[0] == text[0] and all(c in rest for c in letters)
-    )

@@ -1,4 +1,4 @@
-"""Mark each whole-word occurrence of a user's terms, whatever the model says."""
+"""Annotate each whole-word occurrence of a user's terms, whatever the model predicts."""
 
 import hashlib
 import json
@@ -6,24 +6,27 @@ import logging
 import os
 import re
 import unicodedata
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, compress, count
+from itertools import accumulate, chain, compress, count
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import regex
 
-from deepexhaustive.documents import Document, Mention, Sentence
+from deepexhaustive.documents import Document, Mention, Offsets, Sentence
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.display import quote
-from deepexhaustive.formats.term_list import read_terms
+from deepexhaustive.formats.display import listing, quote
 from deepexhaustive.runtime.user_folders import expand_home
+from deepexhaustive.tagging.term_list import read_terms
+from deepexhaustive.text.names import APOSTROPHES, DASHES, INVISIBLE
 from deepexhaustive.text.tokens import TOKENISERS
 
 log = logging.getLogger(__name__)
 
+_Value = TypeVar("_Value")
 _File = str | os.PathLike[str]
 # A file, several files, or each term's type or types.
 Terms = _File | Sequence[_File] | Mapping[str, str | Sequence[str]]
@@ -34,48 +37,57 @@ LONGEST_ABBREVIATION = 6  # letters
 # Words are the same whichever tokens the model reads. For ASCII, `re` is faster.
 _WORD = regex.compile(f"({TOKENISERS['alphanumeric'].pattern})", regex.V1)
 _ASCII_WORD = re.compile(r"([A-Za-z0-9]+|\S)", re.ASCII)
-_DASHES = re.compile("[\u2010-\u2014\u2212]")
-_APOSTROPHES = re.compile("[\u2018\u2019\u2032\u00b4]")
-# Within "IL-2", "IL - 2" or a wrapped line, but not the sign of "CD4- cells".
+_DASHES = re.compile(f"[{DASHES}]")
+_APOSTROPHES = re.compile(f"[{APOSTROPHES}]")
+# A soft hyphen may be followed by the line break that it allowed.
+_INVISIBLE = re.compile(f"\u00ad\r?\n|[{INVISIBLE}]")
+# A heading such as "Arthritis, Rheumatoid", which running text has in the opposite order.
+_INVERTED = re.compile(r"[^,]+(?:, [A-Z][^,]+)+")
+# The hyphen in "IL-2", "IL - 2" or a wrapped line, but not the minus in "CD4- cells".
 _JOINING_HYPHEN = re.compile(r"-(?:(?<=\S-)(?=[\w(\[]|\r?\n *[a-z\d])|(?<=\s-)(?=\s))")
 
 
 class Dictionary:
-    """Terms with their types. A spelling is a term's words and signs, with a space between each.
+    """Terms with their types. A spelling is a term's tokens with single spaces between them.
 
-    So spacing and joining hyphens play no part. Nor does letter case, except in an abbreviation,
-    or where the text has exactly one of several listed spellings.
+    So matching ignores spacing and joining hyphens. It also ignores letter case, except in an
+    abbreviation, or where the text has exactly one of several listed spellings.
     """
 
     def __init__(self, spellings: dict[str, tuple[str, ...]]) -> None:
         self.spellings = spellings
         # Each spelling in lower case, with the types that it has in any case, which may be none.
-        self._folded: dict[str, tuple[str, ...]] = {}
-        # The numbers of words in the terms that start with the same three.
-        self._lengths: dict[str, tuple[int, ...]] = {}
-        for spelling, types in spellings.items():
-            folded = spelling.casefold()
-            _add(self._folded, folded, () if _is_abbreviation(spelling) else types)
-            if len(words := folded.split(" ")) > 2:
-                _add(self._lengths, " ".join(words[:3]), (len(words),))
+        self._folded = _merged(
+            (spelling.casefold(), () if _is_abbreviation(spelling) else types)
+            for spelling, types in spellings.items()
+        )
+        # For each first three words of a term, the numbers of words in the terms that start so.
+        longer = (folded.split(" ") for folded in self._folded if folded.count(" ") > 1)
+        self._lengths = _merged((" ".join(words[:3]), (len(words),)) for words in longer)
 
     @classmethod
     def of(cls, terms: Terms, known_types: Iterable[str] = ()) -> Self:
-        """Types that differ only in letter case are one, spelled as in `known_types` or first."""
-        spellings: dict[str, tuple[str, ...]] = {}
+        """Types that differ only in case are merged, and spelled as in `known_types` if there."""
         names = {type_.casefold(): (type_,) for type_ in known_types}
-        too_long = 0
-        for term, type_ in _pairs(terms):
-            if len(term) > LONGEST_TERM:
-                too_long += 1
-            elif spelling := _spelling(term):
-                _add(spellings, spelling, names.setdefault(type_.casefold(), (type_,)))
+        too_long, inverted = 0, []
+
+        def entries() -> Iterator[tuple[str, tuple[str, ...]]]:
+            nonlocal too_long
+            for term, type_ in _pairs(terms):
+                if len(term) > LONGEST_TERM:
+                    too_long += 1
+                elif spelling := _spelling(term):
+                    yield spelling, (types := names.setdefault(type_.casefold(), (type_,)))
+                    if "," in term and _INVERTED.fullmatch(term):
+                        inverted.append((_spelling(" ".join(reversed(term.split(",")))), types))
+
+        spellings = _merged(entries())
         if not spellings:
-            raise Error(f"the dictionary holds no term of 1 to {LONGEST_TERM:,} characters")
+            raise Error(f"the dictionary contains no term of 1 to {LONGEST_TERM:,} characters")
         if too_long:
             log.warning("left out terms of over %s characters (%d)", f"{LONGEST_TERM:,}", too_long)
-        dictionary = cls(spellings)
-        types = ", ".join(dictionary.types[:8]) + ", …" * (len(dictionary.types) > 8)
+        dictionary = cls(_merged(chain(spellings.items(), inverted)) if inverted else spellings)
+        types = listing(dictionary.types, 8)
         log.info("dictionary: terms (%s) of the types %s", f"{len(spellings):,}", types)
         return dictionary
 
@@ -93,7 +105,7 @@ class Dictionary:
 
     @cached_property
     def digest(self) -> str:
-        """A name for the content, the same whatever kind of file it came in."""
+        """A hash of the terms and types, which does not depend on the file's format."""
         return hashlib.sha256(self._as_json()).hexdigest()[:12]
 
     def _as_json(self) -> bytes:
@@ -109,9 +121,9 @@ class Dictionary:
     ) -> tuple[Mention, ...]:
         """The terms in a document, with each of the `predicted` mentions that fits beside them.
 
-        Terms are placed from the longest down, and then the model's mentions. One that would cross
-        another or have its span, or with `flat` overlap it, is dropped. `split` has the sentences
-        that the model read. A term of no `wanted` type displaces nothing.
+        The longest terms are placed first, and the model's mentions last. A mention is dropped if
+        it crosses a placed term or has the same span, and with `flat` if it overlaps one at all.
+        `split` has the document's sentences. Terms whose types are not `wanted` are ignored.
         """
         text, fits = document.text, _Boundaries(document, split).allow
         found = [place for place in self._occurrences(text) if fits(*place[:2])]
@@ -129,8 +141,9 @@ class Dictionary:
 
     def _occurrences(self, text: str) -> Iterator[tuple[int, int, tuple[str, ...]]]:
         """The offsets and types of every listed term."""
+        hidden = [] if text.isascii() else [found.span() for found in _INVISIBLE.finditer(text)]
         pieces = _pieces(_plain(text))
-        offsets = list(accumulate(map(len, pieces)))
+        offsets = _with_hidden(list(accumulate(map(len, pieces))), hidden)
         spelled = unicodedata.normalize("NFC", " ".join(pieces[1::2]))
         words, folded = spelled.split(" "), spelled.casefold().split(" ")
         # Few words start a term, and `compress` passes over the others faster than a loop would.
@@ -208,24 +221,44 @@ def _pairs(terms: Any) -> Iterator[tuple[str, str]]:
         return
     for path in terms if isinstance(terms, list | tuple) else [terms]:
         if not isinstance(path, str | os.PathLike):
-            raise Error("a dictionary is a file, a list of files, or such as {'BRCA1': 'Gene'}")
+            raise Error("a dictionary is a file, a list of files, or a mapping of terms to types")
         yield from read_terms(expand_home(path))
 
 
-def _add(table: dict[str, tuple[Any, ...]], key: str, values: tuple[Any, ...]) -> None:
-    if (known := table.setdefault(key, values)) != values:
-        table[key] = tuple(dict.fromkeys(known + values))
+def _merged(entries: Iterable[tuple[str, tuple[_Value, ...]]]) -> dict[str, tuple[_Value, ...]]:
+    """Each key with all its distinct values. Most keys occur once, and keep their shared tuple."""
+    table: dict[str, tuple[_Value, ...]] = {}
+    further: defaultdict[str, list[_Value]] = defaultdict(list)
+    for key, values in entries:
+        if table.setdefault(key, values) != values:
+            further[key] += values
+    for key, more in further.items():
+        table[key] = tuple(dict.fromkeys([*table[key], *more]))
+    return table
+
+
+def _with_hidden(offsets: list[int], hidden: list[Offsets]) -> list[int]:
+    """The tokens' starts and ends in turn, as they are with the `hidden` spans back in the text."""
+    if not hidden:
+        return offsets
+    removed = [0, *accumulate(end - start for start, end in hidden)]
+    places = [start - before for (start, _), before in zip(hidden, removed, strict=False)]
+    # A hidden character next to a token stays outside it.
+    return [
+        offset + removed[(bisect_left if k % 2 else bisect_right)(places, offset)]
+        for k, offset in enumerate(offsets)
+    ]
 
 
 def _plain(text: str) -> str:
-    """The text with one kind of dash and apostrophe, and no joining hyphens. Offsets stay."""
+    """Drop invisible characters, unify dashes and apostrophes, and make joining hyphens spaces."""
     if not text.isascii():
-        text = _APOSTROPHES.sub("'", _DASHES.sub("-", text))
+        text = _APOSTROPHES.sub("'", _DASHES.sub("-", _INVISIBLE.sub("", text)))
     return _JOINING_HYPHEN.sub(" ", text) if "-" in text else text
 
 
 def _pieces(text: str) -> list[str]:
-    """The text as its words and signs, with the spaces before and after each, even if empty."""
+    """Spaces and tokens in turn. The list starts and ends with spaces, which may be empty."""
     return (_ASCII_WORD if text.isascii() else _WORD).split(text)
 
 

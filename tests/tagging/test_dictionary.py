@@ -10,6 +10,7 @@ import pytest
 from deepexhaustive import Document, Error, Tagger, evaluate, read
 from deepexhaustive.documents import from_tokens
 from deepexhaustive.runs.saved_model import SavedModel
+from deepexhaustive.tagging.dictionary import Dictionary
 from tests import toy
 
 TEXT = "BRCA1 and 2,4-dinitrophenol in breast cancer"
@@ -17,7 +18,7 @@ LISTED = {("BRCA1", "Gene"), ("2,4-dinitrophenol", "Chemical"), ("breast cancer"
 
 
 @pytest.fixture
-def marked(toy_model):
+def annotated(toy_model):
     """The texts and types of the mentions that come from a dictionary."""
 
     def tag(terms, text, **options):
@@ -51,18 +52,33 @@ def users_folder(tmp_path, monkeypatch):
         ("(R)-warfarin", "((R)-warfarin)", "(R)-warfarin"),
         ("肺癌", "他有肺癌。", "肺癌"),
         ("a.*", "a.* abc", "a.*"),
+        ("as\u00adthma", "\u200eAsth\u200bma\u2060, asth\u00ad\nma", "Asth\u200bma|asth\u00ad\nma"),
+        ("ma", "asth\u00adma", ""),
+        ("Cough, Dry", "dry cough or cough, dry", "dry cough|cough, dry"),
     ],
-    ids=range(16),
+    ids=range(19),
 )
-def test_what_counts_as_an_occurrence(marked, term, text, found):
-    assert "|".join(text for text, _ in marked({term: "X"}, text)) == found
+def test_what_counts_as_an_occurrence(annotated, term, text, found):
+    assert "|".join(text for text, _ in annotated({term: "X"}, text)) == found
 
 
-def test_the_spelling_in_the_text_chooses_among_those_listed(marked):
+def test_a_soft_hyphen_keeps_the_offsets(toy_model):
+    tagger = Tagger.load(toy_model, dictionary={"asthma": "Mine", "gout": "Mine"})
+    found = tagger.tag("Asth\u00adma and gout were common.", types="Mine")
+    assert [(m.start, m.end) for m in found] == [(0, 7), (12, 16)]
+
+
+def test_one_term_may_have_very_many_types():
+    """This took minutes when each further type copied all the earlier ones."""
+    Path("a.csv").write_text("term,type\n" + "".join(f"gout,T{k}\n" for k in range(20_000)))
+    assert len(Dictionary.of("a.csv").spellings["gout"]) == 20_000
+
+
+def test_the_spelling_in_the_text_chooses_among_those_listed(annotated):
     terms = {"cat": "Species", "CAT": "Gene", "insulin": ["Gene", "Drug"]}
-    found = marked(terms, "Cat, CAT, insulin")
+    found = annotated(terms, "Cat, CAT, insulin")
     assert [type_ for _, type_ in found] == ["Species", "Gene", "Gene", "Drug"]
-    assert marked(terms, "insulin", flat=True) == [("insulin", "Gene")]
+    assert annotated(terms, "insulin", flat=True) == [("insulin", "Gene")]
 
 
 def test_a_term_replaces_what_has_its_span_or_crosses_it(toy_model):
@@ -130,30 +146,31 @@ ROWS = 'BRCA1{0}Gene\r\n"2,4-dinitrophenol"{0}Chemical\r\n\r\nbreast cancer{0} D
     ],
     ids=range(7),
 )
-def test_a_table_is_read_as_a_spreadsheet_saves_it(marked, name, content):
+def test_a_table_is_read_as_a_spreadsheet_saves_it(annotated, name, content):
     Path(name).write_text(content)
-    assert set(marked(name, TEXT)) == LISTED
+    assert set(annotated(name, TEXT)) == LISTED
 
 
 @pytest.mark.parametrize("header", ["", "Term\n"])
-def test_the_type_of_a_plain_list_is_its_name(marked, header):
+def test_the_type_of_a_plain_list_is_its_name(annotated, header):
     Path("Mine.txt").write_text(f"{header}2,4-dinitrophenol\nBRCA1\nDiabetes, Type 2\n")
     expected = [(text, "Mine") for text in ("BRCA1", "2,4-dinitrophenol", "diabetes, type 2")]
-    assert marked("Mine.txt", f"a term: {TEXT} or diabetes, type 2") == expected
+    assert annotated("Mine.txt", f"a term: {TEXT} or diabetes, type 2") == expected
 
 
-def test_a_cell_may_hold_several_types_or_none(marked, caplog):
+def test_a_cell_may_contain_several_types_or_none(annotated, caplog):
+    caplog.set_level("INFO")
     Path("mine.csv").write_text("term,type,notes\nBRCA1,A; B,\ncancer,,\n")
-    assert marked("mine.csv", TEXT) == [("BRCA1", "A"), ("BRCA1", "B"), ("cancer", "mine")]
+    assert annotated("mine.csv", TEXT) == [("BRCA1", "A"), ("BRCA1", "B"), ("cancer", "mine")]
     assert "terms without a type (1)" in caplog.text
-    assert "the column 'notes'" in caplog.text
+    assert "the terms under 'term' and their types under 'type', but not 'notes'" in caplog.text
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"", "a.csv: holds no terms"),
-        (b"term,type\n", "a.csv: holds no terms"),
+        (b"", "a.csv: contains no terms"),
+        (b"term,type\n", "a.csv: contains no terms"),
         (b"term,type\na,B\n2,4-D,C\n", "a.csv, line 3: expected 2 cells, not 3"),
         (b"Diabetes, Type 2\nasthma\n", "a.csv, line 2: expected 2 cells, not 1; name the columns"),
         (b"G,a\nG,b\nG,c\nG,d\nG,e\n", "the first column seems to hold the types"),
@@ -193,7 +210,7 @@ def test_a_term_over_our_sentence_break_is_written_in_one_sentence(cli, toy_mode
     assert [m.text for m in read("a.conll")[0].mentions] == ["Yes ! Protein"]
 
 
-def test_workers_mark_terms_and_receipts_follow_their_content(cli, toy_model):
+def test_workers_find_terms_and_receipts_follow_their_content(cli, toy_model):
     for name in "ab":
         Path(name).write_text(TEXT)
 

@@ -68,7 +68,10 @@ def test_a_saved_search_becomes_a_sheet_of_genes_and_diseases(cli):
     assert lines[-1] in manual.page("../README.md")
     run(cli, lines)
     rows = list(csv.reader(Path("top.csv").read_text(encoding="utf-8-sig").splitlines()))
-    assert rows[1:] == [["BRCA1", "Gene", "1", "1"], ["breast cancer", "Disease", "1", "1"]]
+    assert rows[1:] == [
+        ["BRCA1", "Gene", "1", "1", "BRCA1", "1"],
+        ["breast cancer", "Disease", "1", "1", "breast cancer", "1"],
+    ]
 
 
 def test_the_python_runs():
