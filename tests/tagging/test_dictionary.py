@@ -173,7 +173,7 @@ def test_a_cell_may_contain_several_types_or_none(annotated, caplog):
         (b"term,type\n", "a.csv: contains no terms"),
         (b"term,type\na,B\n2,4-D,C\n", "a.csv, line 3: expected 2 cells, not 3"),
         (b"Diabetes, Type 2\nasthma\n", "a.csv, line 2: expected 2 cells, not 1; name the columns"),
-        (b"G,a\nG,b\nG,c\nG,d\nG,e\n", "the first column seems to hold the types"),
+        (b"G,a\nG,b\nG,c\nG,d\nG,e\n", "the first column seems to contain the types"),
         (b'a,B\n"b,B\nc,B\n', "a.csv, line 2: a cell starts with a quote"),
         (b"a,B\nSj\xf6gren,B\n", "a.csv, line 2: not UTF-8"),
         (b"PK\3\4", "save the sheet as CSV"),
