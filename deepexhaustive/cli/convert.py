@@ -38,7 +38,7 @@ def convert(
         raise Error(
             f"{target}: exists, and looks like one more input; remove it, or name a new OUT"
         )
-    from deepexhaustive.formats.html import title_of
+    from deepexhaustive.formats.highlighted import title_of
 
     documents = formats.stream_corpus(sources, from_, **reading)
     formats.write(documents, target, to, title=title_of(sources))

@@ -56,7 +56,7 @@ def detect_format(file: InputFile) -> str:
 
 def _detect_by_layout(text: str, ending: str) -> str:
     # These import whole readers, which would slow the start of every command.
-    from deepexhaustive.formats.columns.rows import find_sentence_layout, looks_like_columns
+    from deepexhaustive.formats.column_rows import find_sentence_layout, looks_like_columns
     from deepexhaustive.formats.lu_roth import looks_like_lu_roth
     from deepexhaustive.formats.text_table import looks_like_table
 

@@ -19,19 +19,19 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "jsonl": Format("jsonl", "jsonl.writers", ".jsonl .json .jsonlines .ndjson"),
-    "columns": Format("columns", "columns.writer", ".conll .columns .iob .iob2 .bio .bioes"),
+    "jsonl": Format("jsonl", "jsonl", ".jsonl .json .jsonlines .ndjson"),
+    "columns": Format("columns", "columns", ".conll .columns .iob .iob2 .bio .bioes"),
     "conllu": Format("conllu", None, ".conllu"),
     "webanno": Format("webanno", None),
     "brat": Format("brat", "brat:write_pairs", ".brat .ann .a1 .a2"),
     "pubtator": Format("pubtator", "pubtator", ".pubtator"),
     "bioc": Format("bioc", None),
     "genia": Format("genia", None),
-    "spert": Format("jsonl", "jsonl.writers:spert", ".json .spert"),
-    "w2ner": Format("jsonl", "jsonl.writers:w2ner", ".json .w2ner"),
+    "spert": Format("jsonl", "jsonl:spert", ".json .spert"),
+    "w2ner": Format("jsonl", "jsonl:w2ner", ".json .w2ner"),
     "lu-roth": Format("lu_roth", "lu_roth", ".data .lu-roth"),
-    "label-studio": Format("jsonl", "jsonl.writers:label_studio", ".json"),
-    "doccano": Format("jsonl", "jsonl.writers:doccano", ".jsonl"),
+    "label-studio": Format("jsonl", "jsonl:label_studio", ".json"),
+    "doccano": Format("jsonl", "jsonl:doccano", ".jsonl"),
     "parquet": Format("parquet", "parquet", ".parquet"),
     "spacy": Format("spacy", None, ".spacy"),
     "pubmed": Format("citations", None, ".nbib .ris"),
@@ -42,8 +42,8 @@ FORMATS = {
     "csv": Format(None, "mention_tables:mentions_csv", ".csv"),
     "counts": Format(None, "mention_tables:counts_csv", ".csv"),
     "tsv": Format(None, "mention_tables:mentions_tsv", ".tsv"),
-    "brackets": Format(None, "brackets", ".brackets"),
-    "html": Format(None, "html", ".html .htm"),
+    "brackets": Format(None, "highlighted:brackets", ".brackets"),
+    "html": Format(None, "highlighted:html", ".html .htm"),
 }
 
 READABLE = tuple(name for name, format in FORMATS.items() if format.reader)

@@ -4,7 +4,7 @@ import pytest
 
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import read
-from deepexhaustive.formats.columns.writer import to_layers
+from deepexhaustive.formats.columns import to_layers
 from deepexhaustive.formats.tags import to_spans
 
 ROWS = [("Tbx5", "B-DNA"), ("promoter", "I-DNA"), ("binds", "O"), ("Nkx2", "B-protein")]

@@ -62,7 +62,7 @@ def test_a_file_that_inflates_is_refused(tmp_path, monkeypatch, column, options)
     table = pa.table({"text": ["a b"] * len(column), "other": column})
     parquet.write_table(table, tmp_path / "a", compression="zstd", **options)
     assert len(read(tmp_path / "a")) == len(column)
-    monkeypatch.setattr("deepexhaustive.formats.parquet_size.ALWAYS_ALLOWED_BYTES", 1_000_000)
+    monkeypatch.setattr("deepexhaustive.formats.parquet.ALWAYS_ALLOWED_BYTES", 1_000_000)
     with pytest.raises(Error, match="unpacks to more than the limit of 1,000,000 bytes"):
         read(tmp_path / "a", skip_bad=True)
 
@@ -77,7 +77,7 @@ def test_the_footer_s_word_is_not_taken_for_the_size(tmp_path, monkeypatch, vers
     path.write_bytes(path.read_bytes().replace(stated, b"\x82\x80\x80\x00"))
     assert parquet.read_metadata(path).row_group(0).column(0).total_uncompressed_size == 1
     assert len(read(path)) == 1
-    monkeypatch.setattr("deepexhaustive.formats.parquet_size.ALWAYS_ALLOWED_BYTES", 1_000_000)
+    monkeypatch.setattr("deepexhaustive.formats.parquet.ALWAYS_ALLOWED_BYTES", 1_000_000)
     with pytest.raises(Error, match="unpacks to more than the limit"):
         read(path)
 

@@ -1,36 +1,55 @@
 """Convert one JSON record to a document. Keys that are not read become fields or errors."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
-from deepexhaustive.documents import Document, Sentence, from_tokens
+from deepexhaustive.documents import Document, Offsets, Sentence, from_tokens
+from deepexhaustive.errors import Error
 from deepexhaustive.formats.display import quote
 from deepexhaustive.formats.input_file import InputFile, Malformed
-from deepexhaustive.formats.jsonl.annotations import annotations_of, are_numbered, tags_by_name
 from deepexhaustive.formats.jsonl.dialects import (
     IN_UTF16,
     OF_CHARACTERS,
+    OF_SENTENCES,
+    Dialect,
     Indexing,
     JsonRecord,
     Match,
     items_of,
     matches,
+    parts_of,
     text_key,
 )
 from deepexhaustive.formats.mentions import (
     CHARACTERS,
+    NO_TOKEN,
     UTF16,
+    Annotation,
     Interpretation,
     choose,
+    in_characters,
     interpret,
     interpret_line_breaks,
     to_mentions,
+    whole_number,
 )
 from deepexhaustive.formats.records import expected_shape
-from deepexhaustive.formats.tags import holds_tags, is_typed
+from deepexhaustive.formats.tables import TEXT_FIELDS, find_field
+from deepexhaustive.formats.tags import (
+    FILLERS,
+    as_tag,
+    holds_tags,
+    is_typed,
+    is_unusual_tag,
+    to_spans,
+    types_of,
+    without_type_o,
+)
 from deepexhaustive.formats.writing import checked_sentences
 
 ID_KEYS = ("doc_id", "doc_key", "id", "orig_id", "org_id")
@@ -224,3 +243,205 @@ def _holds_offsets(value: Any, depth: int, listed: bool) -> bool:
     if listed and placed:
         return True
     return any(_holds_offsets(part, depth - 1, isinstance(value, list)) for part in parts[:20])
+
+
+def annotations_of(
+    value: Any,
+    dialect: Dialect,
+    lengths: Sequence[int],
+    bare: Document,
+    file: InputFile,
+    left_out: Counter[str],
+) -> Iterator[Annotation]:
+    """`bare` is the document without mentions, and `lengths` counts each sentence's tokens."""
+    tokens = [token for sentence in bare.sentences for token in sentence.tokens]
+    items = [] if value is None else items_of(value)
+    if dialect.indexing is Indexing.TAGS:
+        if items and len(items) != len(tokens):
+            raise Malformed(f"{len(tokens)} tokens have {len(items)} tags")
+        tags = _usual_tags([tag.strip() for tag in items])
+        file.tag_types |= types_of(tags)
+        spans = dict.fromkeys(to_spans(tags))
+        for first, after, type_ in without_type_o(spans, file.tag_types, left_out):
+            yield Annotation(in_characters([(first, after)], tokens), type_)
+    elif dialect.indexing in OF_SENTENCES:
+        if items and len(items) != len(lengths):
+            raise Malformed(f"{len(lengths)} sentences have {len(items)} lists of mentions")
+        origin = 0
+        for length, found in zip(lengths, items, strict=False):
+            within = dialect.indexing is Indexing.SENTENCE_TOKENS
+            scope = tokens[origin : origin + length] if within else tokens
+            for item in found:
+                yield from _annotations(item, dialect, scope, left_out)
+            origin += length
+    else:
+        for item in _with_types_third(items, bare.text):
+            yield from _annotations(item, dialect, tokens, left_out)
+
+
+def are_numbered(tags: Any) -> bool:
+    return bool(tags) and all(str(tag).lstrip("-").isdecimal() for tag in tags)
+
+
+def tags_by_name(tags: Sequence[Any], names: Sequence[str]) -> list[str]:
+    """Numbered tags by their names."""
+    numbers = list(map(int, tags))
+    if strange := [number for number in numbers if not 0 <= number < len(names)]:
+        raise Malformed(f"the tag {strange[0]} has no name: {len(names)} names count from 0")
+    return [names[number] for number in numbers]
+
+
+def _usual_tags(tags: list[str]) -> list[str]:
+    """Beside prefixed tags, a word such as [PAD] or Other is no bare type."""
+    bare = {tag for tag in {*tags} - {*FILLERS} if not (holds_tags(tag) or is_unusual_tag(tag))}
+    if bare and any(map(is_typed, tags)):
+        raise Malformed(f"expected a tag such as O or B-DNA, not {quote(min(bare))}")
+    return list(map(as_tag, tags))
+
+
+def _annotations(
+    item: Any, dialect: Dialect, tokens: Sequence[Offsets], left_out: Counter[str]
+) -> Iterator[Annotation]:
+    """One for each of a mention's types."""
+    place, types, quoted = parts_of(item, dialect)
+    extra = item if isinstance(item, dict) else {}
+    if extra.get("answer") == "reject" or types == []:
+        left_out["spans that were rejected or have no label"] += 1
+        return
+    score = None if extra.get("score") is None else float(extra["score"])
+    if score is not None and not math.isfinite(score):
+        raise Malformed(f"expected a score, not {score}")
+    fragments = _runs(place, dialect.indexing)
+    if dialect.indexing is Indexing.CHARACTERS and extra.get("fragments"):
+        fragments = [(whole_number(a), whole_number(b)) for a, b in extra["fragments"]]
+    elif dialect.indexing not in OF_CHARACTERS:
+        left_out[NO_TOKEN] += any(first == after for first, after in fragments)
+        fragments = in_characters(fragments, tokens)
+    for type_ in types if isinstance(types, list) else [types]:
+        yield Annotation(fragments, type_, quoted, score)
+
+
+def _with_types_third(items: list[Any], text: str) -> list[Any]:
+    """Lists have their type after their offsets, unless all have their quote there."""
+    lists = [item for item in items if isinstance(item, list) and len(item) == 4]
+    quoted = [
+        [start, end, type_]
+        for start, end, third, type_ in lists
+        if third == text[whole_number(start) : whole_number(end)]
+    ]
+    return quoted if len(quoted) == len(items) else items
+
+
+def _runs(place: list[Any], indexing: Indexing) -> list[Offsets]:
+    """The start and the exclusive end of each fragment, in the dialect's own unit."""
+    if indexing is Indexing.TOKEN_LIST:
+        numbers = enumerate(sorted(set(map(whole_number, place[0]))))
+        runs = [list(run) for _, run in groupby(numbers, lambda pair: pair[1] - pair[0])]
+        return [(run[0][1], run[-1][1] + 1) for run in runs]
+    if len(place) == 1:
+        pairs = place[0] if isinstance(place[0][0], list) else place
+    else:
+        pairs = zip(*place, strict=True) if isinstance(place[0], list) else [place]
+    beyond = indexing not in (Indexing.CHARACTERS, Indexing.TOKENS)
+    return [(whole_number(start), whole_number(end) + beyond) for start, end in pairs]
+
+
+# What the short export (JSON-MIN) adds to each task's own fields.
+_BOOKKEEPING = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
+_QUOTES_TO_TRY = 20
+_STORED_FILE = re.compile(r"/data/(?:upload|local-files)/.*|(?:s3|gs|azure-blob)://.*")
+_ADDRESS = re.compile(r"https?://\S+|(?:[A-Za-z]:)?[\w.~/\\-]+\.txt")
+
+
+def is_task(record: JsonRecord) -> bool:
+    return _is_full(record) or "annotation_id" in record or bool(_task_spans(record))
+
+
+def _is_full(record: JsonRecord) -> bool:
+    """A task of the full export has its text within `data`, and never beside it."""
+    own_text = record.get(find_field(record, None, TEXT_FIELDS) or "")
+    return isinstance(record.get("data"), dict) and not isinstance(own_text, str)
+
+
+def flatten(task: JsonRecord, file: InputFile) -> JsonRecord | None:
+    """A task as a record with its text under "text". None if nobody annotated it: its text is no
+    example of a text without mentions."""
+    if _is_full(task):
+        record, annotated = _from_full_export(task, file)
+    else:
+        record = {key: value for key, value in task.items() if key not in _BOOKKEEPING}
+        annotated = task.get("annotation_id", True) not in (None, "") or bool(_task_spans(task))
+    if not annotated and file.options.needs != "text":
+        file.left_out["tasks that were cancelled or never annotated"] += 1
+        return None
+    if (key := _task_text_key(record)) and key != "text":
+        file.left_out["the key 'text'"] += bool(record.get("text"))
+        record["text"] = record.pop(key)
+    if _is_path(text := str(record.get("text")), _task_spans(record)):
+        raise Error(
+            f"{file.place()}: the task holds a path, {quote(text, 80)}, and not the text; "
+            "put each file's text in its place"
+        )
+    return {"label": []} | record
+
+
+def _is_path(text: str, spans: list[dict[str, Any]]) -> bool:
+    """With valueType="url", the spans index a file that the export does not hold."""
+    if not (_STORED_FILE.fullmatch(text) or (spans and _ADDRESS.fullmatch(text))):
+        return False
+    return not any(span.get("text") == text[span["start"] : span.get("end")] for span in spans)
+
+
+def _from_full_export(task: JsonRecord, file: InputFile) -> tuple[JsonRecord, bool]:
+    """Of several annotators' passes, the ground truth is read, or else the first.
+
+    A file made for importing has no key for annotations at all, and its predictions are read.
+    """
+    given = task.get("annotations", task.get("completions"))
+    predictions = list(task.get("predictions") or ())
+    passes = [one for one in given or () if not (one.get("was_cancelled") or one.get("skipped"))]
+    if given is None and predictions:
+        passes = [predictions.pop(0)]
+    results = max(passes, key=lambda one: bool(one.get("ground_truth")))["result"] if passes else []
+    labelled = [result for result in results if "labels" in result.get("value", ())]
+    if len(texts := {str(one["to_name"]) for one in labelled if "to_name" in one}) > 1:
+        why = f"holds spans in several texts, {quote(', '.join(sorted(texts)))}; only one is read"
+        file.not_understood("the key 'result'", why)
+    # A corrected region keeps the score of the prediction that it was copied from.
+    spans = [
+        {"score": one.get("score") if given is None else None} | one["value"] for one in labelled
+    ]
+    file.left_out["further annotators' passes"] += len(passes[1:])
+    file.left_out["relations and other results"] += len(results) - len(spans)
+    file.left_out["predictions"] += len(predictions)
+    if any("start" in result.get("value", ()) for result in results) and not spans:
+        kinds = ", ".join(sorted({str(result.get("type"))[:40] for result in results}))
+        file.not_understood("the key 'result'", f"holds spans of {kinds!r}, and not of 'labels'")
+    key = _task_text_key({**task["data"], "": spans})
+    id_ = task["data"].get("doc_id", task.get("id"))
+    record = {"id": id_, "text": task["data"].get(key), "label": spans}
+    return record, bool(passes) or given is None
+
+
+def _task_spans(record: JsonRecord) -> list[dict[str, Any]]:
+    lists = (value for value in record.values() if isinstance(value, list) and value)
+    spans = (v for v in lists if isinstance(v[0], dict) and v[0].keys() >= {"start", "labels"})
+    return [span for value in spans for span in value]
+
+
+def _task_text_key(record: JsonRecord) -> str | None:
+    """The field that the spans quote; failing that `text`, or else the longest."""
+    quotes = [
+        (span["text"], whole_number(span["start"]))
+        for span in _task_spans(record)[:_QUOTES_TO_TRY]
+        if isinstance(span.get("text"), str)
+    ]
+
+    def rank(key: str) -> tuple[int, int, bool, int]:
+        text = record[key]
+        in_place = sum(text.startswith(quoted, start) for quoted, start in quotes)
+        anywhere = sum(quoted in text for quoted, _ in quotes)  # a browser's offsets may differ
+        return in_place, anywhere, key == "text", len(text)
+
+    texts = [key for key, value in record.items() if isinstance(value, str)]
+    return max(texts, key=rank, default=None)

@@ -1,12 +1,49 @@
-"""One page, without scripts or outside files, that shows mentions as boxes within boxes."""
+"""Write text with its mentions highlighted: in brackets for a terminal, or as boxes in HTML."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
-from deepexhaustive.boxes import STYLE, Mark, draw, html_text, page_attributes, tooltip
+import click
+
+from deepexhaustive.boxes import (
+    STYLE,
+    Mark,
+    colour,
+    draw,
+    html_text,
+    nest,
+    page_attributes,
+    tooltip,
+)
 from deepexhaustive.documents import Document
+from deepexhaustive.formats.display import harmless, visible
+
+
+def brackets(
+    documents: Iterable[Document], left_out: Counter[str], coloured: bool = False
+) -> Iterator[str]:
+    """An ellipsis after a type says that the mention goes on in a later pair of brackets."""
+    for document in documents:
+        pieces = []
+        for item in nest(document, left_out):
+            if isinstance(item, str):
+                pieces.append(harmless(item))
+                continue
+            type_ = item.mention.type
+            mark = "[" if item.opens else f"]{visible(type_)}{'…' * item.continues}"
+            pieces.append(
+                click.style(mark, _terminal_colour(type_), bold=True) if coloured else mark
+            )
+        yield "".join(pieces).removesuffix("\n") + "\n"
+
+
+def _terminal_colour(type_: str) -> int:
+    """The pages' colour in the cube of 6 x 6 x 6, which more terminals have than true colour."""
+    red, green, blue = (channel * 6 // 256 for channel in bytes.fromhex(colour(type_)[1:]))
+    return 16 + 36 * red + 6 * green + blue
+
 
 _HEAD = """<!DOCTYPE html>
 <html>
@@ -28,7 +65,7 @@ def title_of(inputs: Sequence[str | Path]) -> str:
     return "" if name == "-" else name + ", …" * (len(inputs) > 1)
 
 
-def render(documents: Iterable[Document], left_out: Counter[str], title: str = "") -> Iterator[str]:
+def html(documents: Iterable[Document], left_out: Counter[str], title: str = "") -> Iterator[str]:
     """The default title is the first document's id, which for plain text is its file's name."""
     documents = iter(documents)
     first = list(islice(documents, 2))
