@@ -1,10 +1,12 @@
-"""Count the spans that match exactly, and work out micro-averaged P, R and F."""
+"""Micro-averaged precision, recall and F over exact matches: overall, and by level of nesting."""
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
+
+from deepexhaustive.text.examples import Example
 
 
 class Span(NamedTuple):
@@ -38,6 +40,22 @@ class Counts:
 
     def as_dict(self) -> dict[str, float]:
         return {**vars(self), "p": self.p, "r": self.r, "f": self.f}
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """An epoch's mean training loss for a sentence, its dev scores, and the time it took."""
+
+    loss: float
+    p: float
+    r: float
+    f: float
+    seconds: float
+
+
+def gold_spans(examples: Sequence[Example]) -> list[Span]:
+    """Every mention, with its sentence's number as the unit."""
+    return [Span(i, *span) for i, example in enumerate(examples) for span in example.spans]
 
 
 def count(gold: Iterable[Span], predicted: Iterable[Span]) -> Counts:

@@ -1,142 +1,21 @@
-"""From the probabilities of regions to mentions."""
+"""Run the network over sentences in batches, and keep the regions that may be mentions."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
+from deepexhaustive.decoding import DECIMALS, KEPT_ABOVE, Predictions
 from deepexhaustive.framework import chainer
-from deepexhaustive.metrics import Span
+from deepexhaustive.metrics import gold_spans
 from deepexhaustive.model.batches import Batch
-from deepexhaustive.model.encoders.base import Encoder, Sentences
+from deepexhaustive.model.encoder import Encoder, Sentences
 from deepexhaustive.model.engine import Engine
 from deepexhaustive.model.labels import NO_ENTITY, Labels
 from deepexhaustive.model.weights import to_host
-from deepexhaustive.reports.corpus_statistics import gold_spans
-from deepexhaustive.settings import MAX_REGION, Overlaps
-from deepexhaustive.tagging.agreement import PLAUSIBLE, agree
+from deepexhaustive.settings import MAX_REGION
 from deepexhaustive.text.examples import Example
-
-
-class _Labelled(NamedTuple):
-    start: int
-    end: int
-    types: tuple[str, ...]
-
-
-def decode(
-    regions: np.ndarray,
-    probabilities: np.ndarray,
-    labels: Labels,
-    threshold: float | None = None,
-    overlaps: Overlaps = "any",
-) -> dict[Span, float]:
-    """Choose mentions, and return each with its probability, by start and outermost first.
-
-    Args:
-        regions: (R, 3) integers: sentence, first token, token after the last.
-        probabilities: (R, C) floats. Column 0 is "no entity".
-        threshold: The probability that a region's best type needs. With None, it must beat
-            "no entity", as in the paper.
-        overlaps: Which mentions may share tokens. Of two that may not, the more probable one is
-            kept. The types of one label never exclude each other.
-    """
-    label, best = labels.best(probabilities)
-    enough = best > probabilities[:, NO_ENTITY] if threshold is None else best >= threshold
-    chosen = np.flatnonzero(enough)
-    chosen = chosen[np.argsort(-best[chosen], kind="stable")]
-    kept: dict[Span, float] = {}
-    covering: dict[tuple[int, int], list[_Labelled]] = {}
-    for (unit, start, end), number, score in zip(
-        regions[chosen].tolist(), label[chosen].tolist(), best[chosen].tolist(), strict=True
-    ):
-        span = _Labelled(start, end, labels.sets[number])
-        if overlaps != "any":
-            places = [covering.setdefault((unit, token), []) for token in range(start, end)]
-            if any(_exclude(span, other, overlaps) for place in places for other in place):
-                continue
-            for place in places:
-                place.append(span)
-        for type_ in span.types:
-            kept[Span(unit, start, end, type_)] = score
-    return {span: kept[span] for span in sorted(kept, key=lambda s: (s.unit, s.start, -s.end))}
-
-
-def _exclude(a: _Labelled, b: _Labelled, overlaps: Overlaps) -> bool:
-    """Whether two spans that share a token may not both be kept."""
-    if overlaps == "none" or (overlaps == "other_types" and any(t in b.types for t in a.types)):
-        return True
-    return a.start < b.start < a.end < b.end or b.start < a.start < b.end < a.end
-
-
-# A region is kept if it is gold, or if all entity types together are more probable than this.
-KEPT_ABOVE = 0.05
-DECIMALS = 4
-
-
-class _Stored(msgspec.Struct):
-    types: tuple[str, ...]
-    lengths: tuple[int, ...]
-    documents: tuple[int, ...]
-    gold: list[list[Any]]
-    regions: tuple[list[int], list[int], list[int]]
-    probabilities: list[list[int]]
-    combinations: tuple[tuple[str, ...], ...] = ()
-
-
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    """Spans count tokens within a sentence; a span's `unit` is its sentence's number.
-
-    Attributes:
-        lengths: The tokens in each sentence.
-        documents: The number of each sentence's document.
-        gold: Every gold mention, also those too long to be a region.
-        regions: (R, 3) integers: sentence, start, end.
-        probabilities: (R, C) float64, rounded. Column 0 is "no entity".
-    """
-
-    labels: Labels
-    lengths: tuple[int, ...]
-    documents: tuple[int, ...]
-    gold: tuple[Span, ...]
-    regions: np.ndarray
-    probabilities: np.ndarray
-
-    def mentions(self, threshold: float | None = None, overlaps: Overlaps = "any") -> set[Span]:
-        """The predicted mentions; by default, each region's most probable label."""
-        return set(decode(self.regions, self.probabilities, self.labels, threshold, overlaps))
-
-    def as_json(self) -> dict[str, Any]:
-        """Columns rather than rows, and whole numbers, because they compress better."""
-        return {
-            "types": self.labels.types,
-            "combinations": self.labels.combinations,
-            "lengths": self.lengths,
-            "documents": self.documents,
-            "gold": list(zip(*self.gold, strict=True)),
-            "regions": self.regions.T.tolist(),
-            "probabilities": np.rint(self.probabilities.T * 10**DECIMALS).astype(int).tolist(),
-        }
-
-    @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> Self:
-        stored = msgspec.convert(saved, _Stored)
-        read = cls(
-            Labels(stored.types, stored.combinations),
-            stored.lengths,
-            stored.documents,
-            msgspec.convert(list(zip(*stored.gold, strict=True)), tuple[Span, ...]),
-            np.array(stored.regions, dtype=np.int64).T,
-            np.array(stored.probabilities, dtype=np.float64).T / 10**DECIMALS,
-        )
-        shape = (len(read.regions), len(read.labels))
-        if len(read.lengths) != len(read.documents) or read.probabilities.shape != shape:
-            raise ValueError("its predictions have the wrong sizes")
-        return read
-
 
 # A long sentence is read in windows, which share this many tokens with each neighbour.
 MARGIN = MAX_REGION
@@ -154,7 +33,7 @@ class _Window(NamedTuple):
 
 @dataclass(frozen=True)
 class Classifier:
-    """A network with its encoder, labels and engine."""
+    """A network, with all that it takes to run it on sentences of words."""
 
     network: chainer.Chain
     encoder: Encoder
@@ -179,17 +58,18 @@ class Classifier:
         documents: Sequence[int],
         above: float,
         also: np.ndarray | None = None,
+        advance: Callable[[int], None] = lambda sentences: None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The regions whose entity types together are more probable than `above`.
 
-        Regions are rows of sentence, start and end; so are those to keep `also`, by sentence.
-        `documents` has the number of each sentence's document.
+        Args:
+            documents: The number of each sentence's document, for subclasses that use context.
+            also: Regions to keep however improbable they are, sorted by sentence.
+            advance: Is called after each batch, with the number of sentences that it finished.
 
         Returns:
-            (K, 3) regions, in order, and their (K, C) probabilities.
+            (K, 3) sorted rows of sentence, start and end, and their (K, C) probabilities.
         """
-        weight = self.encoder.settings.agreement
-        above = min(above, PLAUSIBLE) if weight else above
         regions = [np.empty((0, 3), np.int64)]
         probabilities = [np.empty((0, len(self.labels)), np.float32)]
         for windows in _batches(map(len, sentences), self.encoder):
@@ -205,11 +85,11 @@ class Classifier:
             own = (centre_start <= start + shift) & (start + shift < centre_end)
             regions.append(np.stack([sentence, start + shift, end + shift], axis=1)[own])
             probabilities.append(found[numbers[own]])
-        candidates = np.concatenate(regions), np.concatenate(probabilities)
-        return agree(sentences, documents, *candidates, weight) if weight else candidates
+            advance(sum(w.centre_end >= len(sentences[w.sentence]) for w in windows))
+        return np.concatenate(regions), np.concatenate(probabilities)
 
     def predict(self, examples: Sequence[Example]) -> Predictions:
-        """Predictions for a run's record. A type that is unmarked counts as "no entity"."""
+        """Predictions to score. A type that a sentence does not annotate counts as "no entity"."""
         gold = gold_spans(examples)
         gold_regions = np.array([span[:3] for span in gold], np.int64, order="F").reshape(-1, 3)
         sentences = [example.words for example in examples]

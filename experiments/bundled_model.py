@@ -7,9 +7,9 @@ For genia, the folders are the runs of `python -m reproduce.table2 --recipe pret
 import sys
 from pathlib import Path
 
+from deepexhaustive.recipes import BUNDLED_MODELS
 from deepexhaustive.runs.headers import locate_model
 from deepexhaustive.runs.saved_model import SavedModel
-from deepexhaustive.settings import BUNDLED_MODELS
 
 
 def main(name: str, *folders: str) -> None:

@@ -10,7 +10,7 @@ from deepexhaustive.corpora.biored import FILES as BIORED_FILES
 from deepexhaustive.corpora.download import fetch
 from deepexhaustive.corpora.genia import ARCHIVE, GENIA_DEV_SENTENCES, GENIA_TRAIN_SENTENCES
 from deepexhaustive.metrics import Counts
-from deepexhaustive.settings import BUNDLED_MODELS
+from deepexhaustive.recipes import BUNDLED_MODELS
 
 
 def raw_test_sentences() -> list[Document]:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from deepexhaustive import corpora
 from deepexhaustive.formats import stream
+from deepexhaustive.model.vocabulary import in_ascii
 from deepexhaustive.text.examples import to_examples
-from deepexhaustive.text.respelling import in_ascii
 from deepexhaustive.vectors.training import read_lines
 from experiments.bundled_vectors import without_held_out_text
 

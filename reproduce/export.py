@@ -8,8 +8,8 @@ from deepexhaustive import corpora
 from deepexhaustive.cli.command import Command
 from deepexhaustive.errors import Error, printable
 from deepexhaustive.formats.registry import WRITABLE
+from deepexhaustive.recipes import RECIPES
 from deepexhaustive.runtime.receipts import writing_into
-from deepexhaustive.settings import RECIPES
 from reproduce.cli.run_source import HELP
 from reproduce.runs import catalogue
 from reproduce.runs.predictions import write_gold, write_predictions

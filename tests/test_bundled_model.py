@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive import Tagger
+from deepexhaustive.recipes import BUNDLED_MODELS
 from deepexhaustive.runs.saved_model import SavedModel
-from deepexhaustive.settings import BUNDLED_MODELS
 from experiments import model_card
 from reproduce.runs.results import Recorded
 from tests import manual
 
-CARD = manual.section("tagging.md", "The model `genia`")
+CARD = manual.section("models.md", "The model `genia`")
 BIORED = Path(os.environ.get("DEEPEXHAUSTIVE_DATA", ""), "biored-dev.xml.xz")
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from deepexhaustive import read, write
 from deepexhaustive.cli.main import main
-from deepexhaustive.settings import load_recipe
+from deepexhaustive.recipes import load_recipe
 from experiments import demo
 from tests import manual, toy
 

@@ -1,6 +1,6 @@
 from itertools import pairwise
 
-from deepexhaustive.settings import load_recipe
+from deepexhaustive.recipes import load_recipe
 from reproduce.runs import catalogue
 from reproduce.runs.experiment import read_experiments
 from reproduce.runs.results import recorded_runs

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from deepexhaustive import Error, settings
+from deepexhaustive.recipes import load_recipe, parse_assignments
 from deepexhaustive.runs.headers import BUNDLED_ENCODER
-from deepexhaustive.settings import ALLOWED, Settings, load_recipe, parse_assignments
+from deepexhaustive.settings import ALLOWED, Settings
 from tests import manual, toy
 
 PAGE = manual.section("training.md", "Settings")

@@ -7,12 +7,13 @@ import numpy as np
 
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.documents import from_tokens
-from deepexhaustive.model.encoders.lstm import LstmEncoder
+from deepexhaustive.fit import fit
+from deepexhaustive.model.encoder import Encoder
+from deepexhaustive.model.vectors import Vectors
+from deepexhaustive.recipes import load_recipe
 from deepexhaustive.runs.job import Job
-from deepexhaustive.runs.loop import RunOptions, run
-from deepexhaustive.settings import load_recipe
+from deepexhaustive.runs.run import RunOptions, run
 from deepexhaustive.text.examples import Example
-from deepexhaustive.vectors.table import Vectors
 
 NAMES = ["Abl", "Myc", "Ras", "Src", "Jun", "kappaB"]
 FILLERS = ["the", "binds", "in", "and", "blocks", "a"]
@@ -59,8 +60,13 @@ def job(seed=1, table=None, **changes):
     schedule = {"batch_size": 8, "learning_rate": 0.02, "epochs": 3, "patience": 20}
     settings = replace(load_recipe("paper").settings, **sizes | schedule | changes)
     corpus = Corpus("toy", "alphanumeric", examples(44), examples(12, 1), examples(12, 2))
-    return Job(corpus, LstmEncoder(settings, table or vectors()), seed)
+    return Job(corpus, Encoder(settings, table or vectors()), seed)
 
 
 def train(job, folder, **options):
     return run(job, folder, RunOptions("cpu", show_progress=False, **options))
+
+
+def train_epoch(trainer):
+    fit(trainer, len(trainer.history) + 1)
+    return trainer.history[-1]

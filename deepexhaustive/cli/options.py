@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from deepexhaustive.errors import Error
-from deepexhaustive.settings import RECIPES, parse_assignments
+from deepexhaustive.recipes import RECIPES, parse_assignments
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 

@@ -78,11 +78,10 @@ def pretrain(
     """
     from deepexhaustive.devices import choose_device
     from deepexhaustive.formats import stream
-    from deepexhaustive.own_data.unlabelled import UnlabelledText
+    from deepexhaustive.recipes import load_recipe
     from deepexhaustive.runs.headers import MODEL_NAME
-    from deepexhaustive.runs.job import make_job
-    from deepexhaustive.runs.loop import RunOptions, run
-    from deepexhaustive.settings import load_recipe
+    from deepexhaustive.runs.pretraining import PretrainingJob, UnlabelledText
+    from deepexhaustive.runs.run import RunOptions, run
     from deepexhaustive.text.languages import checked_language
     from deepexhaustive.vectors.loading import BUNDLED
 
@@ -90,7 +89,7 @@ def pretrain(
     chosen = replace(chosen, vectors=vectors or chosen.vectors)
     documents = (document for path in texts for document in stream(path, format))
     text = UnlabelledText.from_documents(documents, checked_language(language), passes)
-    job = make_job(text, chosen, seed)
+    job = PretrainingJob.of(text, chosen, seed)
     counts = f"{len(text.tokens):,} tokens in {len(text):,} sentences"
     log.info("%s; vectors: %s", counts, job.encoder.resources["vectors"])
     run(job, out, RunOptions(device, embed_vectors=chosen.vectors not in BUNDLED, **how))

@@ -45,7 +45,7 @@ def stats(
     if selection:
         documents = list(selection.apply_to_all(documents, "the corpus"))
     has_mentions = any(document.mentions for document in documents)
-    tokeniser = UserCorpus(documents).suitable_tokeniser() if has_mentions else DEFAULT_TOKENISER
+    tokeniser = UserCorpus(documents).suitable_tokeniser if has_mentions else DEFAULT_TOKENISER
     counts = describe_corpus(documents, skipped_mentions, tokeniser, list(map(len, by_file)))
     warn_about(skipped_mentions)
     if as_json:

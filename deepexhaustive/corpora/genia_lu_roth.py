@@ -14,7 +14,7 @@ from deepexhaustive.text.examples import Example
 
 def split(xml: Path) -> Corpus:
     examples = [_example(sentence) for sentence in read_sentences(xml)]
-    return Corpus("GENIA-Lu-Roth", "alphanumeric", *genia.cut_in_file_order(examples))
+    return Corpus("GENIA-Lu-Roth", "alphanumeric", *genia.split_in_file_order(examples))
 
 
 def _example(sentence: MarkedSentence) -> Example:

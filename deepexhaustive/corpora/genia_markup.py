@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 
 from defusedxml.ElementTree import parse
 
-from deepexhaustive.formats.genia import FIRST_TYPE
+from deepexhaustive.corpora.genia import FIRST_TYPE
 from deepexhaustive.text.examples import Example
 from deepexhaustive.text.tokens import split_tokens
 

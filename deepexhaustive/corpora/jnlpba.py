@@ -1,12 +1,13 @@
 """The JNLPBA 2004 shared task. Its training set is the whole of GENIA, without nesting."""
 
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 
-from deepexhaustive import formats
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.corpora.download import Archive
 from deepexhaustive.corpora.public import PublicCorpus
-from deepexhaustive.text.examples import to_examples
+from deepexhaustive.text.examples import Example
 
 _OFFICIAL = "http://www.nactem.ac.uk/GENIA/current/Shared-tasks/JNLPBA"
 _MIRROR = (
@@ -32,8 +33,8 @@ TEST_ARCHIVE = Archive(
 
 def split(train_file: Path, test_file: Path) -> Corpus:
     """JNLPBA has no dev set, so the last tenth of the training abstracts is held out."""
-    given, test = (formats.read(file, "columns") for file in (train_file, test_file))
-    examples = to_examples([*given, *test], "hyphenated")
+    given, test = (_abstracts(file) for file in (train_file, test_file))
+    examples = [e for number, text in enumerate(given + test) for e in _sentences(text, number)]
     first_dev, first_test = len(given) - len(given) // 10, len(given)
     return Corpus(
         "JNLPBA",
@@ -42,6 +43,30 @@ def split(train_file: Path, test_file: Path) -> Corpus:
         dev=[e for e in examples if first_dev <= e.document < first_test],
         test=[e for e in examples if first_test <= e.document],
     )
+
+
+def _abstracts(file: Path) -> list[list[str]]:
+    """The lines of each abstract. A line is a token and its tag, or is empty after a sentence."""
+    parts = file.read_text(encoding="ascii").split("###MEDLINE:")[1:]
+    return [part.splitlines()[1:] for part in parts]
+
+
+def _sentences(lines: list[str], document: int) -> Iterator[Example]:
+    for is_sentence, rows in groupby(lines, bool):
+        if is_sentence:
+            words, tags = zip(*(row.split("\t") for row in rows), strict=True)
+            yield Example(words, _spans(tags), document)
+
+
+def _spans(tags: Sequence[str]) -> tuple[tuple[int, int, str], ...]:
+    """The mentions in IOB2 tags: B-DNA begins one, and I-DNA continues it."""
+    spans: list[tuple[int, int, str]] = []
+    for position, tag in enumerate(tags):
+        if tag.startswith("B-"):
+            spans.append((position, position + 1, tag[2:]))
+        elif tag.startswith("I-"):
+            spans[-1] = (spans[-1][0], position + 1, spans[-1][2])
+    return tuple(spans)
 
 
 CORPUS = PublicCorpus(

@@ -11,13 +11,13 @@ from deepexhaustive.devices.sample_transformer import write_sample
 from deepexhaustive.framework import chainer
 from deepexhaustive.kernels.engine import FusedEngine
 from deepexhaustive.kernels.kernel_check import close, head_agrees, loss_agrees
-from deepexhaustive.model.encoders.base import Encoder
+from deepexhaustive.model.encoder import Encoder
 from deepexhaustive.model.engine import STOCK, Engine
 from deepexhaustive.model.network import cross_entropy, make_optimiser
 from deepexhaustive.model.targets import Targets
 from deepexhaustive.model.weights import get_weights, parameters, seeded_chainer, to_host
-from deepexhaustive.runs.reference_scores import WORDS, sample_encoder
 from deepexhaustive.runtime.tensors import Arrays
+from deepexhaustive.sample import WORDS, sample_encoder
 from deepexhaustive.settings import Settings
 from deepexhaustive.transformer.encoder import TransformerEncoder
 from deepexhaustive.transformer.hub import locate

@@ -11,9 +11,8 @@ from deepexhaustive.devices.backend import choose_engine, use_device
 from deepexhaustive.doctor import Finding
 from deepexhaustive.errors import explain
 from deepexhaustive.framework import chainer
+from deepexhaustive.recipes import load_recipe
 from deepexhaustive.runs.job import Job, make_job
-from deepexhaustive.runs.trainer import Trainer
-from deepexhaustive.settings import load_recipe
 from deepexhaustive.text.examples import Example
 from deepexhaustive.vectors.loading import open_vectors
 
@@ -43,7 +42,7 @@ def examine_gpu(number: int = 0) -> Iterator[Finding]:
         yield Finding(f"training, {recipe}", speeds)
 
 
-def _made_up_job(name: str) -> Job[Corpus]:
+def _made_up_job(name: str) -> Job:
     """Random sentences with lengths like GENIA's, and words as unevenly frequent as in text."""
     recipe, random = load_recipe(name, min_epoch_steps=0), np.random.default_rng(0)
     vectors = open_vectors(recipe.vectors)
@@ -57,10 +56,10 @@ def _made_up_job(name: str) -> Job[Corpus]:
     return make_job(Corpus("made up", "alphanumeric", examples, [], []), recipe)
 
 
-def _tokens_per_second(job: Job[Corpus], device: str) -> float:
+def _tokens_per_second(job: Job, device: str) -> float:
     engine = choose_engine("fused")
     with chainer.using_device(use_device(device)), engine.threads(1):
-        trainer = Trainer(job, engine, device)
+        trainer = job.trainer(engine, device)
         float(trainer.step(*next(trainer.batches(1))))  # compiles the kernels
         started, tokens = time.perf_counter(), 0
         for batch, targets in trainer.batches(2):

@@ -1,7 +1,6 @@
 """Training targets: each region's label distribution, with boundary smoothing."""
 
 from collections.abc import Sequence
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -23,13 +22,6 @@ class Targets(NamedTuple):
     unmarked: np.ndarray | None = None
 
 
-class TeacherTargets(NamedTuple):
-    """For distillation: a teacher's (K, C) probabilities of unmarked types in (K, 3) regions."""
-
-    regions: np.ndarray
-    probabilities: np.ndarray
-
-
 class TargetTable:
     """A corpus's targets. Only the regions that are not plainly "no entity" are stored."""
 
@@ -48,20 +40,27 @@ class TargetTable:
         masks = {types: labels.unmarked(types) for types in {e.unmarked for e in examples}}
         self.unmarked = np.array([masks[example.unmarked] for example in examples])
 
-    def select(
+    def select(self, numbers: np.ndarray, batch: Batch, device: chainer.backend.Device) -> Targets:
+        """The targets of the batch that contains the sentences `numbers`."""
+        return self.expand(*self.stored(numbers, batch), numbers, batch, device)
+
+    def stored(self, numbers: np.ndarray, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+        """The (K,) numbers in the batch of the stored regions, and their (K, C) targets."""
+        rows, offsets = self.rows.select(numbers)
+        first_regions = batch.region_offsets[batch.sentences.offsets[:-1]]
+        regions = np.repeat(first_regions, np.diff(offsets)) + self.regions[rows]
+        return regions, self.probabilities[rows]
+
+    def expand(
         self,
+        regions: np.ndarray,
+        probabilities: np.ndarray,
         numbers: np.ndarray,
         batch: Batch,
         device: chainer.backend.Device,
-        taught: TeacherTargets | None = None,
     ) -> Targets:
-        """The targets of the batch that holds the sentences `numbers`."""
-        rows, offsets = self.rows.select(numbers)
+        """Targets for all of a batch's regions. Those not among `regions` are "no entity"."""
         first_regions = batch.region_offsets[batch.sentences.offsets]
-        regions = np.repeat(first_regions[:-1], np.diff(offsets)) + self.regions[rows]
-        probabilities = self.probabilities[rows]
-        if taught:
-            regions, probabilities = _joined(regions, probabilities, batch, taught, self.labels)
         targets = device.xp.zeros((int(first_regions[-1]), len(self.labels)), np.float32)
         targets[:, NO_ENTITY] = 1
         targets[device.send(regions)] = device.send(probabilities)
@@ -110,23 +109,3 @@ def _smoothed(
             targets[rows, label[free]] += sign * smoothing / 4
             targets[rows, NO_ENTITY] -= sign * smoothing / 4
     return marked, targets
-
-
-def _joined(
-    numbers: np.ndarray, targets: np.ndarray, batch: Batch, taught: TeacherTargets, labels: Labels
-) -> tuple[np.ndarray, np.ndarray]:
-    """Combine `_smoothed`'s gold targets with the teacher's, where a label holds both types."""
-    taught_numbers = batch.number(taught.regions)
-    added = taught.probabilities[taught_numbers >= 0]
-    taught_numbers = taught_numbers[taught_numbers >= 0]
-    every = np.union1d(numbers, taught_numbers)
-    joined = np.zeros((len(every), len(labels)), np.float32)
-    joined[:, NO_ENTITY] = 1
-    joined[every.searchsorted(numbers)] = targets
-    rows = every.searchsorted(taught_numbers)
-    own, mixed = joined[rows], np.zeros_like(added)
-    for a, b in product(np.flatnonzero(own.any(axis=0)), np.flatnonzero(added.any(axis=0))):
-        union = tuple(sorted({*labels.sets[a], *labels.sets[b]}))
-        mixed[:, labels.number(union) if union in labels.sets else a] += own[:, a] * added[:, b]
-    joined[rows] = mixed
-    return every, joined

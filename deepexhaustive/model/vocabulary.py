@@ -1,17 +1,18 @@
 """The inputs of section 2.1: the vocabulary of words and characters, and batches of indices."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Self
 
 import numpy as np
 
 from deepexhaustive.model.batches import Batch, DropoutMask, Sequences, offsets_of, region_offsets
-from deepexhaustive.text.respelling import in_ascii
-from deepexhaustive.vectors.table import Vectors
+from deepexhaustive.model.vectors import Vectors
 
 UNTRAINED = -1
 UNKNOWN_CHARACTER = 0
@@ -137,3 +138,32 @@ def make_batch(
 
 def _code_points(text: str) -> np.ndarray:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
+
+
+_GREEK = re.compile(r"GREEK (?:SMALL|CAPITAL) LETTER (?:FINAL )?([A-Z]+)")
+_LOOKALIKES = {
+    "ß": "beta",
+    "λ": "lambda",  # Unicode says "lamda"
+    "Λ": "lambda",
+    "±": "+/-",
+    "×": "x",
+    **dict.fromkeys("\u00ad\u2212\u2043", "-"),
+    **dict.fromkeys("\u2018\u2019\u2032", "'"),
+    **dict.fromkeys("\u201c\u201d", '"'),
+    **dict.fromkeys("\u2044\u2215", "/"),
+}
+
+
+@lru_cache(maxsize=4096)
+def in_ascii(character: str) -> str:
+    """A character's usual ASCII spelling, which is empty for an accent; or else itself."""
+    spelling = "".join(map(_plain, unicodedata.normalize("NFKD", character)))
+    return spelling if spelling.isascii() else character
+
+
+def _plain(character: str) -> str:
+    if character in _LOOKALIKES:
+        return _LOOKALIKES[character]
+    if greek := _GREEK.fullmatch(unicodedata.name(character, "")):
+        return greek[1].lower()
+    return {"Pd": "-", "Mn": ""}.get(unicodedata.category(character), character)

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from deepexhaustive.framework import chainer
-from deepexhaustive.runtime.tensors import Arrays
+
+Arrays = dict[str, np.ndarray]
 
 # An initialiser that leaves a matrix to `draw_weights`. Chainer's own initialisers work too.
 FROM_SEED = np.nan
-# Files of format 1 name these links of a head as if they were the model's own.
+# These links of a head are named as if they were the network's own, such as "output/W".
 _WITHOUT_PREFIX = ("head/hidden/", "head/output/", "head/widths/")
 
 

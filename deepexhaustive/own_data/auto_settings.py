@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from deepexhaustive.documents import Document
-from deepexhaustive.model.encoders.lstm import SIZES
-from deepexhaustive.settings import MAX_REGION, Recipe, load_recipe
+from deepexhaustive.model.encoder import SIZES
+from deepexhaustive.recipes import Recipe, load_recipe
+from deepexhaustive.settings import MAX_REGION
 from deepexhaustive.text.examples import Example
 from deepexhaustive.text.tokens import DEFAULT_TOKENISER, TOKENISERS
 from deepexhaustive.vectors.loading import open_vectors

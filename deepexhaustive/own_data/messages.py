@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from deepexhaustive.corpora.corpus import Corpus
-from deepexhaustive.model.encoders.lstm import LstmEncoder
+from deepexhaustive.model.encoder import Encoder
 from deepexhaustive.own_data import auto_settings
+from deepexhaustive.recipes import Recipe
 from deepexhaustive.reports.provenance import Overlap
 from deepexhaustive.runs.job import Job
 from deepexhaustive.runs.record import Record
-from deepexhaustive.settings import Recipe
 from deepexhaustive.tagging.tagger import Tagger
 
 log = logging.getLogger(__name__)
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 LOW_COVERAGE = 0.75  # of the tokens that hold a letter
 
 
-def announce(job: Job[Corpus], recipe: Recipe, changes: Mapping[str, Any], why: str) -> None:
+def announce(job: Job, recipe: Recipe, changes: Mapping[str, Any], why: str) -> None:
     """Log the recipe, the size of the data, and the settings that the data decided."""
     corpus, settings = job.data, job.settings
     names = {kind: each.partition("#")[0] for kind, each in job.encoder.resources.items()}
@@ -41,9 +41,9 @@ def announce(job: Job[Corpus], recipe: Recipe, changes: Mapping[str, Any], why: 
     log.info("data: %s", "; ".join(facts))
 
 
-def warn_of_low_coverage(job: Job[Corpus]) -> None:
+def warn_of_low_coverage(job: Job) -> None:
     encoder = job.encoder
-    if type(encoder) is not LstmEncoder or not len(encoder.vectors.words):
+    if type(encoder) is not Encoder or not len(encoder.vectors.words):
         return
     counts = Counter(word for example in job.data.train for word in example.words)
     words = {word: n for word, n in counts.items() if any(map(str.isalpha, word))}
@@ -59,7 +59,7 @@ def warn_of_low_coverage(job: Job[Corpus]) -> None:
 def report_result(record: Record, tagger: Tagger, corpus: Corpus) -> None:
     best = record.history[record.best_epoch - 1]
     log.info("kept epoch %d: dev P %.1f  R %.1f  F %.1f", record.best_epoch, best.p, best.r, best.f)
-    if warning := Overlap("dev", tagger.pipeline.saved.about.dev.get("train_overlap")).warning:
+    if warning := Overlap("dev", tagger.saved.about.dev.get("train_overlap")).warning:
         log.warning("%s", warning)
     if not record.converged:
         log.info("stopped at the cap of %d epochs; a higher --epochs goes on", len(record.history))

@@ -9,25 +9,24 @@ from functools import cached_property
 from numbers import Integral
 from typing import Any
 
-from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.devices import choose_device
 from deepexhaustive.errors import Error
 from deepexhaustive.formats.input_file import as_path
 from deepexhaustive.model.heads import check_head
 from deepexhaustive.own_data import auto_settings, messages
 from deepexhaustive.own_data.annotated_types import MarkedTypes
+from deepexhaustive.own_data.jobs import job_for, job_of_earlier_release
 from deepexhaustive.own_data.user_corpus import CorpusData, UserCorpus
-from deepexhaustive.runs.folder import RunFolder
+from deepexhaustive.recipes import Recipe, load_recipe
 from deepexhaustive.runs.headers import Origin, locate_model
-from deepexhaustive.runs.job import Job, job_of_earlier_release, make_job
-from deepexhaustive.runs.loop import RunOptions, run
+from deepexhaustive.runs.job import Job
+from deepexhaustive.runs.run import RunFolder, RunOptions, run
 from deepexhaustive.runs.saved_model import SavedModel
-from deepexhaustive.runtime.once import Once
 from deepexhaustive.runtime.user_folders import expand_home
-from deepexhaustive.settings import Recipe, load_recipe
 from deepexhaustive.tagging.tagger import Tagger, check_threads
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE, checked_language
 from deepexhaustive.text.tokens import RECUT
+from deepexhaustive.transformer.encoder import TransformerEncoder
 from deepexhaustive.transformer.hub import HubUnreachable
 from deepexhaustive.type_selection import Types, TypeSelection
 
@@ -92,14 +91,16 @@ def train(
     origins = _origins(folder.replacement) + ([] if retrain else _origins(folder))
     job, chosen, why = request.choose(own, origins)
     _protect_start(job, folder)
-    job.encoder.check_folder(folder.path)
+    if isinstance(job.encoder, TransformerEncoder):
+        job.encoder.check_folder(folder.path)
     messages.announce(job, chosen, changes, why)
     messages.warn_of_low_coverage(job)
 
     device = choose_device(str(device), transformer=job.settings.has_transformer)
     record = run(job, folder.path, RunOptions(device, engine, threads, retrain))
     assert record
-    job.encoder.copy_files(folder.path)
+    if isinstance(job.encoder, TransformerEncoder):
+        job.encoder.copy_files(folder.path)
     tagger = Tagger.load(folder.model, device=device, engine=engine, threads=threads)
     messages.report_result(record, tagger, job.data)
     return tagger
@@ -123,15 +124,15 @@ class _Request:
             return self._changed(base)
         return self._changed(base, without="transformer_rate")  # the data chooses its transformer
 
-    def choose(self, own: UserCorpus, origins: Sequence[Origin]) -> tuple[Job[Corpus], Recipe, str]:
+    def choose(self, own: UserCorpus, origins: Sequence[Origin]) -> tuple[Job, Recipe, str]:
         """The job, its recipe, and why it is that one. A run in `origins` keeps its recipe."""
-        usual, once = self.usual_recipe, Once()
+        usual = self.usual_recipe
 
-        def job_of(recipe: Recipe) -> Job[Corpus]:
-            return make_job(own, recipe, self.seed, self.start, once)
+        def job_of(recipe: Recipe) -> Job:
+            return job_for(own, recipe, self.seed, self.start)
 
         earlier = {(self.seed, origin.key) for origin in origins if not _has_todays_tokens(origin)}
-        if begun := job_of_earlier_release(earlier, own, usual, self.start, once):
+        if begun := job_of_earlier_release(earlier, own, usual, self.start):
             return replace(begun, seed=self.seed), usual, ""
         if self.start or self.recipe:
             return job_of(usual), usual, ""
@@ -191,9 +192,9 @@ def _has_todays_tokens(origin: Origin) -> bool:
     return str(origin.facts.get("tokeniser")).endswith(RECUT)
 
 
-def _protect_start(job: Job[Corpus], folder: RunFolder) -> None:
+def _protect_start(job: Job, folder: RunFolder) -> None:
     """Refuse to overwrite the initial model, without which a run could not resume."""
-    start = job.start.path if job.start else None
+    start = job.initial.path if job.initial else None
     for model in (folder.model, folder.replacement.model):
         if start and model.exists() and model.samefile(start):
             raise Error(

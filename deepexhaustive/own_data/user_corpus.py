@@ -88,6 +88,7 @@ class UserCorpus:
         # A built-in corpus's name in a record decides whether it is flat.
         return f"./{name}" if name.partition("#")[0].lower() in MODULES else name
 
+    @cached_property
     def suitable_tokeniser(self) -> str:
         """The default tokeniser, or characters if the corpus's tokens or mentions split words."""
         documents = list(map(self._with_selected_types, self.splits[0].documents))
@@ -110,8 +111,27 @@ class UserCorpus:
     def prepare(self, tokeniser: str, known_types: Collection[str]) -> tuple[Corpus, Counter[str]]:
         """Tokenise and split the data, and count the mentions that do not fit the tokens.
 
-        `known_types` are those of the model to fine-tune, if any.
+        `known_types` are those of the model to fine-tune, if any. Jobs share the result.
         """
+        if (asked := (tokeniser, tuple(known_types))) not in self._prepared:
+            self._prepared[asked] = self._prepare(*asked)
+        return self._prepared[asked]
+
+    def warn_once(self, warning: str) -> None:
+        """Several jobs of one corpus would otherwise repeat a warning."""
+        if warning not in self._warnings:
+            self._warnings.add(warning)
+            log.warning("%s", warning)
+
+    @cached_property
+    def _prepared(self) -> dict[object, tuple[Corpus, Counter[str]]]:
+        return {}
+
+    @cached_property
+    def _warnings(self) -> set[str]:
+        return set()
+
+    def _prepare(self, tokeniser: str, known_types: Collection[str]) -> tuple[Corpus, Counter[str]]:
         skipped_mentions: Counter[str] = Counter()
         if self.types:
             present = {m.type for split in self.splits for d in split.documents for m in d.mentions}

@@ -6,15 +6,10 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from deepexhaustive.documents import Document
-from deepexhaustive.metrics import Span, by_level, depth, inner
+from deepexhaustive.metrics import Span, by_level, depth, gold_spans, inner
 from deepexhaustive.text.examples import Example, split_between_mentions, to_examples
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 from deepexhaustive.text.tokens import DEFAULT_TOKENISER, RECUT
-
-
-def gold_spans(examples: Sequence[Example]) -> list[Span]:
-    """Every mention, with its sentence's number as the unit."""
-    return [Span(i, *span) for i, example in enumerate(examples) for span in example.spans]
 
 
 def describe(examples: Sequence[Example]) -> dict[str, Any]:

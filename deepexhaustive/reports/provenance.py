@@ -13,7 +13,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from deepexhaustive import __version__
-from deepexhaustive.settings import ASSETS
+from deepexhaustive.recipes import ASSETS
 
 # The fingerprints of the built-in corpora's training splits, each under its `about["data"]`.
 BUNDLED_FINGERPRINTS = ASSETS / "training-sentences.safetensors"

@@ -1,5 +1,5 @@
-"""Training and pretraining.
+"""A run: one training, kept in a folder so that it can be resumed and reused.
 
-`api.train` makes a `job`, which says what to train. `loop` starts or resumes it in a `run_folder`,
-with the steps of `trainer` or `pretrainer`. It leaves a model and a `record`.
+A `job` says what to train, and `run` trains it with `fit`, saving a checkpoint after each epoch. It
+leaves a `saved_model` and a `record`. The `probe` tells whether the code has been edited since.
 """

@@ -3,26 +3,34 @@
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from deepexhaustive.corpora.corpus import Corpus
-from deepexhaustive.devices.backend import use_device
+from deepexhaustive.decoding import decode
 from deepexhaustive.errors import Error
-from deepexhaustive.framework import chainer
-from deepexhaustive.model.encoders.base import Encoder
-from deepexhaustive.model.engine import Engine
+from deepexhaustive.fit import Trainer
+from deepexhaustive.model.batches import Batch
 from deepexhaustive.model.labels import NO_ENTITY, Labels
-from deepexhaustive.model.targets import TeacherTargets
+from deepexhaustive.model.targets import Targets
 from deepexhaustive.model.weights import get_weights, set_weights
-from deepexhaustive.predict import Classifier, decode
-from deepexhaustive.runs.job import Job
+from deepexhaustive.predict import Classifier
+from deepexhaustive.runs.saved_model import SavedModel
+from deepexhaustive.settings import Settings
 from deepexhaustive.text.examples import Example
+from deepexhaustive.type_selection import TypeSelection
 
 TAUGHT_ABOVE = 0.001  # a less probable region is taught as no entity
 _DROPOUT = ("input_dropout", "lstm_dropout", "word_dropout")
 
-Precompute = Callable[[Encoder, chainer.Chain], Encoder]
+
+class TeacherTargets(NamedTuple):
+    """For distillation: a teacher's (K, C) probabilities of unmarked types in (K, 3) regions."""
+
+    regions: np.ndarray
+    probabilities: np.ndarray
 
 
 class Teacher:
@@ -64,37 +72,59 @@ class Teacher:
         return TeacherTargets(regions, taught)
 
 
-def keep_old_types(
-    job: Job[Corpus], engine: Engine, device: str, precompute: Precompute
-) -> tuple[list[Example], Labels, Teacher | None]:
-    """The training sentences, the labels, and a teacher if they leave an old type unmarked.
+class DistillingTrainer(Trainer):
+    """Trains on the corpus's mentions, together with a teacher's predictions of its own types."""
 
-    Merely leaving such a type out of the loss would let it fade.
+    def __init__(
+        self,
+        classifier: Classifier,
+        train: Sequence[Example],
+        dev: Sequence[Example],
+        seed: int,
+        teacher: Teacher,
+    ) -> None:
+        super().__init__(classifier, train, dev, seed)
+        self.teacher = teacher
+
+    def batch(self, numbers: np.ndarray, random: np.random.Generator) -> tuple[Batch, Targets]:
+        taught = self.teacher.targets(numbers, random)
+        batch, table = self.select_batch(numbers, random), self.targets
+        joined = _joined(*table.stored(numbers, batch), batch, taught, table.labels)
+        return batch, table.expand(*joined, numbers, batch, self.network.device)
+
+
+def keep_old_types(
+    corpus: Corpus,
+    settings: Settings,
+    initial: SavedModel | None,
+    types: TypeSelection | None,
+    load: Callable[[SavedModel, Settings], Classifier],
+) -> tuple[list[Example], Labels, Teacher | None]:
+    """The training sentences, the labels, and a teacher if an old type is not annotated in them.
+
+    Merely leaving such a type out of the loss would let it fade. `load` makes a model ready to run
+    under other settings.
     """
-    start, names, examples = job.start, _new_names(job), job.data.train
-    kept = start.labels.renamed(names)[0] if start else Labels()
-    labels, old = kept.extended(examples, job.data.combines_types), frozenset(kept.types)
-    if not start or not any(example.unmarked & old for example in examples):
+    names, examples = _new_names(initial, types), corpus.train
+    kept = initial.labels.renamed(names)[0] if initial else Labels()
+    labels, old = kept.extended(examples, corpus.combines_types), frozenset(kept.types)
+    if not initial or not any(example.unmarked & old for example in examples):
         return examples, labels, None
-    network = start.network()
-    network.to_device(use_device(device))
-    settings = start.settings.changed({name: getattr(job.settings, name) for name in _DROPOUT})
-    encoder = precompute(replace(start.encoder, settings=settings), network)
-    teacher = Teacher(Classifier(network, encoder, start.labels, engine), names, examples, labels)
+    dropout = {name: getattr(settings, name) for name in _DROPOUT}
+    teacher = Teacher(load(initial, initial.settings.changed(dropout)), names, examples, labels)
     taught = [replace(example, unmarked=example.unmarked - old) for example in examples]
     return taught, teacher.labels, teacher
 
 
-def copy_start(job: Job[Corpus], network: chainer.Chain, labels: Labels) -> None:
+def copy_weights(initial: SavedModel, types: TypeSelection | None, into: Classifier) -> None:
     """Copy the initial model's weights into a network. New words, widths and types keep theirs."""
-    if not job.start:
-        return
-    kept, old_rows = job.start.labels.renamed(_new_names(job))
-    new_rows = [labels.sets.index(types) for types in kept.sets]
-    old_count, weights = len(job.start.labels), get_weights(network)
-    has_new_inputs = job.encoder.resources.keys() > job.start.encoder.resources.keys()
-    for name in weights.keys() & job.start.weights.keys():
-        new, trained = np.atleast_1d(weights[name], job.start.weights[name])
+    network, labels = into.network, into.labels
+    kept, old_rows = initial.labels.renamed(_new_names(initial, types))
+    new_rows = list(map(labels.sets.index, kept.sets))
+    old_count, weights = len(initial.labels), get_weights(network)
+    has_new_inputs = into.encoder.resources.keys() > initial.encoder.resources.keys()
+    for name in weights.keys() & initial.weights.keys():
+        new, trained = np.atleast_1d(weights[name], initial.weights[name])
         if has_new_inputs and name.startswith("lstm/") and new.ndim == 2:
             new[:, trained.shape[1] :] = 0  # so the network begins as it was
             new = new[:, : trained.shape[1]]
@@ -109,7 +139,27 @@ def copy_start(job: Job[Corpus], network: chainer.Chain, labels: Labels) -> None
     set_weights(network, weights)
 
 
-def _new_names(job: Job[Corpus]) -> dict[str, str]:
-    types = job.start.labels.types if job.start else ()
-    names = job.types.names if job.types else {type_: type_ for type_ in types}
-    return {type_: names[type_] for type_ in types if type_ in names}
+def _new_names(initial: SavedModel | None, types: TypeSelection | None) -> dict[str, str]:
+    old = initial.labels.types if initial else ()
+    names = types.names if types else {type_: type_ for type_ in old}
+    return {type_: names[type_] for type_ in old if type_ in names}
+
+
+def _joined(
+    numbers: np.ndarray, targets: np.ndarray, batch: Batch, taught: TeacherTargets, labels: Labels
+) -> tuple[np.ndarray, np.ndarray]:
+    """Combine the gold targets with the teacher's, where a label holds both types."""
+    taught_numbers = batch.number(taught.regions)
+    added = taught.probabilities[taught_numbers >= 0]
+    taught_numbers = taught_numbers[taught_numbers >= 0]
+    every = np.union1d(numbers, taught_numbers)
+    joined = np.zeros((len(every), len(labels)), np.float32)
+    joined[:, NO_ENTITY] = 1
+    joined[every.searchsorted(numbers)] = targets
+    rows = every.searchsorted(taught_numbers)
+    own, mixed = joined[rows], np.zeros_like(added)
+    for a, b in product(np.flatnonzero(own.any(axis=0)), np.flatnonzero(added.any(axis=0))):
+        union = tuple(sorted({*labels.sets[a], *labels.sets[b]}))
+        mixed[:, labels.number(union) if union in labels.sets else a] += own[:, a] * added[:, b]
+    joined[rows] = mixed
+    return every, joined

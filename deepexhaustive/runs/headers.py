@@ -8,9 +8,10 @@ from typing import Any
 import msgspec
 
 from deepexhaustive.errors import Error
+from deepexhaustive.recipes import ASSETS, BUNDLED_MODELS
 from deepexhaustive.runtime.tensors import open_tensors, unpack_words
 from deepexhaustive.runtime.user_folders import expand_home
-from deepexhaustive.settings import ASSETS, BUNDLED_MODELS, stored_settings
+from deepexhaustive.settings import stored_settings
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 
 MODEL_NAME = "model.safetensors"
@@ -18,8 +19,8 @@ CHECKPOINT_NAME = "checkpoint.safetensors"
 BUNDLED_MODEL = BUNDLED_MODELS["genia"]  # the default
 BUNDLED_ENCODER = ASSETS / "medline-encoder.safetensors"
 
-# Figures from a short run of some code, by name. Code that gives others has been edited.
-Behaviour = dict[str, list[float]]
+# What the probe measured, by name. Code that gives other figures has been edited.
+Figures = dict[str, list[float]]
 
 
 class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -28,13 +29,15 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
     Attributes:
         key: A digest of the data, vectors, settings and so on.
         facts: The same one by one, so that a message can say which of them differs.
-        behaviour: What the training code computed. Format 1 has `model_code` instead.
-        model_code: A digest of the source code, in some files of format 1.
+        probe: What each part of the training code computed.
+        behaviour: What format 2 has instead.
+        model_code: What format 1 has instead: a digest of the source code.
     """
 
     key: str
     facts: dict[str, Any] = {}
-    behaviour: Behaviour = {}
+    probe: dict[str, Figures] = {}
+    behaviour: Figures = {}
     model_code: str = ""
 
 
@@ -96,6 +99,7 @@ def describe_file(path: Path) -> dict[str, Any]:
             "tokens": header.tokeniser,
             "language": header.language,
             "trained_words": len(unpack_words(arrays["words"])),
+            "parameters": sum(a.size for name, a in arrays.items() if name.startswith("weights/")),
             **{name: stored[name] for name in ("vectors", "transformer") if name in stored},
             **msgspec.to_builtins(header.about),
             "settings": asdict(stored_settings(header.settings)),

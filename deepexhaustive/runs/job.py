@@ -1,63 +1,77 @@
-"""`Job`: the data, encoder, seed and initial model of a training, and the key that names it."""
+"""`Job`: what to train. It makes its trainer, and turns that into a model and a record."""
 
 import hashlib
 import json
-import logging
+import platform
 from collections import Counter
-from collections.abc import Iterator, Set
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, ClassVar, Self
 
+from threadpoolctl import threadpool_info
+
+from deepexhaustive import __version__
+from deepexhaustive.agreement import classifier_class
 from deepexhaustive.corpora.corpus import Corpus
+from deepexhaustive.devices.backend import use_device
+from deepexhaustive.devices.cards import gpu_names
 from deepexhaustive.errors import Error
-from deepexhaustive.model.encoders import new_encoder
-from deepexhaustive.model.encoders.base import Encoder
-from deepexhaustive.model.encoders.lstm import SIZES
+from deepexhaustive.fit import Trainer
+from deepexhaustive.framework import chainer
+from deepexhaustive.model.encoder import SIZES, Encoder
+from deepexhaustive.model.engine import Engine
 from deepexhaustive.model.heads import check_head
-from deepexhaustive.own_data.auto_settings import settings_for
-from deepexhaustive.own_data.unlabelled import UnlabelledText
-from deepexhaustive.own_data.user_corpus import UserCorpus
-from deepexhaustive.runs.earlier_formats import earlier_corpora
-from deepexhaustive.runs.headers import locate_model
+from deepexhaustive.model.labels import Labels
+from deepexhaustive.model.vectors import Vectors
+from deepexhaustive.model.weights import seeded_chainer, set_weights
+from deepexhaustive.predict import Classifier
+from deepexhaustive.progress import Progress
+from deepexhaustive.recipes import Recipe
+from deepexhaustive.reports.corpus_statistics import describe_splits
+from deepexhaustive.reports.provenance import fingerprint, training_fingerprint, training_overlap
+from deepexhaustive.runs.fine_tuning import DistillingTrainer, copy_weights, keep_old_types
+from deepexhaustive.runs.headers import About, Origin, locate_model
+from deepexhaustive.runs.record import Record
 from deepexhaustive.runs.saved_model import SavedModel
-from deepexhaustive.runtime.once import Once
-from deepexhaustive.settings import Recipe, Settings
-from deepexhaustive.text.examples import count_too_long, describe_skipped
+from deepexhaustive.settings import Settings
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 from deepexhaustive.text.tokens import RECUT
 from deepexhaustive.type_selection import TypeSelection
 from deepexhaustive.vectors.loading import open_vectors
 
-log = logging.getLogger(__name__)
-
-_BY_DIGEST = {"transformer"}  # settings that name a file, which may move
 _ADVICE = "choose a recipe without an encoder, such as tuned, or pretrain one that fits"
-
-Data = TypeVar("Data", Corpus, UnlabelledText)
-Begun = Set[tuple[int, str]]  # the seed and the key of each of some stored runs
 
 
 @dataclass(frozen=True)
-class Job(Generic[Data]):
-    """One training, on a corpus or on unlabelled text.
+class Job:
+    """One training on a corpus.
 
-    `start` is the initial model or pretrained encoder, if any. Of its types, those that `types`
-    selects are kept.
+    Attributes:
+        initial: The model or pretrained encoder whose weights it starts from, if any.
+        types: Which of the initial model's types are kept, and under what names.
     """
 
-    data: Data
+    data: Corpus
     encoder: Encoder
     seed: int = 1
-    start: SavedModel | None = None
+    initial: SavedModel | None = None
     language: str = DEFAULT_LANGUAGE
     types: TypeSelection | None = field(default=None, kw_only=True)
+
+    has_record: ClassVar[bool] = True
 
     @property
     def settings(self) -> Settings:
         return self.encoder.settings
 
-    def changed(self, **changes: Any) -> "Job[Data]":
+    @property
+    def epochs(self) -> int:
+        """The most that it trains for."""
+        return self.settings.epochs
+
+    def changed(self, **changes: Any) -> Self:
         """The same job under other settings."""
         settings = self.settings.changed(changes)
         return replace(self, encoder=replace(self.encoder, settings=settings))
@@ -74,127 +88,199 @@ class Job(Generic[Data]):
             "tokeniser": self.data.tokeniser,
             "seed": self.seed,
             "language": self.language,
-            "start": self.start and self.start.about.key,
-            "passes": self.data.passes if isinstance(self.data, UnlabelledText) else None,
+            "start": self.initial and self.initial.about.key,
         }
 
     @cached_property
     def key(self) -> str:
         """A digest of the facts. Stored runs are found by it, so its parts never change."""
-        facts, settings = self.facts, self.settings.differences()
-        parts: list[object] = [facts["data"], facts["vectors"], self.seed]
-        if facts["passes"]:
-            return _digest([*parts, facts["passes"], settings])
+        settings = self.settings.differences()
         settings.pop("epochs", None)
-        parts.append(settings | {name: facts[name] for name in settings.keys() & _BY_DIGEST})
-        if self.start:
-            parts.append([self.start.about.key, self.start.about.best_epoch])
-        if self.start and self.start.labels.types and self.types:
+        if "transformer" in settings:  # its folder may move, but its digest stays
+            settings["transformer"] = self.facts["transformer"]
+        parts: list[object] = [self.facts["data"], self.facts["vectors"], self.seed, settings]
+        if self.initial:
+            parts.append([self.initial.about.key, self.initial.about.best_epoch])
+        if self.initial and self.initial.labels.types and self.types:
             parts.append(self.types.pairs)
         if self.language != DEFAULT_LANGUAGE:
             parts.append(self.language)
-        return _digest(parts)
+        return digest_of(parts)
 
-    def is_among(self, begun: Begun) -> bool:
-        """Whether any of the stored runs is of this job, whatever its seed."""
-        seeds = {seed for seed, _ in begun}
-        return any((seed, replace(self, seed=seed).key) in begun for seed in seeds)
+    def trainer(
+        self,
+        engine: Engine,
+        device: str = "cpu",
+        scratch: Path | None = None,
+        progress: Progress | None = None,
+    ) -> Trainer:
+        """A trainer of a new network. A frozen transformer caches its states in `scratch`."""
+
+        def on_device(network: chainer.Chain, encoder: Encoder, labels: Labels) -> Classifier:
+            network.to_device(use_device(device))
+            if scratch:
+                repeated = [example.words for example in (*self.data.train, *self.data.dev)]
+                shown = progress or Progress()
+                encoder = encoder.precomputed(repeated, network, engine, scratch, shown)
+            return classifier_class(encoder.settings)(network, encoder, labels, engine)
+
+        def load(model: SavedModel, settings: Settings) -> Classifier:
+            return on_device(
+                model.network(), replace(model.encoder, settings=settings), model.labels
+            )
+
+        train, labels, teacher = keep_old_types(
+            self.data, self.settings, self.initial, self.types, load
+        )
+        sentences = [example.words for example in train]
+        encoder = self.encoder.fitted(sentences, self._min_word_count())
+        with seeded_chainer(self.seed, 0):
+            network = encoder.new_network(len(labels), self.seed, sentences[:2])
+        if self.initial:
+            copy_weights(self.initial, self.types, Classifier(network, encoder, labels, engine))
+        classifier = on_device(network, encoder, labels)
+        if teacher:
+            return DistillingTrainer(classifier, train, self.data.dev, self.seed, teacher)
+        return Trainer(classifier, train, self.data.dev, self.seed)
+
+    def results(
+        self, trainer: Trainer, origin: Origin, device: str
+    ) -> tuple[SavedModel, Record | None]:
+        """The model of a finished trainer's best epoch, and the run's record."""
+        set_weights(trainer.network, trainer.best)
+        held_out = {name: split for name, split in self.data.splits.items() if name != "train"}
+        record = Record(
+            key=self.key,
+            data=f"{self.data.name}#{self.data.digest}",
+            tokeniser=self.data.tokeniser,
+            seed=self.seed,
+            settings=self.settings,
+            history=tuple(trainer.history),
+            best_epoch=trainer.best_epoch,
+            converged=trainer.converged,
+            environment=_environment(trainer.engine.name, device),
+            statistics=describe_splits(self.data.splits),
+            predictions={name: trainer.classifier.predict(held_out[name]) for name in held_out},
+            init=self.initial.signature if self.initial else "",
+            origin=origin,
+            **self.encoder.resources,
+        )
+        return self._model(trainer, record), record
+
+    def check_finished(self, model: Path) -> None:
+        """A subclass may raise `Error` for a finished model of this job that must not be reused."""
+
+    def _model(self, trainer: Trainer, record: Record) -> SavedModel:
+        initial, best = self.initial, record.history[record.best_epoch - 1]
+        inherited = None
+        if initial:
+            inherited = training_fingerprint(initial.training_sentences, initial.about.data)
+        learned = fingerprint((example.words for example in self.data.train), inherited)
+        dev = {"p": best.p, "r": best.r, "f": best.f}
+        overlap = training_overlap("dev", (example.words for example in self.data.dev), learned)
+        if overlap.warning and overlap.percent:
+            dev["train_overlap"] = overlap.percent
+        about = About(
+            key=record.key,
+            data=record.data,
+            sentences={name: split["sentences"] for name, split in record.statistics.items()},
+            seed=record.seed,
+            best_epoch=record.best_epoch,
+            dev=dev,
+            version=__version__,
+            curves=[
+                {"epoch": number, "loss": e.loss, "p": e.p, "r": e.r, "f": e.f}
+                for number, e in enumerate(record.history, start=1)
+            ],
+        )
+        return SavedModel(
+            trainer.encoder,
+            trainer.classifier.labels,
+            trainer.best,
+            record.tokeniser,
+            about,
+            self.language,
+            learned,
+            record.origin,
+        )
+
+    def _min_word_count(self) -> int:
+        """A corpus that keeps its own tokens, such as GENIA, always trains its commonest word."""
+        if self.data.tokeniser.endswith(RECUT):
+            return self.settings.min_word_count
+        counts = Counter(word for example in self.data.train for word in example.words)
+        return min(self.settings.min_word_count, max(counts.values()))
 
 
 def make_job(
-    data: Corpus | UserCorpus | UnlabelledText,
-    recipe: Recipe,
-    seed: int = 1,
-    start: SavedModel | None = None,
-    once: Once | None = None,
-) -> Job[Any]:
-    """Load a recipe's vectors and encoder, and choose the settings that depend on the data.
+    corpus: Corpus, recipe: Recipe, seed: int = 1, initial: SavedModel | None = None
+) -> Job:
+    """Open a recipe's vectors, transformer and initial model.
 
-    `start` is a model to fine-tune. Without one, the job starts from the recipe's, if any.
-    Jobs that share `once` open each file, cut each corpus and give each warning only once.
+    `initial` is a model to fine-tune instead, which brings its own vectors.
     """
-    once = once or Once()
     check_head(recipe.settings)
-    vectors = None if start else once(open_vectors, recipe.vectors)
-    if isinstance(data, UnlabelledText):
-        return Job(data, new_encoder(recipe.settings, vectors, None), seed, None, data.language)
-    start = start or _start_of(recipe, once)
-    encoder = new_encoder(recipe.settings, vectors, start.encoder if start else None)
-    if start:
-        _check_resources(start, encoder)
-    if isinstance(data, Corpus):
-        return Job(data, encoder, seed, start)
-
-    known = start.labels.types if start else ()
-    tokeniser = start.tokeniser if start and known else once(data.suitable_tokeniser)
-    corpus, skipped = once(data.prepare, tokeniser.removesuffix(RECUT) + RECUT, known)
-    job = Job(corpus, encoder, seed, start, data.language, types=data.types)
-    job = job.changed(**settings_for(corpus.train, recipe, data.selected(known)))
-    for warning in _lost_mentions(job, skipped.copy()):
-        once(log.warning, "%s", warning)
-    size = job.settings.max_region
-    if not any(end - first <= size for e in corpus.train for first, end, _ in e.spans):
-        raise Error(f"{data.splits[0].name}: none of its mentions can be learned")
-    return job
+    vectors = initial.encoder.vectors if initial else open_vectors(recipe.vectors)
+    initial = initial or _initial_model(recipe)
+    encoder = _encoder(recipe.settings, vectors, initial)
+    if initial:
+        _check_resources(initial, encoder)
+    return Job(corpus, encoder, seed, initial)
 
 
-def job_of_earlier_release(
-    begun: Begun, own: UserCorpus, recipe: Recipe, start: SavedModel | None, once: Once
-) -> Job[Corpus] | None:
-    """The job that an earlier release made of this corpus and recipe, if a seed of it is `begun`.
-
-    Those releases cut a user's corpus by other rules, and took no settings from it.
-    """
-    if not begun:
-        return None
-    job = make_job(Corpus("", "", [], [], []), recipe, start=start, once=once)
-    for corpus in once(earlier_corpora, own, start.tokeniser if start else None):
-        if (earlier := replace(job, data=corpus, language=own.language)).is_among(begun):
-            once(
-                log.warning,
-                "an earlier release began this run, so it keeps that release's recipe, tokens "
-                "and types; --retrain trains it by today's better rules",
-            )
-            return earlier
-    return None
+def digest_of(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
 
 
-def _lost_mentions(job: Job[Corpus], skipped: Counter[str]) -> Iterator[str]:
-    size, start = job.settings.max_region, job.start
-    for split in job.data.splits.values():
-        count_too_long(split, size, skipped)
-    if warning := describe_skipped(skipped):
-        yield warning
-    if start and start.labels.types and size < start.settings.max_region:
-        yield (
-            f"the region size falls from {start.settings.max_region} to {size}, "
-            "so longer mentions of the model's types are lost"
-        )
+def _encoder(settings: Settings, vectors: Vectors, initial: SavedModel | None) -> Encoder:
+    encoder = Encoder(settings, vectors)
+    if initial:
+        encoder = replace(encoder, vocabulary=initial.encoder.vocabulary)
+    if not settings.has_transformer:
+        return encoder
+    from deepexhaustive.transformer.encoder import with_transformer  # slow to import
+
+    return with_transformer(encoder, initial.encoder if initial else None)
 
 
-def _check_resources(start: SavedModel, encoder: Encoder) -> None:
-    advice = "keep what it has, or train a new model" if start.labels.types else _ADVICE
-    for name, had in start.encoder.resources.items():
-        given = encoder.resources.get(name, "none")
-        if _digest_in(had) != _digest_in(given):
-            raise Error(f"{start.path} was trained with the {name} {had}, not {given}; {advice}")
-
-
-def _start_of(recipe: Recipe, once: Once) -> SavedModel | None:
+def _initial_model(recipe: Recipe) -> SavedModel | None:
     if recipe.init is None:
         return None
     if not recipe.init.exists():
         raise Error(f"{recipe.init} does not exist; `deepexhaustive pretrain` makes an encoder")
-    start = once(SavedModel.load, locate_model(recipe.init))
+    initial = SavedModel.load(locate_model(recipe.init))
     for name in SIZES:
-        if (had := getattr(start.settings, name)) != (given := getattr(recipe.settings, name)):
-            raise Error(f"{start.path} was trained with {name}={had}, not {given}; {_ADVICE}")
-    return start
+        if (had := getattr(initial.settings, name)) != (given := getattr(recipe.settings, name)):
+            raise Error(f"{initial.path} was trained with {name}={had}, not {given}; {_ADVICE}")
+    return initial
+
+
+def _check_resources(initial: SavedModel, encoder: Encoder) -> None:
+    advice = "keep what it has, or train a new model" if initial.labels.types else _ADVICE
+    for name, had in initial.encoder.resources.items():
+        given = encoder.resources.get(name, "none")
+        if _digest_in(had) != _digest_in(given):
+            raise Error(f"{initial.path} was trained with the {name} {had}, not {given}; {advice}")
 
 
 def _digest_in(signature: str) -> str:
     return signature.rpartition("#")[2]
 
 
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
+def _environment(engine: str, device: str) -> dict[str, str]:
+    blas: dict[str, str] = next((i for i in threadpool_info() if i["user_api"] == "blas"), {})
+    described = {
+        "deepexhaustive": __version__,
+        "python": platform.python_version(),
+        "chainer": chainer.__version__,
+        "numpy": version("numpy"),
+        "numba": version("numba"),
+        "blas": " ".join(filter(None, map(blas.get, ("internal_api", "version", "architecture")))),
+        "system": f"{platform.system()} {platform.machine()}",
+        "engine": engine,
+        "device": device,
+    }
+    if device != "cpu":
+        described["gpu"] = gpu_names()[int(device.removeprefix("gpu:"))]
+        described["cupy"] = chainer.backends.cuda.cupy.__version__
+    return described

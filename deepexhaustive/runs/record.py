@@ -7,17 +7,20 @@ from pathlib import Path
 from typing import Any, Self
 
 import msgspec
+import numpy as np
 
 from deepexhaustive.corpora import is_flat
+from deepexhaustive.decoding import DECIMALS, Predictions
 from deepexhaustive.errors import Error
-from deepexhaustive.predict import Predictions
+from deepexhaustive.metrics import Epoch, Span
+from deepexhaustive.model.labels import Labels
 from deepexhaustive.runs.headers import Origin
 from deepexhaustive.runtime.files import replacing
 from deepexhaustive.runtime.tensors import DAMAGE
 from deepexhaustive.settings import Overlaps, Settings, stored_settings
 
 RECORD_NAME = "record.json.xz"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class _Statistics(msgspec.Struct):
@@ -30,17 +33,6 @@ class _Statistics(msgspec.Struct):
     types: dict[str, int]
     levels: dict[str, int]
     lengths: list[int]
-
-
-@dataclass(frozen=True)
-class Epoch:
-    """The mean training loss of a sentence, the dev scores, and the time that both took."""
-
-    loss: float
-    p: float
-    r: float
-    f: float
-    seconds: float
 
 
 @dataclass(frozen=True)
@@ -77,7 +69,7 @@ class Record:
         return "none" if is_flat(self.data) else self.settings.overlaps
 
     def save(self, path: Path) -> None:
-        predictions = {split: p.as_json() for split, p in self.predictions.items()}
+        predictions = {split: predictions_as_json(p) for split, p in self.predictions.items()}
         saved = {"format_version": FORMAT_VERSION, **vars(self), "predictions": predictions}
         with replacing(path) as draft:
             text = json.dumps(msgspec.to_builtins(saved), separators=(",", ":"))
@@ -91,7 +83,46 @@ class Record:
                 raise Error(f"{path}: written by a newer deepexhaustive; upgrade to read it")
             saved["settings"] = stored_settings(saved["settings"])
             plain = msgspec.convert(saved | {"predictions": {}}, cls)
-            predictions = {k: Predictions.from_json(p) for k, p in saved["predictions"].items()}
+            predictions = {k: predictions_from_json(p) for k, p in saved["predictions"].items()}
             return replace(plain, predictions=predictions)
         except (lzma.LZMAError, *DAMAGE) as error:
             raise Error(f"{path}: not a run record, or a damaged one ({error})") from error
+
+
+class _Stored(msgspec.Struct):
+    types: tuple[str, ...]
+    lengths: tuple[int, ...]
+    documents: tuple[int, ...]
+    gold: list[list[Any]]
+    regions: tuple[list[int], list[int], list[int]]
+    probabilities: list[list[int]]
+    combinations: tuple[tuple[str, ...], ...] = ()
+
+
+def predictions_as_json(predictions: Predictions) -> dict[str, Any]:
+    """Columns rather than rows, and whole numbers, because they compress better."""
+    return {
+        "types": predictions.labels.types,
+        "combinations": predictions.labels.combinations,
+        "lengths": predictions.lengths,
+        "documents": predictions.documents,
+        "gold": list(zip(*predictions.gold, strict=True)),
+        "regions": predictions.regions.T.tolist(),
+        "probabilities": np.rint(predictions.probabilities.T * 10**DECIMALS).astype(int).tolist(),
+    }
+
+
+def predictions_from_json(saved: dict[str, Any]) -> Predictions:
+    stored = msgspec.convert(saved, _Stored)
+    read = Predictions(
+        Labels(stored.types, stored.combinations),
+        stored.lengths,
+        stored.documents,
+        msgspec.convert(list(zip(*stored.gold, strict=True)), tuple[Span, ...]),
+        np.array(stored.regions, dtype=np.int64).T,
+        np.array(stored.probabilities, dtype=np.float64).T / 10**DECIMALS,
+    )
+    shape = (len(read.regions), len(read.labels))
+    if len(read.lengths) != len(read.documents) or read.probabilities.shape != shape:
+        raise ValueError("its predictions have the wrong sizes")
+    return read

@@ -2,32 +2,44 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import msgspec
 import numpy as np
 
 from deepexhaustive.errors import Error
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.encoders import stored_encoder
-from deepexhaustive.model.encoders.base import Encoder
+from deepexhaustive.model.encoder import Encoder
 from deepexhaustive.model.labels import Labels
+from deepexhaustive.model.vocabulary import Vocabulary
 from deepexhaustive.model.weights import set_weights
+from deepexhaustive.runs.earlier_formats import scores_as_in_format_1
 from deepexhaustive.runs.headers import About, ModelHeader, Origin
-from deepexhaustive.runs.reference_scores import alike, fixed_scores, scores_as_in_format_1
 from deepexhaustive.runtime.tensors import (
     Arrays,
     open_tensors,
+    pack_words,
     quantise,
     save_tensors,
     under_prefix,
+    unpack_words,
     with_prefix,
 )
+from deepexhaustive.sample import alike, fixed_scores
 from deepexhaustive.settings import Settings, stored_settings
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 from deepexhaustive.text.tokens import RECUT, TOKENISERS
+from deepexhaustive.vectors.loading import open_vectors, vectors_as_arrays, vectors_from_arrays
 
 _WORD_TABLE = "words/W"
+
+
+class _EncoderHeader(msgspec.Struct):
+    """Without a `vectors_source`, the vectors are in the file."""
+
+    characters: str
+    vectors: str
+    vectors_source: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +108,7 @@ class SavedModel:
             self.labels.combinations,
             self.origin,
         )
-        encoder_header, arrays = self.encoder.stored(embed=embed_vectors)
+        encoder_header, arrays = _stored_encoder(self.encoder, embed_vectors)
         arrays |= _compact(self.weights) if compact else with_prefix("weights/", self.weights)
         if self.training_sentences is not None:
             arrays["training_sentences"] = self.training_sentences
@@ -111,7 +123,7 @@ class SavedModel:
             if header.tokeniser.removesuffix(RECUT) not in TOKENISERS:
                 raise ValueError(f"unknown tokeniser {header.tokeniser!r}")
             try:
-                encoder = stored_encoder(
+                encoder = _loaded_encoder(
                     stored_settings(header.settings), stored, arrays, path.parent
                 )
             except Error as error:
@@ -133,6 +145,37 @@ class SavedModel:
         network = self.encoder.network(len(self.labels))
         set_weights(network, weights)
         return network
+
+
+def _stored_encoder(encoder: Any, embed_vectors: bool) -> tuple[dict[str, Any], Arrays]:
+    """The encoder's part of a model's header and arrays."""
+    source = None if embed_vectors else encoder.vectors.source
+    own = _EncoderHeader(encoder.vocabulary.characters, encoder.vectors.signature, source)
+    header = msgspec.to_builtins(own)
+    if encoder.settings.has_transformer:
+        header |= encoder.header()
+    arrays = with_prefix("vectors/", vectors_as_arrays(encoder.vectors)) if embed_vectors else {}
+    return header, {"words": pack_words(encoder.vocabulary.words), **arrays}
+
+
+def _loaded_encoder(
+    settings: Settings, header: dict[str, Any], arrays: Arrays, folder: Path
+) -> Encoder:
+    """The encoder of a model whose file lies in `folder`."""
+    own = msgspec.convert(header, _EncoderHeader)
+    if own.vectors_source is None:
+        vectors = vectors_from_arrays(under_prefix("vectors/", arrays), own.vectors, "")
+    elif (vectors := open_vectors(own.vectors_source)).signature != own.vectors:
+        raise Error(
+            f"was trained with the vectors {own.vectors}, but {own.vectors_source} has changed"
+        )
+    vocabulary = Vocabulary(tuple(unpack_words(arrays["words"])), own.characters)
+    encoder = Encoder(settings, vectors, vocabulary)
+    if not settings.has_transformer:
+        return encoder
+    from deepexhaustive.transformer.encoder import TransformerEncoder  # slow to import
+
+    return TransformerEncoder.stored_over(encoder, header, folder)
 
 
 def _compact(weights: Arrays) -> Arrays:

@@ -17,7 +17,7 @@ from deepexhaustive.runtime.files import replacing
 Arrays = dict[str, np.ndarray]
 
 # The newest version of each kind of file. Readers must keep opening every older one.
-FORMAT_VERSIONS = {"model": 2, "checkpoint": 2, "vectors": 1}
+FORMAT_VERSIONS = {"model": 3, "checkpoint": 3, "vectors": 1}
 _HEADER = "deepexhaustive"
 # What reading a damaged file, or using what it holds, can raise.
 DAMAGE = (

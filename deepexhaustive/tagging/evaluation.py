@@ -49,17 +49,18 @@ def evaluate(
     if not isinstance(model, Tagger | str | os.PathLike | None):
         raise Error(f"model must be a Tagger, a path or None, not {type(model).__name__}")
     gold_name, gold = name_of(gold), as_documents(gold, "gold")
-    pipeline = (model if isinstance(model, Tagger) else Tagger.load(model)).pipeline
-    saved = pipeline.saved
+    tagger = model if isinstance(model, Tagger) else Tagger.load(model)
+    saved = tagger.saved
     tokens = token_source(gold, saved.tokeniser)
-    asked, known_types = parse_types(types), set(pipeline.types)
+    asked, known_types = parse_types(types), set(tagger.types)
     selection = common_selection(asked, [types_in(gold), known_types], "the data with the model")
     prefix = GENIA_PREFIX if prefix_differs([types_in(gold), known_types]) else ""
     wanted = selection and TypeSelection(
-        tuple((t, t) for t in pipeline.types if t.removeprefix(prefix) in selection.names)
+        tuple((t, t) for t in tagger.types if t.removeprefix(prefix) in selection.names)
     )
-    predicted = list(pipeline.stream(gold, threshold, flat, wanted))
-    gold = [pipeline.tokenise(document) for document in gold]
+    tagged = tagger.stream(gold, threshold, flat, wanted)
+    predicted = list(tagger.progress.tracking(tagged, "tagging", len(gold), "documents"))
+    gold = [tagger.tokenise(document) for document in gold]
 
     if prefix:
         gold, predicted = list(map(without_prefix, gold)), list(map(without_prefix, predicted))
@@ -84,10 +85,10 @@ def evaluate(
         tokens=tokens,
         model=saved.about.key or None,
         **saved.encoder.resources,
-        dictionary=pipeline.dictionary and pipeline.dictionary.digest,
+        dictionary=tagger.dictionary and tagger.dictionary.digest,
         seed=saved.about.seed,
         threshold=threshold or saved.settings.threshold or "argmax",
-        overlaps=pipeline.overlaps(flat),
+        overlaps=tagger.overlaps(flat),
     )
     name = name_of(model) or f"a model of {saved.about.data.partition('#')[0]}"
     return replace(report, train_overlap=overlap, system_name=name, gold_name=gold_name)

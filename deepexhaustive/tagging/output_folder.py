@@ -25,7 +25,7 @@ from deepexhaustive.tagging.dictionary import Dictionary
 from deepexhaustive.tagging.task import STANDARD_STREAM, TaggingTask
 
 if TYPE_CHECKING:
-    from deepexhaustive.tagging.pipeline import Pipeline
+    from deepexhaustive.tagging.tagger import Tagger
 
 log = logging.getLogger(__name__)
 
@@ -118,10 +118,10 @@ def tag_files(
     if STANDARD_STREAM in inputs:
         raise Error("--out names each output after its input, so it needs FILES")
     inputs = [match.absolute() for path in inputs for match in matching(path)]
-    pipeline = replace(task, device="cpu").load_pipeline()  # one error, not one for each file
-    pipeline.check_selection(task.types)
-    dictionary, transformer = pipeline.dictionary, pipeline.saved.settings.has_transformer
-    del pipeline  # each worker loads its own, also one in this process
+    tagger = replace(task, device="cpu").load_tagger()  # one error, not one for each file
+    tagger.check_selection(task.types)
+    dictionary, transformer = tagger.dictionary, tagger.saved.settings.has_transformer
+    del tagger  # each worker loads its own, also one in this process
     device = task.device
     if not scheduler:
         is_small = device == "auto" and _size(inputs) <= CPU_ONLY_BYTES
@@ -194,17 +194,17 @@ def _tag_unfinished(
 
 
 @lru_cache(maxsize=1)
-def _workers_pipeline(folder: OutputFolder) -> "Pipeline":
-    pipeline = folder.task.load_pipeline()
+def _workers_tagger(folder: OutputFolder) -> "Tagger":
+    tagger = folder.task.load_tagger()
     if folder.dictionary:
-        pipeline.dictionary = Dictionary.load(folder.dictionary)
+        tagger.dictionary = Dictionary.load(folder.dictionary)
     # One engine throughout, so that an output does not depend on what its worker did before.
-    pipeline.prepare_for_large_job()
-    return pipeline
+    tagger.prepare_for_large_job()
+    return tagger
 
 
 def _tag_file(folder: OutputFolder, source: Path) -> None:
-    task, pipeline, output = folder.task, _workers_pipeline(folder), folder.output_of(source)
+    task, tagger, output = folder.task, _workers_tagger(folder), folder.output_of(source)
     origin = folder.origin_of(source)  # before reading, in case the input changes meanwhile
     with writing_into(folder.path, folder.receipt_of(source).name, origin) as draft:
-        task.tag_and_write(pipeline, task.read(source), draft / output.name, [source])
+        task.tag_and_write(tagger, task.read(source), draft / output.name, [source])

@@ -78,11 +78,14 @@ class Component:
         return map(self._annotate, docs, found)
 
     def to_disk(self, path: str | Path, *, exclude: Sequence[str] = ()) -> None:
-        saved = self._tagger.pipeline.saved
-        saved.encoder.check_folder(Path(path))
+        saved = self._tagger.saved
+        encoder: Any = saved.encoder
+        if saved.settings.has_transformer:
+            encoder.check_folder(Path(path))
         saved.save(Path(path, _MODEL_FILE), embed_vectors=True)
-        saved.encoder.copy_files(Path(path))
-        if dictionary := self._tagger.pipeline.dictionary:
+        if saved.settings.has_transformer:
+            encoder.copy_files(Path(path))
+        if dictionary := self._tagger.dictionary:
             dictionary.save(Path(path, _DICTIONARY_FILE))
 
     def from_disk(self, path: str | Path, *, exclude: Sequence[str] = ()) -> Self:
@@ -92,7 +95,7 @@ class Component:
         has_copy = self.dictionary is not None and Path(path, _DICTIONARY_FILE).exists()
         self._tagger = self._load(Path(path, _MODEL_FILE), None if has_copy else self.dictionary)
         if has_copy:
-            self._tagger.pipeline.dictionary = Dictionary.load(Path(path, _DICTIONARY_FILE))
+            self._tagger.dictionary = Dictionary.load(Path(path, _DICTIONARY_FILE))
         return self
 
     def to_bytes(self, *, exclude: Sequence[str] = ()) -> bytes:

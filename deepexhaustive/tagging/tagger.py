@@ -2,23 +2,56 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import tee
-from numbers import Integral
-from typing import TYPE_CHECKING, Any, Self
+from numbers import Integral, Real
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from deepexhaustive.documents import Document, Mention, from_tokens
+import numpy as np
+
+from deepexhaustive.agreement import classifier_class
+from deepexhaustive.decoding import DECIMALS, decode
+from deepexhaustive.devices import choose_device
+from deepexhaustive.devices.backend import choose_engine, use_device
+from deepexhaustive.documents import Document, Mention, Offsets, Sentence, from_tokens
 from deepexhaustive.errors import Error
+from deepexhaustive.predict import Classifier
+from deepexhaustive.progress import Progress
 from deepexhaustive.runs.headers import locate_model
-from deepexhaustive.tagging.pipeline import Pipeline
+from deepexhaustive.runs.saved_model import SavedModel
+from deepexhaustive.settings import Overlaps
 from deepexhaustive.text.languages import checked_language
-from deepexhaustive.type_selection import Types, parse_types
+from deepexhaustive.text.tokens import RECUT, recut, tokenise, words_of
+from deepexhaustive.type_selection import Types, TypeSelection, parse_types
 
 if TYPE_CHECKING:
-    from deepexhaustive.tagging.dictionary import Terms
+    from deepexhaustive.tagging.dictionary import Dictionary, Terms
 
 log = logging.getLogger(__name__)
+
+
+_choosing = threading.Lock()  # not an attribute, so that a tagger can be sent to another process
+
+
+class _Words(NamedTuple):
+    """A sentence's words for the model, each with the offsets that a mention may start or end at.
+
+    Mentions consist of whole tokens of the document, so an offset inside such a token is None.
+    """
+
+    words: list[str]
+    offsets: "list[tuple[int | None, int | None]] | tuple[Offsets, ...]"
+
+
+class _Waiting(NamedTuple):
+    """A document that waits for its batch, with its sentences as offsets and as words."""
+
+    document: Document
+    split: tuple[Sentence, ...]
+    sentences: list[_Words]
 
 
 class Tagger:
@@ -27,10 +60,42 @@ class Tagger:
     Mentions are sorted by their start, with the outermost first. They may nest but never cross;
     with `flat` they do not overlap at all. A higher `threshold`, from 0 to 1, trades recall for
     precision. `types`, such as "Gene,FamilyName=Gene", keeps some types and renames those with =.
+
+    Tagging goes from documents to sentences of words, to batches, to regions, to mentions. The
+    fused engine and a GPU are slow to start, so by default they are used only for long inputs.
     """
 
-    def __init__(self, pipeline: Pipeline) -> None:
-        self.pipeline = pipeline
+    def __init__(
+        self,
+        path: Path,
+        device: str,
+        engine: str | None,
+        threads: int | None,
+        language: str | None = None,
+        terms: "Terms | None" = None,
+    ) -> None:
+        self.saved = SavedModel.load(path)
+        self.language = language or self.saved.language
+        self.engine = engine and choose_engine(engine).name
+        self.threads = threads
+        self.progress = Progress(shown=True)
+        self._may_move_to_gpu = device == "auto"
+        self._tokens_seen = 0
+        self._move_to("cpu" if device == "auto" else self._choose(device))
+        self._checked: set[TypeSelection] = set()
+        self.dictionary: Dictionary | None = None
+        if terms is not None:
+            from deepexhaustive.tagging import dictionary
+
+            self.dictionary = dictionary.Dictionary.of(terms, self.saved.labels.types)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The network is made anew, since CuPy would put its arrays on the current card."""
+        return vars(self) | {"network": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._move_to(self.device)
 
     @classmethod
     def load(
@@ -54,17 +119,18 @@ class Tagger:
             raise Error(f"a model is named by its path, not by {_kind(path)}")
         check_threads(threads)
         language = None if language is None else checked_language(language)
-        return cls(Pipeline(locate_model(path), str(device), engine, threads, language, dictionary))
+        return cls(locate_model(path), str(device), engine, threads, language, dictionary)
 
     @property
     def types(self) -> tuple[str, ...]:
         """The types of mention that this model knows, and those of its dictionary."""
-        return self.pipeline.types
+        listed = self.dictionary.types if self.dictionary else ()
+        return tuple(dict.fromkeys((*self.saved.labels.types, *listed)))
 
     @property
     def curves(self) -> list[dict[str, float]]:
         """Each epoch of training: "epoch", "loss", and dev "p", "r" and "f", if they were kept."""
-        return [dict(epoch) for epoch in self.pipeline.saved.about.curves]
+        return [dict(epoch) for epoch in self.saved.about.curves]
 
     def tag(
         self,
@@ -78,7 +144,8 @@ class Tagger:
 
         `text[mention.start:mention.end]` is the mention, so a list's offsets count tokens.
         """
-        return next(self.tag_many([text], threshold=threshold, flat=flat, types=types))
+        (mentions,) = self.tag_many([text], threshold=threshold, flat=flat, types=types)
+        return mentions
 
     def tag_many(
         self,
@@ -87,16 +154,22 @@ class Tagger:
         threshold: float | None = None,
         flat: bool = False,
         types: Types | None = None,
-    ) -> Iterator[list[Mention]]:
-        """`tag` for each text, lazily, and much faster than one at a time."""
+    ) -> Iterable[list[Mention]]:
+        """`tag` for each text, and much faster than one at a time.
+
+        A list or a table's column gives a list. An iterator gives an iterator, and is read lazily.
+        """
         if isinstance(texts, str):
             raise Error("tag_many takes a list of texts; for one text, call tag")
         if not _is_list_like(texts):
             raise Error(f"tag_many takes a list of texts or a table's column, not {_kind(texts)}")
-        texts, again = tee(_checked_texts(texts))
-        documents = map(_as_document, texts)
+        checked, again = tee(_checked_texts(texts))
+        documents = map(_as_document, checked)
         tagged = self.tag_documents(documents, threshold=threshold, flat=flat, types=types)
-        return map(_in_own_offsets, again, tagged)
+        found = map(_in_own_offsets, again, tagged)
+        if not isinstance(texts, Collection):
+            return found
+        return list(self.progress.tracking(found, "tagging", len(texts), "texts"))
 
     def tag_documents(
         self,
@@ -112,8 +185,157 @@ class Tagger:
         """
         if not _is_list_like(documents):
             raise Error(f"tag_documents takes a list of Documents, not {_kind(documents)}")
-        self.pipeline.check_selection(selection := parse_types(types))
-        return self.pipeline.stream(map(_checked_document, documents), threshold, flat, selection)
+        self.check_selection(selection := parse_types(types))
+        return self.stream(map(_checked_document, documents), threshold, flat, selection)
+
+    def check_selection(self, selection: TypeSelection | None) -> None:
+        """Refuse a selection that keeps none of `types`, and name absent ones once."""
+        if selection and selection not in self._checked:
+            selection.check(
+                self.types, "the model with its dictionary" if self.dictionary else "the model"
+            )
+            listed = self.dictionary.types if self.dictionary else ()
+            if dropped := [type_ for type_ in listed if type_ not in selection.names]:
+                log.warning("--types leaves out the dictionary's terms of %s", ", ".join(dropped))
+            self._checked.add(selection)
+
+    def prepare_for_large_job(self) -> None:
+        """Use the engine and the device of a large job from the first token on."""
+        self.progress = Progress()  # the bars of several workers would mix
+        self._tokens_seen += self.saved.encoder.cpu_tokens + 1
+
+    def tokenise(self, document: Document) -> Document:
+        """The document with the sentences and tokens that it lacks."""
+        return tokenise(document, self.saved.tokeniser, language=self.language)
+
+    def overlaps(self, flat: bool) -> Overlaps:
+        return "none" if flat else self.saved.settings.tagging_overlaps
+
+    def stream(
+        self,
+        documents: Iterable[Document],
+        threshold: float | None,
+        flat: bool,
+        selection: TypeSelection | None = None,
+        would_wait: Callable[[], bool] = lambda: False,
+    ) -> Iterator[Document]:
+        """Tag in full batches, except when reading the next document `would_wait`.
+
+        The selection follows decoding, so it changes no mention of the types that it keeps. But a
+        type that it leaves out never takes a span from one that it keeps.
+        """
+        if threshold is not None and not (isinstance(threshold, Real) and 0 < threshold <= 1):
+            raise Error(f"the threshold must be above 0 and at most 1, not {threshold!r}")
+        threshold = threshold or self.saved.settings.threshold
+        tagged = (
+            document
+            for batch in self._batches(documents, would_wait)
+            for document in self._tag_together(batch, threshold, flat, selection)
+        )
+        return map(selection.apply, tagged) if selection else tagged
+
+    def _batches(
+        self, documents: Iterable[Document], would_wait: Callable[[], bool]
+    ) -> Iterator[list[_Waiting]]:
+        enough = self.saved.encoder.batch_tokens * 7 // 8  # so that the last document still fits
+        waiting, tokens = [], 0
+        for document in documents:
+            waiting.append(self._prepared(document))
+            tokens += sum(len(sentence.words) for sentence in waiting[-1].sentences) or 1
+            if tokens >= enough or would_wait():
+                yield waiting
+                waiting, tokens = [], 0
+        if waiting:
+            yield waiting
+
+    def _prepared(self, document: Document) -> _Waiting:
+        text, tokeniser = document.text, self.saved.tokeniser
+        split = self.tokenise(document).sentences
+        if tokeniser.endswith(RECUT) and any(sentence.tokens for sentence in document.sentences):
+            sentences = [_recut(text, sentence, tokeniser) for sentence in split]
+        else:
+            sentences = [_Words(words_of(text, s.tokens, tokeniser), s.tokens) for s in split]
+        return _Waiting(document, split, sentences)
+
+    def _choose(self, request: str) -> str:
+        return choose_device(request, transformer=self.saved.settings.has_transformer)
+
+    def _move_to(self, device: str) -> None:
+        """A new network is made, since other threads may still be using the one on the CPU."""
+        network = self.saved.network()
+        network.to_device(use_device(device))
+        self.network, self.device = network, device
+
+    def _classifier_for(self, tokens: int) -> Classifier:
+        """The classifier for `tokens` more tokens. Its engine and device depend on the total."""
+        encoder = self.saved.encoder
+        with _choosing:
+            self._tokens_seen += tokens
+            if self._may_move_to_gpu and self._tokens_seen > encoder.cpu_tokens:
+                self._may_move_to_gpu = False
+                if (device := self._choose("auto")) != "cpu":
+                    self._move_to(device)
+            small = self.device == "cpu" and self._tokens_seen <= encoder.stock_engine_tokens
+            engine = choose_engine(self.engine or ("stock" if small else None))
+            return classifier_class(encoder.settings)(
+                self.network, encoder, self.saved.labels, engine
+            )
+
+    def _tag_together(
+        self,
+        documents: list[_Waiting],
+        threshold: float | None,
+        flat: bool,
+        selection: TypeSelection | None,
+    ) -> Iterator[Document]:
+        owners = [k for k, each in enumerate(documents) for _ in each.sentences]
+        sentences = [sentence for each in documents for sentence in each.sentences]
+        words = [sentence.words for sentence in sentences]
+        classifier = self._classifier_for(sum(map(len, words)))
+        # Without a threshold a type must beat "no entity", which then has less than a half.
+        above = 0.99 * (threshold or 0.5)
+        is_long = sum(map(len, words)) > 2 * classifier.encoder.batch_tokens
+        with (
+            classifier.engine.threads(self.threads),
+            (self.progress if is_long else Progress()).counting(
+                "tagging", len(words), "sentences"
+            ) as advance,
+        ):
+            regions, probabilities = classifier.candidates(words, owners, above, advance=advance)
+
+        def offsets(unit: int, start: int, end: int) -> tuple[int | None, int | None]:
+            return sentences[unit].offsets[start][0], sentences[unit].offsets[end - 1][1]
+
+        whole = np.array([None not in offsets(*region) for region in regions.tolist()], bool)
+        spans = decode(
+            regions[whole], probabilities[whole], self.saved.labels, threshold, self.overlaps(flat)
+        )
+        wanted = selection.names if selection else None
+        mentions: list[dict[object, Mention]] = [{} for _ in documents]
+        for span, score in spans.items():
+            if wanted is not None and span.type not in wanted:
+                continue
+            k, (start, end) = owners[span.unit], offsets(*span[:3])
+            assert start is not None and end is not None
+            text = documents[k].document.text[start:end]
+            mention = Mention(start, end, span.type, text, round(score, DECIMALS))
+            mentions[k].setdefault(span[:3] if flat else span, mention)  # flat allows one type
+        for (document, split, _), found in zip(documents, mentions, strict=True):
+            kept = tuple(found.values())
+            if self.dictionary:
+                kept = self.dictionary.mark(document, kept, split, flat, wanted)
+            yield replace(document, mentions=kept)
+
+
+def _recut(text: str, sentence: Sentence, tokeniser: str) -> _Words:
+    tokens: list[Offsets] = []
+    offsets: list[tuple[int | None, int | None]] = []
+    for start, end in sentence.tokens:
+        parts = recut(text, (start, end), tokeniser)
+        within = [None] * (len(parts) - 1)
+        tokens += parts
+        offsets += zip([start, *within], [*within, end], strict=True)
+    return _Words(words_of(text, tokens, tokeniser), offsets)
 
 
 def check_threads(threads: object) -> None:

@@ -20,7 +20,7 @@ from deepexhaustive.text.examples import split_between_mentions
 from deepexhaustive.type_selection import TypeSelection
 
 if TYPE_CHECKING:
-    from deepexhaustive.tagging.pipeline import Pipeline
+    from deepexhaustive.tagging.tagger import Tagger
 
 STANDARD_STREAM = Path("-")
 
@@ -44,9 +44,9 @@ class TaggingTask:
     engine: str | None
     threads: int | None
 
-    def load_pipeline(self) -> "Pipeline":
+    def load_tagger(self) -> "Tagger":
         terms = self.dictionaries or None
-        return _import_pipeline()(
+        return _import_tagger()(
             self.model, self.device, self.engine, self.threads, self.language, terms
         )
 
@@ -61,16 +61,18 @@ class TaggingTask:
 
     def tag_and_write(
         self,
-        pipeline: "Pipeline",
+        tagger: "Tagger",
         documents: Iterable[Document],
         output: Path,
         inputs: Sequence[Path],
         would_wait: Callable[[], bool] = lambda: False,
     ) -> None:
         """Only a format that shows tokens or sentences gets any that the input did not have."""
-        tagged = pipeline.stream(documents, self.threshold, self.flat, self.types, would_wait)
+        tagged = tagger.stream(documents, self.threshold, self.flat, self.types, would_wait)
+        if output != STANDARD_STREAM or not sys.stdout.isatty():  # or the results show the progress
+            tagged = tagger.progress.tracking(tagged, "tagging", None, "documents")
         if self.format in (*OF_TOKENS, "csv"):
-            tokeniser, language = pipeline.saved.tokeniser, pipeline.language
+            tokeniser, language = tagger.saved.tokeniser, tagger.language
             tagged = (split_between_mentions(document, tokeniser, language) for document in tagged)
         write(tagged, output, self.format, title=title_of(inputs))
 
@@ -83,13 +85,13 @@ def tag_into(task: TaggingTask, inputs: Sequence[Path], output: Path) -> None:
     documents = task.read(*inputs)
     first = list(islice(documents, 1))  # a bad file is refused before the model loads
     would_wait = _input_is_idle if STANDARD_STREAM in inputs else lambda: False
-    pipeline = task.load_pipeline()
-    pipeline.check_selection(task.types)
-    task.tag_and_write(pipeline, chain(first, documents), output, inputs, would_wait)
+    tagger = task.load_tagger()
+    tagger.check_selection(task.types)
+    task.tag_and_write(tagger, chain(first, documents), output, inputs, would_wait)
 
 
 @cache
-def _import_pipeline() -> "type[Pipeline]":
+def _import_tagger() -> "type[Tagger]":
     """Chainer is imported late, so that a bad input is refused at once.
 
     Its many objects live until the end. Searching them for garbage, as they are made and again at
@@ -97,11 +99,11 @@ def _import_pipeline() -> "type[Pipeline]":
     """
     gc.disable()
     try:
-        from deepexhaustive.tagging.pipeline import Pipeline
+        from deepexhaustive.tagging.tagger import Tagger
     finally:
         gc.freeze()
         gc.enable()
-    return Pipeline
+    return Tagger
 
 
 def _input_is_idle() -> bool:

@@ -18,15 +18,13 @@ import numpy as np
 from deepexhaustive.errors import Error
 from deepexhaustive.framework import F, chainer
 from deepexhaustive.model.batches import DropoutMask, Sequences, draw_kept
-from deepexhaustive.model.encoders.base import Sentences
-from deepexhaustive.model.encoders.lstm import LstmEncoder
+from deepexhaustive.model.encoder import Encoder, Sentences
 from deepexhaustive.model.engine import Engine
 from deepexhaustive.model.network import ExhaustiveModel, make_bilstm
 from deepexhaustive.model.vocabulary import WordBatch
 from deepexhaustive.model.weights import to_host
+from deepexhaustive.progress import Progress
 from deepexhaustive.runtime.files import replacing
-from deepexhaustive.runtime.progress import Progress
-from deepexhaustive.runtime.tensors import Arrays
 from deepexhaustive.transformer.bert import Transformer
 from deepexhaustive.transformer.files import MissingFile
 from deepexhaustive.transformer.hub import Pretrained, locate
@@ -99,7 +97,7 @@ class _TransformerHeader(msgspec.Struct):
 
 
 @dataclass(frozen=True, eq=False)
-class TransformerEncoder(LstmEncoder):
+class TransformerEncoder(Encoder):
     pretrained: Pretrained = field(kw_only=True)
     cache: StateCache | None = field(default=None, kw_only=True)
 
@@ -107,7 +105,7 @@ class TransformerEncoder(LstmEncoder):
     stock_engine_tokens, cpu_tokens = 300, 2000
 
     @classmethod
-    def over(cls, words: LstmEncoder, pretrained: Pretrained) -> Self:
+    def over(cls, words: Encoder, pretrained: Pretrained) -> Self:
         return cls(words.settings, words.vectors, words.vocabulary, pretrained=pretrained)
 
     @property
@@ -180,15 +178,15 @@ class TransformerEncoder(LstmEncoder):
                 name = "alpha" if hasattr(own, "alpha") else "lr"
                 setattr(own, name, rate * decay * min(1, (step + 1) / WARM_UP_STEPS))
 
-    def stored(self, *, embed: bool) -> tuple[dict[str, Any], Arrays]:
-        header, arrays = super().stored(embed=embed)
+    def header(self) -> dict[str, Any]:
+        """What a model's file says about its transformer."""
         own = _TransformerHeader(
             self.resources["transformer"], self.pretrained.revision, self.pretrained.digest
         )
-        return header | msgspec.to_builtins(own), arrays
+        return msgspec.to_builtins(own)
 
     @classmethod
-    def stored_over(cls, words: LstmEncoder, header: dict[str, Any], folder: Path) -> Self:
+    def stored_over(cls, words: Encoder, header: dict[str, Any], folder: Path) -> Self:
         """`folder` is that of the model's file."""
         own, copy = msgspec.convert(header, _TransformerHeader), folder / COPY_NAME
         name = own.transformer.rpartition("#")[0]
@@ -220,6 +218,20 @@ class TransformerEncoder(LstmEncoder):
             if pieces >= BATCH_PIECES or last == len(sentences):
                 yield splitter.split(sentences[first:last])
                 first, pieces = last, 0
+
+
+def with_transformer(words: Encoder, initial: Encoder | None) -> TransformerEncoder:
+    """Add the transformer that the settings name. `initial` is the initial model's encoder."""
+    settings = words.settings
+    if initial and initial.settings.transformer_rate and not settings.transformer_rate:
+        raise Error("the model's transformer was fine-tuned, so transformer_rate cannot be 0")
+    if isinstance(initial, TransformerEncoder) and (
+        initial.settings.transformer == settings.transformer
+    ):
+        return TransformerEncoder.over(words, initial.pretrained)
+    found = find_transformer(settings.transformer)
+    named = replace(words, settings=replace(settings, transformer=found.name))
+    return TransformerEncoder.over(named, found)
 
 
 def find_transformer(name: str) -> Pretrained:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from deepexhaustive.model.encoders.base import Sentences
+from deepexhaustive.model.encoder import Sentences
+from deepexhaustive.progress import Progress
 from deepexhaustive.runtime.files import replacing
-from deepexhaustive.runtime.progress import Progress
 
 FILE_TOKENS = 2000  # a kill loses at most this much encoding
 _SUFFIX = ".states"
@@ -55,14 +55,14 @@ class StateCache:
         left = sum(len(self._groups[k]) for k in missing)
         progress.say(f"encoding {left:,} of {len(self._places):,} sentences, once")
         random.Random().shuffle(missing)  # runs that share the folder then share the work
-        with progress.counting("encoding", len(missing)) as advance:
+        with progress.counting("encoding", left, "sentences") as advance:
             for k in missing:
                 if not self._is_whole(k):
                     limit = np.finfo(_STORED).max
                     states = encode(self._groups[k]).clip(-limit, limit).astype(_STORED)
                     with replacing(self._paths[k]) as draft:
                         draft.write_bytes(states.data)
-                advance()
+                advance(len(self._groups[k]))
 
     def read(self, sentences: Sentences) -> np.ndarray | None:
         """The sentences' (T, width) states, or None unless all are here."""

@@ -4,22 +4,25 @@ import hashlib
 import json
 import logging
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from deepexhaustive.errors import Error
+from deepexhaustive.model.vectors import DIMENSIONS, Vectors
+from deepexhaustive.recipes import ASSETS
 from deepexhaustive.runtime.files import file_digest, replacing
 from deepexhaustive.runtime.protection import add_input
-from deepexhaustive.runtime.tensors import open_tensors
+from deepexhaustive.runtime.tensors import Arrays, open_tensors, pack_words, unpack_words
 from deepexhaustive.runtime.user_folders import cache_folder, expand_home
-from deepexhaustive.settings import ASSETS
-from deepexhaustive.vectors.table import DIMENSIONS, Vectors
 
 log = logging.getLogger(__name__)
 
 BUNDLED = ("medline", "medline-subwords")
 NO_VECTORS = "none"
 CACHED_FROM_BYTES = 20_000_000
+
+_in_use: WeakValueDictionary[object, Vectors] = WeakValueDictionary()
 
 
 def open_vectors(source: str | Path) -> Vectors:
@@ -28,18 +31,37 @@ def open_vectors(source: str | Path) -> Vectors:
         empty = np.zeros((0, DIMENSIONS), np.float32)
         return Vectors([], empty, np.zeros(0, np.float32), NO_VECTORS, NO_VECTORS)
     if source in BUNDLED:
-        add_input(path := ASSETS / f"{source}.safetensors")
-        return _read_compact(path, str(source), str(source))
+        return _open_file(ASSETS / f"{source}.safetensors", str(source), str(source))
     path = expand_home(source).resolve()
     if path.is_dir():
         raise Error(f"{source}: is a folder; give a file of vectors")
     if not path.is_file():
         choices = f"{', '.join(BUNDLED)} or {NO_VECTORS}"
         raise Error(f"{source}: no such file of vectors; give a file, {choices}")
+    return _open_file(path, path.name, str(path))
+
+
+def _open_file(path: Path, name: str, source: str) -> Vectors:
+    """All jobs that use the same unchanged file share one copy of it in memory."""
     add_input(path)
-    if path.suffix.lower() == ".safetensors":
-        return _read_compact(path, path.name, str(path))
-    return _read_cached(path) if path.stat().st_size >= CACHED_FROM_BYTES else _parse(path)
+    status = path.stat()
+    key = (source, status.st_ino, status.st_size, status.st_ctime_ns)
+    if (vectors := _in_use.get(key)) is None:
+        if path.suffix.lower() == ".safetensors":
+            vectors = _read_compact(path, name, source)
+        else:
+            vectors = _read_cached(path) if status.st_size >= CACHED_FROM_BYTES else _parse(path)
+        _in_use[key] = vectors
+    return vectors
+
+
+def vectors_as_arrays(vectors: Vectors) -> Arrays:
+    return {"words": pack_words(vectors.words), "values": vectors.values, "scales": vectors.scales}
+
+
+def vectors_from_arrays(arrays: Arrays, signature: str, source: str) -> Vectors:
+    words = unpack_words(arrays["words"])
+    return Vectors(words, arrays["values"], arrays["scales"].astype(np.float32), signature, source)
 
 
 def _signature(name: str, path: Path) -> str:
@@ -48,7 +70,7 @@ def _signature(name: str, path: Path) -> str:
 
 def _read_compact(path: Path, name: str, source: str) -> Vectors:
     with open_tensors(path, "vectors") as (_, arrays):
-        return Vectors.from_arrays(arrays, _signature(name, path), source)
+        return vectors_from_arrays(arrays, _signature(name, path), source)
 
 
 def _parse(path: Path) -> Vectors:

@@ -11,10 +11,10 @@ from gensim.models import FastText, KeyedVectors, Word2Vec
 
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import stream
+from deepexhaustive.model.vectors import DIMENSIONS
 from deepexhaustive.runtime.files import replacing
 from deepexhaustive.runtime.tensors import pack_words, quantise, save_tensors
 from deepexhaustive.text.tokens import TOKENISERS
-from deepexhaustive.vectors.table import DIMENSIONS
 
 log = logging.getLogger(__name__)
 

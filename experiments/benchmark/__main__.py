@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import click
+from deepexhaustive.runs.artifacts import describe_environment
 
 from deepexhaustive import read
 from deepexhaustive.cli.errors import plain_messages
@@ -12,10 +13,9 @@ from deepexhaustive.corpora import genia
 from deepexhaustive.corpora.download import fetch
 from deepexhaustive.corpora.genia import load_genia
 from deepexhaustive.devices import choose_device
-from deepexhaustive.runs.artifacts import describe_environment
+from deepexhaustive.recipes import load_recipe
 from deepexhaustive.runs.headers import MODEL_NAME
 from deepexhaustive.runs.job import Job, make_job
-from deepexhaustive.settings import load_recipe
 from experiments.benchmark import tagging, training, transformer
 from experiments.benchmark.measuring import Figure, peak_megabytes
 
@@ -25,7 +25,7 @@ PARTS = ("training", "scaling", "tagging", "commands", "transformer")
 def _on_cpu(job: Job, parts: tuple[str, ...], folder: Path) -> Iterator[Figure]:
     articles, trainer = read(fetch(genia.ARCHIVE), "genia"), training.warm_trainer(job, "fused")
     if "training" in parts:
-        yield from training.on_cpu(trainer)
+        yield from training.on_cpu(job, trainer)
     if "scaling" in parts:
         yield from training.scaling(job)
     if "tagging" in parts:

@@ -13,10 +13,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
+from deepexhaustive.fit import Trainer
 from deepexhaustive.framework import chainer
 from deepexhaustive.kernels.engine import FUSED
 from deepexhaustive.model.batches import Sequences
-from deepexhaustive.runs.trainer import Trainer
 from deepexhaustive.transformer.bert import Transformer
 from deepexhaustive.transformer.pieces import Pieces
 
@@ -67,7 +67,7 @@ class TorchTrainer:
         torch.set_num_threads(1)
         self.trainer, self.model = trainer, TorchModel(trainer)
         self.optimiser = torch.optim.Adam(self.model.parameters(), fused=True)
-        batch = trainer.classifier.encoder.batch([e.words for e in trainer.job.data.train[:20]])
+        batch = trainer.classifier.encoder.batch([e.words for e in trainer.train[:20]])
         ours = trainer.network(batch, trainer.engine).array
         np.testing.assert_allclose(self.model(batch).detach().numpy(), ours, atol=1e-3)
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from deepexhaustive import Document, Tagger, write
 from deepexhaustive.documents import from_tokens
+from deepexhaustive.model.vectors import DIMENSIONS
+from deepexhaustive.recipes import BUNDLED_MODELS
 from deepexhaustive.runs.headers import locate_model
 from deepexhaustive.runs.saved_model import SavedModel
-from deepexhaustive.settings import BUNDLED_MODELS
 from deepexhaustive.text.tokens import tokenise
-from deepexhaustive.vectors.table import DIMENSIONS
 from experiments.benchmark.measuring import (
     Figure,
     command,

@@ -11,15 +11,14 @@ from unittest import mock
 
 from threadpoolctl import threadpool_limits
 
-from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.devices.backend import choose_engine
+from deepexhaustive.fit import Trainer
 from deepexhaustive.framework import chainer
 from deepexhaustive.kernels import nodes
 from deepexhaustive.kernels.cpu.lanes import LANES
+from deepexhaustive.model.vectors import DIMENSIONS
 from deepexhaustive.runs.job import Job
-from deepexhaustive.runs.trainer import Trainer
 from deepexhaustive.text.examples import Example
-from deepexhaustive.vectors.table import DIMENSIONS
 from experiments.benchmark.measuring import Figure, in_floors, seconds, tagging_flop
 
 STOCK_BATCHES, TORCH_BATCHES, PROFILED_BATCHES = 4, 15, 30
@@ -27,9 +26,9 @@ STOCK_BATCHES, TORCH_BATCHES, PROFILED_BATCHES = 4, 15, 30
 FLOORS = 1.25 if LANES == 16 else 0.95
 
 
-def warm_trainer(job: Job[Corpus], engine: str, device: str = "cpu") -> Trainer:
+def warm_trainer(job: Job, engine: str, device: str = "cpu") -> Trainer:
     """A trainer whose kernels are compiled."""
-    trainer = Trainer(job, choose_engine(engine), device)
+    trainer = job.trainer(choose_engine(engine), device)
     train(trainer, 1)
     return trainer
 
@@ -45,18 +44,17 @@ def train(trainer: Trainer, batches: int | None = None, threads: int = 1) -> int
     return tokens
 
 
-def _epoch_from(sample: Callable[[], int], job: Job[Corpus]) -> float:
+def _epoch_from(sample: Callable[[], int], job: Job) -> float:
     started = time.perf_counter()
     tokens = sample()
     return (time.perf_counter() - started) * _tokens(job) / tokens
 
 
-def _tokens(job: Job[Corpus]) -> int:
+def _tokens(job: Job) -> int:
     return sum(len(example.words) for example in job.data.train)
 
 
-def on_cpu(trainer: Trainer) -> Iterator[Figure]:
-    job = trainer.job
+def on_cpu(job: Job, trainer: Trainer) -> Iterator[Figure]:
     flop = 3 * tagging_flop(job.settings, DIMENSIONS) * _tokens(job)
     fused, floors = in_floors(partial(train, trainer), flop, repeats=2)
     yield Figure("Large matrix product, one thread", flop * floors / fused / 1e9, "GFLOP/s")
@@ -88,7 +86,7 @@ def on_cpu(trainer: Trainer) -> Iterator[Figure]:
         yield Figure("  fused against PyTorch", torch / fused, "× faster", at_least=2.5)
 
 
-def on_gpu(job: Job[Corpus], device: str) -> Iterator[Figure]:
+def on_gpu(job: Job, device: str) -> Iterator[Figure]:
     fused = seconds(partial(train, warm_trainer(job, "fused", device)), repeats=2)
     yield Figure("Epoch, fused (the target is an H100's)", fused, "s", at_most=3)
     stock = _epoch_from(partial(train, warm_trainer(job, "stock", device), STOCK_BATCHES), job)
@@ -96,7 +94,7 @@ def on_gpu(job: Job[Corpus], device: str) -> Iterator[Figure]:
     yield Figure("  fused against stock", stock / fused, "× faster")
 
 
-def scaling(job: Job[Corpus]) -> Iterator[Figure]:
+def scaling(job: Job) -> Iterator[Figure]:
     def epoch(examples: list[Example]) -> float:
         trainer = warm_trainer(replace(job, data=replace(job.data, train=examples)), "fused")
         return seconds(partial(train, trainer), repeats=2)

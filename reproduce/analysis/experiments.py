@@ -6,8 +6,8 @@ from statistics import stdev
 
 import numpy as np
 
+from deepexhaustive.decoding import Predictions
 from deepexhaustive.metrics import count
-from deepexhaustive.predict import Predictions
 from deepexhaustive.reports.bootstrap import (
     FEWEST_PARTS,
     Difference,

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from deepexhaustive.recipes import Recipe
 from deepexhaustive.runs.headers import BUNDLED_ENCODER
-from deepexhaustive.settings import Recipe
 from deepexhaustive.vectors.loading import BUNDLED
 from reproduce.runs.catalogue import experiment_file
 from reproduce.runs.experiment import Experiment, first_stage, read_experiments

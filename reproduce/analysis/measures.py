@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from deepexhaustive.decoding import KEPT_ABOVE
 from deepexhaustive.metrics import Counts, compared_by_level
-from deepexhaustive.predict import KEPT_ABOVE, Overlaps
 from deepexhaustive.reports.bootstrap import tally
 from deepexhaustive.runs.record import Record
+from deepexhaustive.settings import Overlaps
 from reproduce.analysis.protocols import STANDARD, Output, ScoringProtocol, Sides
 from reproduce.published import OVERALL, Figures
 from reproduce.runs.results import Results

@@ -6,9 +6,9 @@ from functools import lru_cache
 from statistics import fmean
 from typing import Literal
 
+from deepexhaustive.decoding import Predictions, decode
 from deepexhaustive.metrics import Counts, Span, count, count_by
-from deepexhaustive.predict import Overlaps, Predictions, decode
-from deepexhaustive.settings import Settings
+from deepexhaustive.settings import Overlaps, Settings
 from reproduce.published import Figures
 
 Sides = tuple[set[Span], set[Span]]  # gold, predicted

@@ -8,7 +8,7 @@ import click
 from deepexhaustive.cli.command import Command
 from deepexhaustive.cli.options import RecipeChoice
 from deepexhaustive.errors import Error
-from deepexhaustive.settings import BEYOND_THE_PAPER, RECIPES
+from deepexhaustive.recipes import BEYOND_THE_PAPER, RECIPES
 from reproduce.analysis.filled_tables import FilledTable
 from reproduce.analysis.table_specs import TableSpec
 from reproduce.cli.run_source import HELP, RunSource, run_options

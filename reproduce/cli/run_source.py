@@ -19,7 +19,7 @@ from deepexhaustive.cli.options import (
     set_option,
 )
 from deepexhaustive.errors import Error
-from deepexhaustive.settings import RECIPES, load_recipe
+from deepexhaustive.recipes import RECIPES, load_recipe
 from reproduce.analysis.experiments import ScoredExperiment, score_rows
 from reproduce.analysis.hypotheses import CHOSEN, Diagnostic
 from reproduce.runs.catalogue import training_overlaps

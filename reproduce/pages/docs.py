@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import fmean
 
 from deepexhaustive.errors import Error
-from deepexhaustive.settings import RECIPES
+from deepexhaustive.recipes import RECIPES
 from reproduce.analysis.audit import Audit
 from reproduce.analysis.experiments import score_rows
 from reproduce.analysis.literature import literature_experiments

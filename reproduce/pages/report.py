@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from deepexhaustive.recipes import RECIPES
 from deepexhaustive.reports.tables import Table, columns
 from deepexhaustive.runs.record import Record
-from deepexhaustive.settings import RECIPES
 from reproduce.analysis.audit import Audit
 from reproduce.analysis.filled_tables import Range
 from reproduce.analysis.measures import HEADLINE_ROW, THRESHOLDS, Measure, averaged

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,11 +16,11 @@ from deepexhaustive.reports.provenance import (
     training_fingerprint,
     training_overlap,
 )
-from deepexhaustive.runtime.once import Once
 from reproduce.runs.experiment import Experiment, blaming, read_experiments
 
 if TYPE_CHECKING:
-    from deepexhaustive.runs.job import Begun, Job
+    from deepexhaustive.own_data.jobs import StoredRuns
+    from deepexhaustive.runs.job import Job
 
 _INSTALLED = Path(__file__).parents[1] / "experiments"
 FOLDER = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2] / "experiments"
@@ -60,31 +60,28 @@ def load_corpora(experiments: Iterable[Experiment]) -> dict[Experiment, Corpus]:
     }
 
 
-def first_job(
-    experiment: Experiment, begun: "Begun" = frozenset(), once: Once | None = None
-) -> "Job[Corpus]":
+def first_job(experiment: Experiment, begun: "StoredRuns" = frozenset()) -> "Job":
     """The job of an experiment's first seed, which is cached on the experiment.
 
     If `begun` has a run of it only from an earlier release, this is that release's job.
     """
-    from deepexhaustive.runs.job import (  # Chainer imports slowly
-        job_of_earlier_release,
-        make_job,
-    )
+    # Chainer imports slowly.
+    from deepexhaustive.own_data.jobs import has_stored_run, job_for, job_of_earlier_release
+    from deepexhaustive.runs.job import make_job
 
     if experiment.job:
         return experiment.job
-    own, recipe, once = experiment.corpus, experiment.recipe, once or Once()
+    own, recipe = experiment.corpus, experiment.recipe
     if isinstance(own, str):
-        corpus = once(_built_in, own, experiment.dev_only)
+        corpus = _built_in(own, experiment.dev_only)
         with blaming(experiment.file):
-            experiment.job = make_job(corpus, recipe, once=once)
+            experiment.job = make_job(corpus, recipe)
         return experiment.job
-    own = once(_without_test, own) if experiment.dev_only and own.test else own
+    own = _without_test(own) if experiment.dev_only and own.test else own
     try:
-        job = make_job(own, recipe, once=once)
+        job = job_for(own, recipe)
         earlier = (
-            None if job.is_among(begun) else job_of_earlier_release(begun, own, recipe, None, once)
+            None if has_stored_run(job, begun) else job_of_earlier_release(begun, own, recipe, None)
         )
     except Error as error:
         message = str(error)
@@ -95,10 +92,12 @@ def first_job(
     return experiment.job
 
 
+@cache
 def _built_in(name: str, dev_only: bool) -> Corpus:
     return replace(load_corpus(name), test=[]) if dev_only else load_corpus(name)
 
 
+@lru_cache(maxsize=8)
 def _without_test(own: UserCorpus) -> UserCorpus:
     return replace(own, test=None)
 
@@ -120,7 +119,7 @@ def training_overlaps(experiments: Iterable[Experiment]) -> dict[Experiment, dic
     found = {}
     for experiment in experiments:
         job = first_job(experiment)
-        corpus, start = job.data, job.start
+        corpus, start = job.data, job.initial
         if (data := (corpus.digest, experiment.recipe.init)) not in by_data:
             known = None
             if start:

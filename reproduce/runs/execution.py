@@ -9,8 +9,8 @@ from statistics import fmean
 
 from deepexhaustive.devices import JOB_BYTES, share_device
 from deepexhaustive.errors import Error
-from deepexhaustive.runs.loop import RunOptions
 from deepexhaustive.runs.record import Record
+from deepexhaustive.runs.run import RunOptions
 from deepexhaustive.runtime.workers import attempt, executor, outcomes
 from deepexhaustive.settings import Settings
 from reproduce.runs.catalogue import FOLDER, record_paths

@@ -16,21 +16,13 @@ from deepexhaustive import corpora
 from deepexhaustive.errors import Error
 from deepexhaustive.own_data.annotated_types import MarkedTypes
 from deepexhaustive.own_data.user_corpus import UserCorpus
+from deepexhaustive.recipes import RECIPES, Recipe, load_recipe, located_init, located_transformer
 from deepexhaustive.runtime.user_folders import expand_home
-from deepexhaustive.settings import (
-    ALLOWED,
-    RECIPES,
-    Allowed,
-    Recipe,
-    load_recipe,
-    located_init,
-    located_transformer,
-)
+from deepexhaustive.settings import ALLOWED, Allowed
 from deepexhaustive.text.languages import checked_language
 from deepexhaustive.type_selection import TypeSelection
 
 if TYPE_CHECKING:
-    from deepexhaustive.corpora.corpus import Corpus
     from deepexhaustive.runs.job import Job
 
 MAX_RUNS = 500
@@ -73,7 +65,7 @@ class Experiment:
     decoding: dict[str, Any]
     dev_only: bool
     records: str
-    job: "Job[Corpus] | None" = field(default=None, init=False, repr=False)
+    job: "Job | None" = field(default=None, init=False, repr=False)
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker opens the vectors itself."""

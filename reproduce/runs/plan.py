@@ -11,13 +11,12 @@ from typing import Any
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.errors import Error
-from deepexhaustive.runs.folder import RunFolder
+from deepexhaustive.recipes import BEYOND_THE_PAPER, Recipe, load_recipe
 from deepexhaustive.runs.job import Job, make_job
-from deepexhaustive.runs.loop import SCRATCH_NAME, RunOptions, run
-from deepexhaustive.runs.probe import TrainingCode
+from deepexhaustive.runs.probe import Probe
 from deepexhaustive.runs.record import Record
-from deepexhaustive.runtime.once import Once
-from deepexhaustive.settings import BEYOND_THE_PAPER, Recipe, Settings, load_recipe
+from deepexhaustive.runs.run import SCRATCH_NAME, RunFolder, RunOptions, run
+from deepexhaustive.settings import Settings
 from deepexhaustive.type_selection import TypeSelection
 from reproduce.runs import catalogue
 from reproduce.runs.experiment import Experiment, as_overrides, in_file_name, read_experiments
@@ -28,7 +27,6 @@ class Run:
     """All that a worker needs: the sentences themselves, but only the name of the vectors.
 
     `recipe` has the settings that the data decided. `record` is there if the run is finished.
-    Through `once`, the runs that train in the planning process share the files that it opened.
     """
 
     experiment: Experiment
@@ -39,14 +37,13 @@ class Run:
     types: TypeSelection | None
     folder: Path
     record: Record | None
-    once: Once
 
     @property
     def label(self) -> str:
         return f"{self.experiment.name} seed {self.seed}"
 
     def train(self, options: RunOptions) -> Record:
-        job = make_job(self.corpus, self.recipe, self.seed, once=self.once)
+        job = make_job(self.corpus, self.recipe, self.seed)
         job = replace(job, language=self.language, types=self.types)
         options = replace(options, label=self.label, scratch=self.folder.parent / SCRATCH_NAME)
         record = run(job, self.folder, options)
@@ -84,13 +81,13 @@ def plan_runs(
     retrain: bool = False,
 ) -> list[Run]:
     """Seeds 1 to `seeds` of each experiment. Runs that train alike get the same folder."""
-    out, runs, once = out.absolute(), [], Once()
+    out, runs = out.absolute(), []
     folders = {path.name.rpartition("-seed")[2]: path for path in sorted(out.glob("*-seed*"))}
     named = (re.match(r"([0-9]+)-(\w+)", ending) for ending in folders)
     begun = {(int(name[1]), name[2]) for name in named if name and not retrain}
     for experiment in experiments:
-        first = catalogue.first_job(experiment, begun, once)
-        code = TrainingCode(first, choose_engine(engine))
+        first = catalogue.first_job(experiment, begun)
+        code = Probe(first, choose_engine(engine))
         recipe = replace(experiment.recipe, settings=first.settings)
         stem = out / in_file_name(experiment.file.stem)[:60]
         cap = _cap_in_name(experiment.recipe.settings)
@@ -99,14 +96,12 @@ def plan_runs(
             folder, record = _folder_for(job, code, folders, stem, cap), None
             with suppress(Error):  # training reports a damaged file, and costs no other run
                 record = folder.finished_record(job)
-            parts = (job.data, recipe, job.language, job.types, folder.path, record, once)
+            parts = (job.data, recipe, job.language, job.types, folder.path, record)
             runs.append(Run(experiment, seed, *parts))
     return runs
 
 
-def _folder_for(
-    job: Job[Corpus], code: TrainingCode, folders: dict[str, Path], stem: Path, cap: str
-) -> RunFolder:
+def _folder_for(job: Job, code: Probe, folders: dict[str, Path], stem: Path, cap: str) -> RunFolder:
     """The folder for this job under the current code. Runs of edited code get separate ones."""
     usual = f"{job.seed}-{job.key}{cap}"
     for ending, path in folders.items():

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from deepexhaustive.errors import Error
+from deepexhaustive.recipes import RECIPES, Recipe, load_recipe
 from deepexhaustive.reports.provenance import Signature
 from deepexhaustive.runs.record import Record
-from deepexhaustive.settings import RECIPES, Recipe, Settings, load_recipe
+from deepexhaustive.settings import Settings
 from reproduce.runs.catalogue import record_paths
 from reproduce.runs.experiment import Experiment, written
 

@@ -6,13 +6,12 @@ import pytest
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.devices.backend import choose_engine, use_device
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.encoders.lstm import LstmEncoder
+from deepexhaustive.model.encoder import Encoder
+from deepexhaustive.model.vectors import Vectors
 from deepexhaustive.model.weights import get_weights, seeded_chainer, set_weights, to_host
+from deepexhaustive.recipes import load_recipe
 from deepexhaustive.runs.job import Job
-from deepexhaustive.runs.trainer import Trainer
-from deepexhaustive.settings import load_recipe
 from deepexhaustive.text.examples import Example
-from deepexhaustive.vectors.table import Vectors
 
 TRAIN = [
     Example(
@@ -48,12 +47,12 @@ def tiny_job(**changes):
     words = ["gene", "cells", "T", "IL2", "unseen"]
     values = np.random.default_rng(0).standard_normal((len(words), 5), np.float32)
     vectors = Vectors(words, values, np.ones(len(words), np.float32), "tiny#0", "")
-    return Job(Corpus("tiny", "alphanumeric", TRAIN, DEV, []), LstmEncoder(settings, vectors))
+    return Job(Corpus("tiny", "alphanumeric", TRAIN, DEV, []), Encoder(settings, vectors))
 
 
 def start(job, engine, device):
     """A trainer, with its first batch and targets."""
-    trainer = Trainer(job, choose_engine(engine), device)
+    trainer = job.trainer(choose_engine(engine), device)
     return trainer, *next(trainer.batches(1))
 
 

@@ -9,11 +9,12 @@ import deepexhaustive
 from deepexhaustive.corpora.genia import load_genia
 from deepexhaustive.devices import self_test_problem
 from deepexhaustive.devices.backend import choose_engine
+from deepexhaustive.fit import AVERAGE_EVERY
 from deepexhaustive.model.weights import get_weights, to_host
+from deepexhaustive.recipes import load_recipe
 from deepexhaustive.runs.job import make_job
-from deepexhaustive.runs.loop import RunOptions, run
-from deepexhaustive.runs.trainer import AVERAGE_EVERY, Trainer
-from deepexhaustive.settings import load_recipe
+from deepexhaustive.runs.run import RunOptions, run
+from tests import toy
 from tests.gpu.jobs import TUNED, assert_same, each_variant, first_step, start, tiny_job
 
 pytestmark = pytest.mark.gpu
@@ -95,5 +96,5 @@ def test_a_batch_of_genia_at_the_papers_sizes(card, genia, engine):
 
 
 def test_genia_reaches_a_dev_f_of_74(card, genia):
-    trainer = Trainer(genia, choose_engine("fused"), card)
-    assert any(trainer.train_epoch().f >= 74 for _ in range(15)), trainer.history
+    trainer = genia.trainer(choose_engine("fused"), card)
+    assert any(toy.train_epoch(trainer).f >= 74 for _ in range(15)), trainer.history

@@ -11,14 +11,14 @@ from deepexhaustive.documents import from_tokens
 from deepexhaustive.framework import F
 from deepexhaustive.model.network import ExhaustiveModel
 from deepexhaustive.model.weights import to_host
-from deepexhaustive.own_data.pretraining import Pretrainer
-from deepexhaustive.own_data.unlabelled import UnlabelledText
 from deepexhaustive.runs.job import Job
-from deepexhaustive.runs.loop import RunOptions, run
+from deepexhaustive.runs.pretraining import Pretrainer, UnlabelledText
+from deepexhaustive.runs.run import RunOptions, run
 from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.text.examples import Example
 from deepexhaustive.transformer.encoder import TransformerEncoder
 from deepexhaustive.transformer.hub import locate
+from tests import toy
 from tests.gpu.jobs import TRAIN, TUNED, assert_same, first_step, start, tiny_job
 from tests.transformer.tiny import write_transformer
 
@@ -122,7 +122,7 @@ def test_the_seed_fixes_chainers_dropout_in_an_edited_model(card, monkeypatch):
 
     def first_mask(trainer):
         masks.clear()
-        trainer.train_epoch()
+        toy.train_epoch(trainer)
         return masks[0]
 
     monkeypatch.setattr(ExhaustiveModel, "represent_words", represent_words)

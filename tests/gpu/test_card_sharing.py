@@ -9,7 +9,7 @@ import pytest
 from deepexhaustive import Tagger
 from deepexhaustive.devices.backend import use_device
 from deepexhaustive.devices.cards import is_found
-from deepexhaustive.runs.loop import RunOptions, run
+from deepexhaustive.runs.run import RunOptions, run
 from tests.gpu.jobs import tiny_job
 
 pytestmark = pytest.mark.gpu

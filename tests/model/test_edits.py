@@ -16,7 +16,6 @@ from deepexhaustive.model.weights import get_weights
 from deepexhaustive.runs import trainer as training
 from deepexhaustive.runs.headers import MODEL_NAME
 from deepexhaustive.runs.saved_model import SavedModel
-from deepexhaustive.runs.trainer import Trainer
 from tests import toy
 
 ENGINES = ("stock", "fused")
@@ -25,9 +24,9 @@ each_engine = pytest.mark.parametrize("engine", ENGINES)
 
 def epoch(engine, **changes):
     """The loss of an epoch, and the weights before and after it."""
-    trainer = Trainer(toy.job(learning_rate=0.005, **changes), choose_engine(engine), "cpu")
+    trainer = toy.job(learning_rate=0.005, **changes).trainer(choose_engine(engine), "cpu")
     before = get_weights(trainer.network)
-    return trainer.train_epoch().loss, before, get_weights(trainer.network)
+    return toy.train_epoch(trainer).loss, before, get_weights(trainer.network)
 
 
 def assert_changed_alike(unedited, **changes):
@@ -132,7 +131,7 @@ def test_an_edited_optimiser_takes_effect(monkeypatch, edit):
 @each_engine
 def test_frozen_weights_stay_and_the_run_resumes(monkeypatch, tmp_path, engine):
     edit_optimiser(monkeypatch, lambda o, model: model.words.disable_update())
-    first = get_weights(Trainer(toy.job(), choose_engine(engine), "cpu").network)
+    first = get_weights(toy.job().trainer(choose_engine(engine), "cpu").network)
     for epochs in (1, 2):
         toy.train(toy.job(epochs=epochs), tmp_path, engine=engine)
     trained = SavedModel.load(tmp_path / MODEL_NAME).weights

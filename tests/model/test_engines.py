@@ -9,7 +9,6 @@ from numpy.testing import assert_allclose
 
 from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.model.weights import get_weights, set_weights
-from deepexhaustive.runs.trainer import Trainer
 from deepexhaustive.text.examples import Example
 from tests import toy
 
@@ -35,7 +34,7 @@ def no_kernel_is_turned_down(caplog):
 
 def trainer(engine, job):
     """With biases that are not zero, so that they are tested too."""
-    made, random = Trainer(job, choose_engine(engine), "cpu"), np.random.default_rng(0)
+    made, random = job.trainer(choose_engine(engine), "cpu"), np.random.default_rng(0)
     weights = get_weights(made.network)
     set_weights(made.network, {n: w + random.normal(0, 0.05, w.shape) for n, w in weights.items()})
     return made

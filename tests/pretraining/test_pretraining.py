@@ -9,16 +9,15 @@ import pytest
 from deepexhaustive import Document, Error, Tagger, train, write
 from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.documents import from_tokens
+from deepexhaustive.fit import Trainer
 from deepexhaustive.model.weights import get_weights, parameters
-from deepexhaustive.own_data import pretraining as pretrainer
-from deepexhaustive.own_data import unlabelled as text
-from deepexhaustive.own_data.pretraining import Pretrainer
-from deepexhaustive.own_data.unlabelled import UnlabelledText
+from deepexhaustive.runs import pretraining as pretrainer
+from deepexhaustive.runs import pretraining as text
 from deepexhaustive.runs.headers import BUNDLED_ENCODER, CHECKPOINT_NAME, MODEL_NAME
 from deepexhaustive.runs.job import Job
-from deepexhaustive.runs.loop import RunOptions, run
+from deepexhaustive.runs.pretraining import Pretrainer, UnlabelledText
+from deepexhaustive.runs.run import RunOptions, run
 from deepexhaustive.runs.saved_model import SavedModel
-from deepexhaustive.runs.trainer import Trainer
 from deepexhaustive.runtime.files import file_digest
 from deepexhaustive.runtime.locks import sole_writer
 from tests import toy
@@ -233,7 +232,7 @@ def test_an_earlier_encoder_that_holds_rare_words_is_not_reused(tmp_path, monkey
     with monkeypatch.context() as earlier:
         earlier.setattr(pretrainer, "_trained_words", lambda job: tuple(job.data.words))
         pretrain(private, tmp_path)
-    monkeypatch.setattr("deepexhaustive.runs.probe.TrainingCode.made", lambda *_: True)
+    monkeypatch.setattr("deepexhaustive.runs.probe.Probe.made", lambda *_: True)
     with pytest.raises(Error, match=r"stored rare words .* --retrain"):
         pretrain(private, tmp_path)
     pretrain(private, tmp_path, retrain=True)

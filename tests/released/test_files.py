@@ -15,11 +15,11 @@ from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.metrics import count
 from deepexhaustive.model.heads.hidden import HiddenHead
 from deepexhaustive.runs import record
-from deepexhaustive.runs.probe import TrainingCode
+from deepexhaustive.runs.probe import Probe
 from deepexhaustive.runs.record import Record
-from deepexhaustive.runs.reference_scores import fixed_scores
 from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.runtime.tensors import FORMAT_VERSIONS
+from deepexhaustive.sample import fixed_scores
 from deepexhaustive.vectors.loading import open_vectors
 from tests import toy
 
@@ -84,7 +84,7 @@ def test_the_probes_of_the_code_measure_what_files_of_format_2_hold(engine):
     job = toy.job(table=open_vectors(folder / "vectors.safetensors"), **settings)
     saved, code = (
         SavedModel.load(folder / "model.safetensors"),
-        TrainingCode(job, choose_engine(engine)),
+        Probe(job, choose_engine(engine)),
     )
     assert code.behaviour.keys() == saved.origin.behaviour.keys()
     assert code.made(saved.origin)

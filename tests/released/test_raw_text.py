@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive import Error, train
-from deepexhaustive.runs.folder import RunFolder
+from deepexhaustive.runs.run import RunFolder
 from reproduce.runs.catalogue import first_job
 from reproduce.runs.experiment import read_experiments
 from reproduce.runs.plan import plan_runs

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from deepexhaustive.decoding import Predictions
+from deepexhaustive.metrics import Epoch, gold_spans
 from deepexhaustive.model.labels import Labels
-from deepexhaustive.predict import Predictions
-from deepexhaustive.reports.corpus_statistics import describe_splits, gold_spans
-from deepexhaustive.runs.record import Epoch, Record
+from deepexhaustive.reports.corpus_statistics import describe_splits
+from deepexhaustive.runs.record import Record
 from deepexhaustive.text.examples import Example
 from reproduce.__main__ import main
 from reproduce.runs import catalogue

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from deepexhaustive.settings import RECIPES
+from deepexhaustive.recipes import RECIPES
 from reproduce.analysis.audit import Audit
 from reproduce.analysis.hypotheses import CHOSEN, EPOCH_CAPS, DevCounts, Diagnostic
 from reproduce.pages import docs

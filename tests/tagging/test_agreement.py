@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from deepexhaustive.tagging.agreement import agree
+from deepexhaustive.agreement import agree
 
 
 def agreed(lines, given, documents=None):

@@ -1,21 +1,20 @@
 import numpy as np
 
 from deepexhaustive.devices.backend import choose_engine
-from deepexhaustive.model.encoders.lstm import LstmEncoder
-from deepexhaustive.runs.trainer import Trainer
+from deepexhaustive.model.encoder import Encoder
 from deepexhaustive.text.examples import Example
 from tests import toy
 
 
 def classifier(epochs):
-    trainer = Trainer(toy.job(), choose_engine("fused"), "cpu")
+    trainer = toy.job().trainer(choose_engine("fused"), "cpu")
     for _ in range(epochs):
-        trainer.train_epoch()
+        toy.train_epoch(trainer)
     return trainer.classifier
 
 
 def test_predictions_keep_the_gold_regions_and_the_probable_ones(monkeypatch):
-    monkeypatch.setattr(LstmEncoder, "batch_tokens", 20)
+    monkeypatch.setattr(Encoder, "batch_tokens", 20)
     model = classifier(6)
     examples = [*toy.examples(9, 3), Example(("the",) * 6, ((0, 5, "DNA"), (1, 4, "DNA")))]
     batch = model.encoder.batch([example.words for example in examples])
@@ -35,7 +34,7 @@ def test_predictions_keep_the_gold_regions_and_the_probable_ones(monkeypatch):
 def test_windows_over_a_long_sentence_give_each_region_once(monkeypatch):
     model, words = classifier(1), [word for e in toy.examples(60) for word in e.words]
     whole = model.candidates([["a"], words], [0, 1], above=-1)
-    monkeypatch.setattr(LstmEncoder, "window", 70)
+    monkeypatch.setattr(Encoder, "window", 70)
     regions, probabilities = model.candidates([["a"], words], [0, 1], above=-1)
     np.testing.assert_array_equal(regions, whole[0])
     np.testing.assert_allclose(probabilities, whole[1], atol=1e-3)

@@ -3,9 +3,9 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from deepexhaustive.decoding import decode
 from deepexhaustive.metrics import Span
 from deepexhaustive.model.labels import Labels
-from deepexhaustive.predict import decode
 
 LABELS = Labels(("a", "b"))
 REGIONS = np.array([[0, 0, 1], [0, 0, 2], [0, 1, 3], [1, 1, 3]])

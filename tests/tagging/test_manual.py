@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive import read, write
-from deepexhaustive.settings import load_recipe
+from deepexhaustive.recipes import load_recipe
 from tests import manual, toy
 
 PAGE = manual.page("tagging.md")

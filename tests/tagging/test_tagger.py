@@ -7,7 +7,7 @@ import pandas
 import pytest
 
 from deepexhaustive import Document, Error, Sentence, Tagger, score
-from deepexhaustive.model.encoders.lstm import LstmEncoder
+from deepexhaustive.model.encoder import Encoder
 from deepexhaustive.tagging import pipeline
 from tests import toy
 
@@ -154,14 +154,14 @@ def test_texts_given_as_tokens_get_a_warning(tagger, caplog):
 def test_a_language_replaces_the_models_own(toy_model):
     def sentences(language):
         tagger = Tagger.load(toy_model, language=language)
-        return len(tagger.pipeline.tokenise(Document("", "Myc bzw. Ras")).sentences)
+        return len(tagger.tokenise(Document("", "Myc bzw. Ras")).sentences)
 
     assert (sentences(None), sentences("DE")) == (2, 1)
 
 
 def test_a_gpu_is_looked_for_once_and_only_when_the_job_proves_large(toy_model, monkeypatch):
     asked, placed, cpu = [], [], pipeline.use_device("cpu")
-    monkeypatch.setattr(LstmEncoder, "cpu_tokens", 5)
+    monkeypatch.setattr(Encoder, "cpu_tokens", 5)
     monkeypatch.setattr(pipeline, "choose_device", lambda name, **_: asked.append(name) or "gpu:0")
     monkeypatch.setattr(pipeline, "use_device", lambda name: placed.append(name) or cpu)
     tagger = Tagger.load(toy_model, engine="stock")

@@ -12,11 +12,10 @@ from safetensors.numpy import load_file, save_file
 from deepexhaustive import Error
 from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.metrics import count
-from deepexhaustive.runs.folder import RunFolder
 from deepexhaustive.runs.headers import CHECKPOINT_NAME, MODEL_NAME
-from deepexhaustive.runs.probe import TrainingCode
+from deepexhaustive.runs.probe import Probe
 from deepexhaustive.runs.record import RECORD_NAME, Record
-from deepexhaustive.runs.trainer import Trainer
+from deepexhaustive.runs.run import RunFolder
 from deepexhaustive.runtime.tensors import open_tensors
 from tests import toy
 
@@ -68,7 +67,7 @@ def test_a_model(toy_model, tmp_path, cli):
 
 def test_a_checkpoint(toy_model, tmp_path):
     path, job, engine = tmp_path / CHECKPOINT_NAME, toy.job(), choose_engine("fused")
-    trainer, code = Trainer(job, engine, "cpu"), TrainingCode(job, engine)
+    trainer, code = job.trainer(engine, "cpu"), Probe(job, engine)
 
     def resume():
         RunFolder(tmp_path).differences(job, code)

@@ -7,17 +7,17 @@ import pytest
 
 from deepexhaustive import Error, Tagger
 from deepexhaustive.devices.backend import choose_engine
+from deepexhaustive.fit import Trainer
 from deepexhaustive.framework import F, chainer
+from deepexhaustive.model import encoder as lstm
 from deepexhaustive.model import heads, network, targets, vocabulary
-from deepexhaustive.model.encoders import lstm
 from deepexhaustive.model.heads import hidden
 from deepexhaustive.model.heads.hidden import HiddenHead
 from deepexhaustive.model.network import ExhaustiveModel
 from deepexhaustive.predict import Classifier
 from deepexhaustive.runs import trainer
-from deepexhaustive.runs.folder import RunFolder
-from deepexhaustive.runs.probe import TrainingCode
-from deepexhaustive.runs.trainer import Trainer
+from deepexhaustive.runs.probe import Probe
+from deepexhaustive.runs.run import RunFolder
 from tests import toy
 
 
@@ -33,7 +33,7 @@ def folder(tmp_path_factory):
 
 
 def differences(folder):
-    return RunFolder(folder).differences(job(), TrainingCode(job(), choose_engine("fused")))
+    return RunFolder(folder).differences(job(), Probe(job(), choose_engine("fused")))
 
 
 def optimiser_edit(change):
@@ -74,7 +74,7 @@ TRAINING_EDITS = {
     "Adam's second moment": optimiser_edit(lambda o: setattr(o, "beta2", 0.98)),
     "Adam's epsilon": optimiser_edit(lambda o: setattr(o, "eps", 1e-6)),
     "no clipping": optimiser_edit(lambda o: o.remove_hook("GradientClipping")),
-    "a late schedule": (lstm.LstmEncoder, "set_rates", late_decay),
+    "a late schedule": (lstm.Encoder, "set_rates", late_decay),
     "the dropout": (lstm, "draw_kept", lambda f: lambda *a: (f(*a)[0], 1.0)),
     "the smoothing": (targets, "_ONE_BOUNDARY_MOVED", lambda moves: moves[:2]),
     "the vocabulary": (
@@ -123,7 +123,7 @@ def test_a_new_head_a_refactoring_and_a_release_are_no_edits(folder, monkeypatch
 def test_an_edited_default_is_named_though_the_key_stays(folder):
     edited = job()
     edited.facts["lstm_dropout"] = 0.3  # as if the default, and so the key's base, had moved too
-    code = TrainingCode(job(), choose_engine("fused"))
+    code = Probe(job(), choose_engine("fused"))
     assert RunFolder(folder).differences(edited, code) == ["lstm_dropout (0.2, not 0.3)"]
 
 

@@ -10,10 +10,10 @@ import pytest
 from deepexhaustive import Error, Tagger, score, train, write
 from deepexhaustive.documents import from_tokens
 from deepexhaustive.model.engine import STOCK
+from deepexhaustive.progress import Progress
+from deepexhaustive.recipes import load_recipe
 from deepexhaustive.runs.headers import MODEL_NAME
 from deepexhaustive.runs.saved_model import SavedModel
-from deepexhaustive.runtime.progress import Progress
-from deepexhaustive.settings import load_recipe
 from deepexhaustive.transformer import pieces, state_cache
 from deepexhaustive.transformer.encoder import TransformerModel
 from tests import toy
@@ -113,7 +113,7 @@ def test_init_keeps_the_transformer_or_adds_one(tiny, model, toy_model, tmp_path
         "added": {"init": toy_model, "transformer": tiny},
     }.items():
         tagger = go(tmp_path / name, still, **options)
-        assert tagger.pipeline.saved.settings.transformer == str(tiny)
+        assert tagger.saved.settings.transformer == str(tiny)
         assert score(unseen, tagger.tag_documents(unseen)).overall.f > 90
     other = write_transformer(tmp_path / "other", "roberta", seed=1)
     with pytest.raises(Error, match="was trained with the transformer"):

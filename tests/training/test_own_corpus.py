@@ -11,9 +11,9 @@ from deepexhaustive import Document, Error, Mention, train, write
 from deepexhaustive.documents import from_tokens
 from deepexhaustive.own_data.annotated_types import MarkedTypes
 from deepexhaustive.own_data.user_corpus import UserCorpus
+from deepexhaustive.recipes import Recipe, load_recipe
 from deepexhaustive.runs.job import make_job
 from deepexhaustive.runs.saved_model import SavedModel
-from deepexhaustive.settings import Recipe, load_recipe
 from deepexhaustive.type_selection import TypeSelection
 from experiments import demo
 from tests import toy
@@ -232,7 +232,7 @@ def test_a_nested_model_stays_nested_on_a_flat_corpus_of_a_new_type(toy_model):
     flat = [from_tokens(str(k), [(["in", f"w{k}"], [(1, 2, "cell")])]) for k in range(9)]
     own = UserCorpus(flat, types=TypeSelection.parse("protein=Gene,DNA=Gene,cell"))
     start = SavedModel.load(toy_model / "model.safetensors")
-    job = make_job(own, Recipe(start.settings, ""), start=start)
+    job = make_job(own, Recipe(start.settings, ""), initial=start)
     assert job.settings.tagging_overlaps == "nested"
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive import Error, train
+from deepexhaustive.fit import Trainer
 from deepexhaustive.runs.headers import CHECKPOINT_NAME, MODEL_NAME
-from deepexhaustive.runs.probe import TrainingCode
+from deepexhaustive.runs.probe import Probe
 from deepexhaustive.runs.record import RECORD_NAME, Record
-from deepexhaustive.runs.trainer import Trainer
 from tests import toy
 
 SMALL = {"lstm_units": 3, "characters": False, "batch_size": 44, "epochs": 2}
@@ -21,8 +21,8 @@ OLD, NEW = toy.job(1, **SMALL), toy.job(2, **SMALL)
 @pytest.fixture(autouse=True)
 def no_probes(monkeypatch):
     """They would take most of the time, and the code is never edited here."""
-    monkeypatch.setattr(TrainingCode, "behaviour", {"probe": [1.0]})
-    monkeypatch.setattr(TrainingCode, "is_edited", False)
+    monkeypatch.setattr(Probe, "behaviour", {"probe": [1.0]})
+    monkeypatch.setattr(Probe, "is_edited", False)
 
 
 @pytest.fixture

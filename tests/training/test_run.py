@@ -9,10 +9,11 @@ import pytest
 from filelock import FileLock
 
 from deepexhaustive.errors import Error
+from deepexhaustive.fit import Trainer
+from deepexhaustive.metrics import Epoch
 from deepexhaustive.runs.headers import CHECKPOINT_NAME, MODEL_NAME
-from deepexhaustive.runs.record import RECORD_NAME, Epoch, Record
+from deepexhaustive.runs.record import RECORD_NAME, Record, predictions_as_json
 from deepexhaustive.runs.saved_model import SavedModel
-from deepexhaustive.runs.trainer import Trainer
 from deepexhaustive.settings import ALLOWED, Allowed
 from tests import toy
 
@@ -37,7 +38,10 @@ def outcome(folder):
     return (
         (folder / MODEL_NAME).read_bytes(),
         [replace(epoch, seconds=0) for epoch in record.history],
-        {split: predictions.as_json() for split, predictions in record.predictions.items()},
+        {
+            split: predictions_as_json(predictions)
+            for split, predictions in record.predictions.items()
+        },
     )
 
 
@@ -161,7 +165,7 @@ def test_a_checkpoint_that_cannot_be_written_stops_the_run(tmp_path, monkeypatch
     def full(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr("deepexhaustive.runs.loop.save_tensors", full)
+    monkeypatch.setattr("deepexhaustive.runs.run.save_tensors", full)
     with pytest.raises(OSError, match="No space"):
         toy.train(toy.job(epochs=1), tmp_path)
     assert not (tmp_path / RECORD_NAME).exists()

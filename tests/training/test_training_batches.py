@@ -11,7 +11,6 @@ from deepexhaustive.runs.fine_tuning import TAUGHT_ABOVE
 from deepexhaustive.runs.headers import locate_model
 from deepexhaustive.runs.job import Job
 from deepexhaustive.runs.saved_model import SavedModel
-from deepexhaustive.runs.trainer import Trainer
 from deepexhaustive.text.examples import Example
 from tests import toy
 
@@ -19,7 +18,7 @@ from tests import toy
 def trainer(examples, seed=1, **changes):
     job = toy.job(seed, **{"batch_size": len(examples)} | changes)
     job = replace(job, data=replace(job.data, train=examples))
-    return Trainer(job, choose_engine("fused"), "cpu")
+    return job.trainer(choose_engine("fused"), "cpu")
 
 
 def first_batch(examples, **changes):
@@ -84,9 +83,9 @@ def test_a_fine_tuned_model_starts_in_agreement_with_its_teacher_under_dropout(t
         for e in toy.examples(8)
         for n in [len(e.words)]
     ]
-    job = Job(replace(toy.job().data, train=new), start.encoder, start=start)
+    job = Job(replace(toy.job().data, train=new), start.encoder, initial=start)
     job = job.changed(input_dropout=0.5, lstm_dropout=0.5, word_dropout=0.3)
-    made = Trainer(job, choose_engine("fused"), "cpu")
+    made = job.trainer(choose_engine("fused"), "cpu")
     batch, targets = next(made.batches(1))
     sentence, _, end = batch.locate(np.arange(len(targets.probabilities))).T
     old = end < np.diff(batch.sentences.offsets)[sentence], slice(len(start.labels))

@@ -9,9 +9,9 @@ import pytest
 from deepexhaustive.documents import from_tokens
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import write
+from deepexhaustive.recipes import ASSETS
 from deepexhaustive.runs.headers import MODEL_NAME
 from deepexhaustive.runs.saved_model import SavedModel
-from deepexhaustive.settings import ASSETS
 from deepexhaustive.vectors import loading
 from deepexhaustive.vectors.loading import BUNDLED, open_vectors
 from tests import toy

@@ -5,11 +5,14 @@ An abbreviation is averaged with its long form. The setting `agreement` is the w
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from deepexhaustive.model.encoders.base import Sentences
+from deepexhaustive.model.encoder import Sentences
 from deepexhaustive.model.labels import NO_ENTITY
+from deepexhaustive.predict import Classifier
+from deepexhaustive.settings import Settings
 from deepexhaustive.text.names import abbreviates
 
 # A region takes part with its own probabilities if its types together have more than this.
@@ -18,6 +21,20 @@ CONFIDENT = 0.5
 
 Region = tuple[int, int, int]  # sentence, start, end
 Words = tuple[str, ...]
+
+
+class AgreeingClassifier(Classifier):
+    """A classifier for settings with `agreement`."""
+
+    def candidates(
+        self, sentences: Sentences, documents: Sequence[int], above: float, *rest: Any, **more: Any
+    ) -> tuple[np.ndarray, np.ndarray]:
+        found = super().candidates(sentences, documents, min(above, PLAUSIBLE), *rest, **more)
+        return agree(sentences, documents, *found, self.encoder.settings.agreement)
+
+
+def classifier_class(settings: Settings) -> type[Classifier]:
+    return AgreeingClassifier if settings.agreement else Classifier
 
 
 def agree(

@@ -4,11 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
-
-from deepexhaustive.runtime.tensors import Arrays, pack_words, unpack_words
 
 DIMENSIONS = 200  # the paper's; vectors from a file may have any size
 _JOINT = re.compile("[-/]")
@@ -76,11 +73,3 @@ class Vectors:
             if rows := [known[spelling] for spelling in spellings if spelling in known]:
                 break
         return rows
-
-    def as_arrays(self) -> Arrays:
-        return {"words": pack_words(self.words), "values": self.values, "scales": self.scales}
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays, signature: str, source: str) -> Self:
-        words = unpack_words(arrays["words"])
-        return cls(words, arrays["values"], arrays["scales"].astype(np.float32), signature, source)
