@@ -21,8 +21,8 @@ from deepexhaustive.errors import Error
 from deepexhaustive.formats.display import listing, quote
 from deepexhaustive.runtime.user_folders import expand_home
 from deepexhaustive.tagging.term_list import read_terms
-from deepexhaustive.text.names import APOSTROPHES, DASHES, INVISIBLE
-from deepexhaustive.text.tokens import TOKENISERS
+from deepexhaustive.text.names import APOSTROPHES, DASHES
+from deepexhaustive.text.tokens import INVISIBLE, TOKENISERS
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ _ASCII_WORD = re.compile(r"([A-Za-z0-9]+|\S)", re.ASCII)
 _DASHES = re.compile(f"[{DASHES}]")
 _APOSTROPHES = re.compile(f"[{APOSTROPHES}]")
 # A soft hyphen may be followed by the line break that it allowed.
-_INVISIBLE = re.compile(f"\u00ad\r?\n|[{INVISIBLE}]")
+_INVISIBLE = re.compile(f"\u00ad\r?\n|{INVISIBLE.pattern}")
 # A heading such as "Arthritis, Rheumatoid", which running text has in the opposite order.
 _INVERTED = re.compile(r"[^,]+(?:, [A-Z][^,]+)+")
 # The hyphen in "IL-2", "IL - 2" or a wrapped line, but not the minus in "CD4- cells".

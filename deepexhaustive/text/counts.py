@@ -141,9 +141,12 @@ def _row(group: Mapping[Spelling, list[int]], ids: list[str]) -> NameCount:
     for spelling, found in group.items():
         by_text[spelling.text] += found
     short = {spelling.text for spelling in group if spelling.long_form}
-    texts = sorted(
-        by_text, key=lambda t: (-len(set(by_text[t])), t in short, -len(by_text[t]), len(t), t)
-    )
+
+    def rank(text: str) -> tuple[int, bool, int, int, str]:
+        found = by_text[text]
+        return -len(set(found)), text in short, -len(found), len(text), text.swapcase()
+
+    texts = sorted(by_text, key=rank)
     numbers = sorted(set().union(*by_text.values()))
     mentions = sum(map(len, by_text.values()))
     return NameCount(texts[0], next(iter(group)).type, mentions, texts, [ids[k] for k in numbers])

@@ -11,9 +11,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from deepexhaustive.documents import Document, Mention
+from deepexhaustive.text.tokens import INVISIBLE
 
-# Soft hyphens, characters of zero width, and marks of the writing direction.
-INVISIBLE = "\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff"
 DASHES = "\u2010-\u2014\u2212"
 APOSTROPHES = "\u2018\u2019\u2032\u00b4"
 
@@ -22,7 +21,7 @@ _GREEK = {
     for code in range(ord("α"), ord("ω") + 1)
 }
 # Spaces, and hyphens between words. The sign of "CD4- cells" or "c.-12G>A" belongs to the name.
-_GAP = re.compile(r" - |(?<=[\w)\]])-(?=[\w(\[])| ")
+_GAP = re.compile(r" - | -(?=[^\W\d]{2})|(?<=[\w)\]])-(?=[\w(\[]| \d)| ")
 _BRITISH = [
     (re.compile(british), american)
     for british, american in [
@@ -42,6 +41,7 @@ _PLURALS = [
     *[("mice", "mouse"), ("men", "man"), ("children", "child")],
 ]
 _LONGEST_NAME = 200  # characters; a longer mention is not searched for an abbreviation
+_LONGEST_SYMBOL = 5  # letters
 _BRACKET = re.compile(r"\s?[(\[]([^()\[\];,]{2,100})[)\];,]")
 _SMALL_WORDS = {"a", "and", "for", "in", "of", "the", "to", "with"}
 # An abbreviation of two characters, such as RA, has too many meanings to be guessed.
@@ -87,10 +87,11 @@ def names_of(documents: Mapping[Spelling, int]) -> dict[Spelling, Name]:
     """
     texts = {(s.long_form or s.text, s.type) for s in documents}
     known = {Name(_key(text), type_) for text, type_ in texts}
+    words = {Name(_key(text), type_) for text, type_ in texts if text[-1:].islower()}
     singulars = {
         Name(_key(text), type_): singular
         for text, type_ in sorted(texts)
-        if (singular := _singular(text, type_, known))
+        if (singular := _singular(text, type_, known, words))
     }
 
     def name_of(text: str, type_: str) -> Name:
@@ -119,14 +120,14 @@ def abbreviates(short: str, long: str) -> bool:
 
 
 def _tidy(text: str) -> str:
-    return " ".join(text.split())
+    return " ".join((text if text.isascii() else INVISIBLE.sub("", text)).split())
 
 
 @lru_cache(maxsize=1 << 16)
 def _key(text: str) -> str:
     """The text without differences of case, hyphens, spacing, Greek letters or British spelling."""
     if not text.isascii():
-        text = re.sub(f"[{APOSTROPHES}]", "'", re.sub(f"[{INVISIBLE}]", "", text))
+        text = re.sub(f"[{APOSTROPHES}]", "'", text)
         text = re.sub(f"[{DASHES}]", "-", unicodedata.normalize("NFKC", text))
     text = re.sub(r"(?<=[A-Z]{2})s$|(?<=\w{3})'[sS]\b", "", text)  # "NSAIDs" and "Crohn's"
     if len(text) <= 2 and text.isalpha():  # CO is not Co
@@ -150,13 +151,19 @@ def _american(match: re.Match[str]) -> str:
     return word
 
 
-def _singular(text: str, type_: str, known: set[Name]) -> Name | None:
-    """The known name of which the text is the plural. A symbol, such as RAS or Kras, is none."""
+def _singular(text: str, type_: str, known: set[Name], words: set[Name]) -> Name | None:
+    """The known name of which the text is the plural.
+
+    A short word may be a symbol, such as RAS or kras. So it must be in lower case, and its singular
+    must be among the `words`, which are the names with a spelling that ends in lower case.
+    """
     word = re.split(r"[\W\d]", text)[-1]
-    if word.endswith(("ss", "SS")) or not (
-        word.lower() == "men" or len(word) >= (4 if word.islower() else 6)
-    ):
+    if word.endswith(("ss", "SS")):
         return None
+    if len(word) <= _LONGEST_SYMBOL:
+        if not (word.lower() == "men" or (word.islower() and len(word) >= 4)):
+            return None
+        known = words
     candidates = (
         Name(_key(text[: -len(plural)] + singular), type_)
         for plural, singular in _PLURALS

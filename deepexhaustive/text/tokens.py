@@ -1,5 +1,6 @@
 """Split text into sentences and tokens, with character offsets into the untouched text."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -12,8 +13,8 @@ from deepexhaustive.text.sentences import sentence_ends
 # Scripts that are written without spaces get one token per character.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = rf"(?:[A-Za-z0-9]++|[[\p{{L}}\p{{N}}\p{{M}}]--[\x00-\x7f{_UNSPACED}]])++"
-_INVISIBLE = r"\s\u200b\ufeff"
-_CHARACTER = rf"[^{_INVISIBLE}]\p{{M}}*+"
+_SPACE = r"\s\u200b\ufeff"
+_CHARACTER = rf"[^{_SPACE}]\p{{M}}*+"
 _COMPOUND = rf"{_WORD}(?:(?:[\-\u2010\u2011/+]++|\.|(?<=\d)[,:](?=\d)){_WORD})*+[\-+]*+"
 _ENDING = r"(?i:n['’]t|['’](?:s|re|ve|ll|d|m))\b"
 _TREEBANK = (
@@ -30,7 +31,7 @@ TOKENISERS = {
     "alphanumeric": regex.compile(rf"{_WORD}|{_CHARACTER}", regex.V1),
     "hyphenated": regex.compile(rf"{_COMPOUND}|{_CHARACTER}", regex.V1),
     "treebank": regex.compile("|".join([*_TREEBANK, _COMPOUND, _CHARACTER]), regex.V1),
-    "whitespace": regex.compile(rf"[^{_INVISIBLE}]++", regex.V1),
+    "whitespace": regex.compile(rf"[^{_SPACE}]++", regex.V1),
 }
 DEFAULT_TOKENISER = "alphanumeric"
 # After a tokeniser's name, this says that a model also cuts the tokens that a document brings. It
@@ -40,12 +41,22 @@ _TREEBANK_ESCAPES = {
     **{"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"},
     **{"``": '"', "''": '"'},
 }
+# Soft hyphens, marks of the writing direction, and characters of zero width. Scripts such as Thai
+# and Persian spell with the last, so those are ignored only after Latin, Greek and Cyrillic text.
+INVISIBLE = re.compile(
+    "[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]"
+    "(?<![^\0-\u052f\u1e00-\u22ff\ufeff][\u200b-\u200d])"
+)
 
 
 def split_tokens(text: str, tokeniser: str, start: int, end: int) -> tuple[Offsets, ...]:
-    """The offsets of the tokens of `text[start:end]`."""
+    """The offsets of the tokens of `text[start:end]`, as if it had no invisible characters."""
     pattern = TOKENISERS[tokeniser.removesuffix(RECUT)]
-    return tuple([match.span() for match in pattern.finditer(text, start, end)])
+    if text.isascii() or not (hidden := {m.start() for m in INVISIBLE.finditer(text, start, end)}):
+        return tuple([match.span() for match in pattern.finditer(text, start, end)])
+    shown = [k for k in range(start, end) if k not in hidden]
+    matches = pattern.finditer("".join([text[k] for k in shown]))
+    return tuple([(shown[match.start()], shown[match.end() - 1] + 1) for match in matches])
 
 
 def recut(text: str, token: Offsets, tokeniser: str) -> tuple[Offsets, ...]:
@@ -58,6 +69,8 @@ def recut(text: str, token: Offsets, tokeniser: str) -> tuple[Offsets, ...]:
 def words_of(text: str, tokens: Sequence[Offsets], tokeniser: str) -> list[str]:
     """The words that a model reads at these offsets."""
     words = [text[start:end] for start, end in tokens]
+    if not text.isascii():
+        words = [word if word.isascii() else INVISIBLE.sub("", word) or word for word in words]
     return list(map(_TREEBANK_ESCAPES.get, words, words)) if tokeniser.endswith(RECUT) else words
 
 

@@ -50,7 +50,9 @@ def counts(*documents):
         "mouse|mice|Mice",
         "NSAID|NSAIDs",
         "Kras|KRAS|K-ras",
-        "asthma|asth\u00adma",
+        "rats|rat|Rats",
+        "BMS-911543|BMS- 911543",
+        "beta2-adrenergic receptor|beta2 -adrenergic receptor",
     ],
 )
 def test_spellings_of_one_name_share_a_row(names):
@@ -65,6 +67,7 @@ def test_spellings_of_one_name_share_a_row(names):
         "Ras|Ra",
         "AIDS|AID",
         "Kras|KRA",
+        "kras|KRA",
         "CO|Co",
         "eGFR|EGFR",
         "CD4- cells|CD4+ cells|CD4 cells",
@@ -96,6 +99,10 @@ def test_different_things_have_their_own_rows(names):
 )
 def test_an_abbreviation_joins_the_long_form_that_defines_it(text, rows):
     assert len(spellings(text)) == rows
+
+
+def test_a_spelling_is_listed_as_it_looks():
+    assert spellings("{asthma}", "{asth\u00adma}") == [["asthma"]]
 
 
 def test_an_abbreviation_with_two_meanings_is_counted_for_each():

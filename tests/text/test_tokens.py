@@ -15,6 +15,7 @@ from deepexhaustive.text.tokens import (
     split_sentences,
     split_tokens,
     tokenise,
+    words_of,
 )
 
 
@@ -35,7 +36,22 @@ def sentences(text):
     ],
 )
 def test_tokens(tokeniser, expected):
-    assert words("IL-2 (CD4+),\xa01.5\u200bNF-κB e\u0301 基因😀", tokeniser) == expected.split()
+    assert words("IL-2 (CD4+),\xa01.5 \u200bNF-κB e\u0301 基因😀", tokeniser) == expected.split()
+
+
+@pytest.mark.parametrize("tokeniser", TOKENISERS)
+def test_invisible_characters_change_no_word(tokeniser):
+    def read_by_model(text):
+        return words_of(text, split_tokens(text, tokeniser, 0, len(text)), tokeniser)
+
+    rng, text = random.Random(0), "Asthma and IL-2 (BRCA1) don't need NF-κB."
+    for _ in range(20):
+        extras = rng.choices(["", "", *"\u00ad\u200b\u200c\u200e\u2060\ufeff"], k=len(text))
+        assert read_by_model("".join(map(str.__add__, extras, text))) == read_by_model(text)
+
+
+def test_a_zero_width_space_still_separates_thai_words():
+    assert words("ภาษา\u200bไทย", "whitespace") == ["ภาษา", "ไทย"]
 
 
 @pytest.mark.parametrize(
