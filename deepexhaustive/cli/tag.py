@@ -39,6 +39,11 @@ from deepexhaustive.formats.registry import READABLE, WRITABLE
 @options.threshold_option
 @options.flat_option
 @options.dictionary_option
+@click.option(
+    "--dictionary-only",
+    is_flag=True,
+    help="Find only those terms, and none of the model's mentions.",
+)
 @options.types_option
 @click.option(
     "--into",
@@ -74,11 +79,11 @@ def tag(
 ) -> None:
     """Find the mentions in FILES, or in standard input.
 
-    Offsets count the characters of the untouched text. Mentions may nest but never cross.
+    Offsets count the characters of the original text. Mentions may nest but never cross.
 
-    A dictionary has the columns term and type; in a plain list, the type is the file's name. Its
-    terms match as whole words, whatever their spacing, hyphens and, except in abbreviations such
-    as WAS, letter case. They take the place of the model's mentions that conflict with them.
+    A dictionary is a table with the columns term and type, a plain list, an OBO file, or a table
+    such as those of MeSH and HGNC. A term without a type gets the file's name as its type. Terms
+    match as whole words, and replace the model's mentions that conflict with them.
 
     \b
     Examples:
@@ -86,7 +91,8 @@ def tag(
       deepexhaustive tag paper.txt --model my-model --to html > paper.html
       deepexhaustive tag papers.csv --text-field summary --into mentions.parquet
       deepexhaustive tag search.nbib --model biored --types Gene,Disease --to counts > top.csv
-      deepexhaustive tag search.nbib --dictionary terms.csv --into mentions.csv
+      deepexhaustive tag search.nbib --model biored --dictionary terms.csv --into mentions.csv
+      deepexhaustive tag search.nbib --dictionary Gene.tsv:symbol --dictionary-only --to counts
       deepexhaustive tag pubmed*.xml.gz --out tagged --jobs 8
     """
     from deepexhaustive.formats.writing import format_of
@@ -100,6 +106,8 @@ def tag(
     by_line = "lines" if lines else "paragraphs" if paragraphs else None
     if by_line and source_format not in (None, by_line, "text"):
         raise Error(f"--{by_line} reads plain text, not {source_format}")
+    if others["dictionary_only"] and not others["dictionaries"]:
+        raise Error("--dictionary-only needs --dictionary FILE")
     if into and out:
         raise Error("give --into for one output or --out for one per input, not both")
     if not out and (jobs or scheduler):

@@ -68,7 +68,7 @@ class Dictionary:
     @classmethod
     def of(cls, terms: Terms, known_types: Iterable[str] = ()) -> Self:
         """Types that differ only in case are merged, and spelled as in `known_types` if there."""
-        names = {type_.casefold(): (type_,) for type_ in known_types}
+        names = {_type_key(type_): (type_,) for type_ in known_types}
         too_long, inverted = 0, []
 
         def entries() -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -77,7 +77,7 @@ class Dictionary:
                 if len(term) > LONGEST_TERM:
                     too_long += 1
                 elif spelling := _spelling(term):
-                    yield spelling, (types := names.setdefault(type_.casefold(), (type_,)))
+                    yield spelling, (types := names.setdefault(_type_key(type_), (type_,)))
                     if "," in term and _INVERTED.fullmatch(term):
                         inverted.append((_spelling(" ".join(reversed(term.split(",")))), types))
 
@@ -111,7 +111,7 @@ class Dictionary:
     def _as_json(self) -> bytes:
         return json.dumps(self.spellings).encode()
 
-    def mark(
+    def annotate(
         self,
         document: Document,
         predicted: Iterable[Mention],
@@ -223,6 +223,10 @@ def _pairs(terms: Any) -> Iterator[tuple[str, str]]:
         if not isinstance(path, str | os.PathLike):
             raise Error("a dictionary is a file, a list of files, or a mapping of terms to types")
         yield from read_terms(expand_home(path))
+
+
+def _type_key(type_: str) -> str:
+    return unicodedata.normalize("NFKC", type_).casefold()
 
 
 def _merged(entries: Iterable[tuple[str, tuple[_Value, ...]]]) -> dict[str, tuple[_Value, ...]]:

@@ -70,6 +70,7 @@ class OutputFolder:
             "skip_bad": task.skip_bad,
             "types": task.types and str(task.types),
             "dictionary": self.dictionary_digest,
+            "dictionary_only": task.dictionary_only,
         }
         choices += [f"{name}={value!r}" for name, value in optional.items() if value]
         files = filter(Path.is_file, files_of(source))

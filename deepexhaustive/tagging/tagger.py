@@ -73,6 +73,7 @@ class Tagger:
         threads: int | None,
         language: str | None = None,
         terms: "Terms | None" = None,
+        dictionary_only: bool = False,
     ) -> None:
         self.saved = SavedModel.load(path)
         self.language = language or self.saved.language
@@ -84,6 +85,7 @@ class Tagger:
         self._move_to("cpu" if device == "auto" else self._choose(device))
         self._checked: set[TypeSelection] = set()
         self.dictionary: Dictionary | None = None
+        self.dictionary_only = dictionary_only
         if terms is not None:
             from deepexhaustive.tagging import dictionary
 
@@ -107,6 +109,7 @@ class Tagger:
         threads: int | None = None,
         language: str | None = None,
         dictionary: "Terms | None" = None,
+        dictionary_only: bool = False,
     ) -> Self:
         """Open a model file, a training folder, or the bundled "genia" (the default) or "biored".
 
@@ -114,18 +117,23 @@ class Tagger:
 
         `dictionary` is a CSV, TSV or plain list of terms, a list of such files, or a mapping such
         as {"BRCA1": "Gene"}. Each whole-word occurrence of a term is a mention with the score 1.
+        With `dictionary_only` there are no other mentions, and the model does not run.
         """
         if not isinstance(path, str | os.PathLike | None):
             raise Error(f"a model is named by its path, not by {_kind(path)}")
+        if dictionary_only and dictionary is None:
+            raise Error("dictionary_only needs a dictionary")
         check_threads(threads)
         language = None if language is None else checked_language(language)
-        return cls(locate_model(path), str(device), engine, threads, language, dictionary)
+        model = locate_model(path)
+        return cls(model, str(device), engine, threads, language, dictionary, dictionary_only)
 
     @property
     def types(self) -> tuple[str, ...]:
         """The types of mention that this model knows, and those of its dictionary."""
         listed = self.dictionary.types if self.dictionary else ()
-        return tuple(dict.fromkeys((*self.saved.labels.types, *listed)))
+        learned = () if self.dictionary_only else self.saved.labels.types
+        return tuple(dict.fromkeys((*learned, *listed)))
 
     @property
     def curves(self) -> list[dict[str, float]]:
@@ -191,9 +199,8 @@ class Tagger:
     def check_selection(self, selection: TypeSelection | None) -> None:
         """Refuse a selection that keeps none of `types`, and name absent ones once."""
         if selection and selection not in self._checked:
-            selection.check(
-                self.types, "the model with its dictionary" if self.dictionary else "the model"
-            )
+            source = "the model with its dictionary" if self.dictionary else "the model"
+            selection.check(self.types, "the dictionary" if self.dictionary_only else source)
             listed = self.dictionary.types if self.dictionary else ()
             if dropped := [type_ for type_ in listed if type_ not in selection.names]:
                 log.warning("--types leaves out the dictionary's terms of %s", ", ".join(dropped))
@@ -288,6 +295,23 @@ class Tagger:
         flat: bool,
         selection: TypeSelection | None,
     ) -> Iterator[Document]:
+        wanted = selection.names if selection else None
+        mentions: Iterable[tuple[Mention, ...]] = [()] * len(documents)
+        if not self.dictionary_only:
+            mentions = self._predict(documents, threshold, flat, wanted)
+        for (document, split, _), found in zip(documents, mentions, strict=True):
+            if self.dictionary:
+                found = self.dictionary.annotate(document, found, split, flat, wanted)
+            yield replace(document, mentions=found)
+
+    def _predict(
+        self,
+        documents: list[_Waiting],
+        threshold: float | None,
+        flat: bool,
+        wanted: Mapping[str, str] | None,
+    ) -> list[tuple[Mention, ...]]:
+        """The model's mentions of the `wanted` types, for each document."""
         owners = [k for k, each in enumerate(documents) for _ in each.sentences]
         sentences = [sentence for each in documents for sentence in each.sentences]
         words = [sentence.words for sentence in sentences]
@@ -310,7 +334,6 @@ class Tagger:
         spans = decode(
             regions[whole], probabilities[whole], self.saved.labels, threshold, self.overlaps(flat)
         )
-        wanted = selection.names if selection else None
         mentions: list[dict[object, Mention]] = [{} for _ in documents]
         for span, score in spans.items():
             if wanted is not None and span.type not in wanted:
@@ -320,11 +343,7 @@ class Tagger:
             text = documents[k].document.text[start:end]
             mention = Mention(start, end, span.type, text, round(score, DECIMALS))
             mentions[k].setdefault(span[:3] if flat else span, mention)  # flat allows one type
-        for (document, split, _), found in zip(documents, mentions, strict=True):
-            kept = tuple(found.values())
-            if self.dictionary:
-                kept = self.dictionary.mark(document, kept, split, flat, wanted)
-            yield replace(document, mentions=kept)
+        return [tuple(found.values()) for found in mentions]
 
 
 def _recut(text: str, sentence: Sentence, tokeniser: str) -> _Words:

@@ -39,15 +39,16 @@ class TaggingTask:
     flat: bool
     types: TypeSelection | None
     dictionaries: tuple[Path, ...]
+    dictionary_only: bool
     language: str | None
     device: str
     engine: str | None
     threads: int | None
 
     def load_tagger(self) -> "Tagger":
-        terms = self.dictionaries or None
+        terms, only = self.dictionaries or None, self.dictionary_only
         return _import_tagger()(
-            self.model, self.device, self.engine, self.threads, self.language, terms
+            self.model, self.device, self.engine, self.threads, self.language, terms, only
         )
 
     def read(self, *paths: Path) -> Iterator[Document]:

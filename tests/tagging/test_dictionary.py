@@ -203,6 +203,26 @@ def test_a_sheet_of_counts_is_a_dictionary_and_an_input(cli, toy_model):
     assert "would overwrite the input" in refused.stderr
 
 
+def test_only_the_listed_terms_can_be_counted(cli, toy_model):
+    Path("protein.tsv").write_text("Nr\tKürzel\n1\tSEPT9\n2\tgout\n")
+    tag = ("tag", "--model", toy_model, "--to", "counts")
+    terms, text = ("--dictionary", "protein.tsv:Kürzel"), "Gout is in Myc gene, and gout too"
+    assert "Myc,protein" in cli(*tag, *terms, input=text).stdout
+    rows = cli(*tag, *terms, "--dictionary-only", input=text).stdout.splitlines()
+    assert [row.split(",")[:5] for row in rows[1:]] == [
+        ["gout", "protein", "2", "1", "gout | Gout"]
+    ]
+    assert "needs --dictionary" in cli(*tag, "--dictionary-only", input=text).stderr
+
+
+def test_python_can_also_leave_out_the_model(toy_model):
+    tagger = Tagger.load(toy_model, dictionary={"gout": "X"}, dictionary_only=True)
+    assert [m.text for m in tagger.tag("gout is in Myc gene")] == ["gout"]
+    assert tagger.types == ("X",)
+    with pytest.raises(Error, match="needs a dictionary"):
+        Tagger.load(toy_model, dictionary_only=True)
+
+
 def test_a_term_over_our_sentence_break_is_written_in_one_sentence(cli, toy_model):
     Path("X.txt").write_text("Yes! Protein\n")
     options = ("--dictionary", "X.txt", "--types", "X", "--into", "a.conll")
@@ -224,6 +244,8 @@ def test_workers_find_terms_and_receipts_follow_their_content(cli, toy_model):
     assert tagged("term;type\nBRCA1;Gene", "--types", "Gene") == (0, ["Gene"])
     assert tagged("BRCA1,Gene\ncancer,Gene", "--jobs", 1, "--types", "Gene") == (2, ["Gene"] * 2)
     assert tagged("BRCA1,Gene\ncancer,Gene", "--jobs", 1, "--types", "Gene=G") == (2, ["G"] * 2)
+    only = ("--jobs", 1, "--types", "Gene=G", "--dictionary-only")
+    assert tagged("BRCA1,Gene\ncancer,Gene", *only) == (2, ["G"] * 2)
     assert not list(Path("out").glob("*.unfinished"))
 
 
