@@ -51,6 +51,7 @@ _UNREADABLE = {
     "MeSH's ASCII format": r"\s*\*NEWRECORD",
 }
 _ROWS_TO_TRY = 100
+_EXCEL_HINT = "sep="  # a first line that tells Excel the separator
 _ADVICE = "name the columns in a first row: term and type, or only term"
 # A cell such as `"one name", "another"`, as HGNC writes it between tabs.
 _QUOTED_ITEMS = re.compile(rb'(?<![^\t\n])"[^"\t\n]*"[^"\t\r\n][^\t\r\n]*')
@@ -204,7 +205,9 @@ def _layout(file: InputFile, head: str, chosen: list[str]) -> _Layout:
     if chosen and not all(map(str.isdecimal, chosen)):
         return _with_headings(rows, chosen)
     headed = (_as_header(row, samples, is_table, file.path) for row in rows)
-    layout = next(filter(None, headed), None) or _without_header(samples, is_table)
+    layout = next(filter(None, headed), None) or _without_header(samples, suffix(file.path))
+    if head.startswith(_EXCEL_HINT) and not layout.header.line:
+        layout = layout._replace(header=layout.header._replace(line=1))
     header = layout.header
     cells = header.cells or next((row.cells for row in _sample(head, header.separator)), [])
     if chosen:
@@ -228,7 +231,8 @@ def _sample(head: str, separator: str) -> list[HeaderRow]:
     rows, sample = csv.reader(io.StringIO(head, newline=""), delimiter=separator), []
     with suppress(csv.Error):
         for cells in islice(rows, _ROWS_TO_TRY):
-            sample += [HeaderRow(cells, separator, rows.line_num)] if any(cells) else []
+            if any(cells) and not (rows.line_num == 1 and head.startswith(_EXCEL_HINT)):
+                sample.append(HeaderRow(cells, separator, rows.line_num))
     return sample
 
 
@@ -237,11 +241,19 @@ def _width(cells: list[str]) -> int:
 
 
 def _widening(sample: list[HeaderRow]) -> Iterator[HeaderRow]:
+    """The rows that may be a header: each is wider than all above it, or ends a preamble."""
     widest = 0
     for row in sample:
-        if _width(row.cells) > widest:
+        if _width(row.cells) > widest or (widest == 1 and row == _below_preamble(sample)):
             widest = _width(row.cells)
             yield row if len(row.cells) > 1 else row._replace(separator=NO_SEPARATOR)
+
+
+def _below_preamble(sample: list[HeaderRow]) -> HeaderRow | None:
+    """The first row after any comments, and after a title that an empty row sets apart."""
+    rows = list(islice((row for row in sample if not row.cells[0].startswith("# ")), 3))
+    has_title = len(rows) == 3 and rows[0].line + 1 < rows[1].line == rows[2].line - 1
+    return rows[has_title] if rows else None
 
 
 def _words(heading: str) -> str:
@@ -284,7 +296,8 @@ def _as_header(
     # What remains could also be an ordinary term, so it needs more evidence.
     sample = samples[max(SEPARATORS.find(row.separator), 0)]
     has_columns = is_table or row.separator == "\t" or not row.cells[-1].startswith(" ")
-    is_first = row.line == sample[0].line or (len(filled) > 1 and row.separator == "\t")
+    first_lines = [top.line for top in (sample[0], _below_preamble(sample)) if top]
+    is_first = row.line in first_lines or (len(filled) > 1 and row.separator == "\t")
     if (
         len(filled) > 1
         and sum(other.cells[1:] == row.cells[1:] for other in sample) > 1
@@ -301,7 +314,9 @@ def _as_header(
         is_heading = not subject or _KIND.fullmatch(subject) or "_" in row.cells[terms[0]]
         return _Layout(row, terms) if is_heading else None
     own_name = is_table and len(filled) == 1 and headings[0] == _words(uncompressed(path).stem)
-    return _Layout(row, [0]) if own_name or _KIND.fullmatch(headings[0]) else None
+    kinds = [other for other in sample if _KIND.fullmatch(_words(other.cells[0]))]
+    is_kind = _KIND.fullmatch(headings[0]) and (len(filled) == 1 or len(kinds) < len(sample))
+    return _Layout(row, [0]) if own_name or is_kind else None
 
 
 def _subject(heading: str, nouns: Iterable[str]) -> str | None:
@@ -339,8 +354,9 @@ def _term_columns(headings: dict[int, str]) -> list[int] | None:
     return sorted(main + synonyms) or None
 
 
-def _without_header(samples: list[list[HeaderRow]], is_table: bool) -> _Layout:
+def _without_header(samples: list[list[HeaderRow]], extension: str) -> _Layout:
     """A plain list, or terms with their types. A comma may be part of a term, as in "2,4-D"."""
+    is_table = extension in (".csv", ".tsv")
 
     def split(sample: list[HeaderRow]) -> list[list[str]]:
         """The rows whose separator does not seem to be part of a term."""
@@ -356,7 +372,8 @@ def _without_header(samples: list[list[HeaderRow]], is_table: bool) -> _Layout:
             )
         ]
 
-    best = samples[0] if split(samples[0]) else max(samples, key=lambda one: len(split(one)))
+    has_tabs = extension != ".csv" and split(samples[0])
+    best = samples[0] if has_tabs else max(samples, key=lambda one: len(split(one)))
     rows = split(best)
     if not rows or not (is_table or best is samples[0] or len(rows) > len(best) / 2):
         # A spreadsheet may pad a single column with empty cells.
@@ -364,12 +381,14 @@ def _without_header(samples: list[list[HeaderRow]], is_table: bool) -> _Layout:
         return _Layout(HeaderRow([], next((s[0].separator for s in padded), NO_SEPARATOR), 0), [0])
     header = HeaderRow([], best[0].separator, 0)
     terms, types = ({cells[k].strip() for cells in rows} for k in (0, 1))
-    if all(_NUMBER.fullmatch(cell.strip()) for cells in rows for cell in cells[1:] if cell.strip()):
+    others = [cell.strip() for cells in rows for cell in cells[1:] if cell.strip()]
+    if sum(bool(_NUMBER.fullmatch(cell)) for cell in others) > len(others) / 2:  # the rest are gaps
         return _Layout(header, [0])
-    if len(types) > max(2 * len(terms), 4):
+    unlike_types = {type_ for type_ in types if not _KIND.fullmatch(_words(type_))}
+    only_kinds = all(_KIND.fullmatch(_words(term)) for term in terms)
+    if len(types) > max(2 * len(terms), 4) or (only_kinds and len(unlike_types) > 1):
         raise Malformed(f"the first column seems to contain the types; {_ADVICE}")
     # Types repeat, whereas names beside their ids or symbols do not.
     has_ids = all(map(_ID_VALUE.fullmatch, terms))
-    unlike_types = {type_ for type_ in types if not _KIND.fullmatch(_words(type_))}
     is_unclear = len(unlike_types) > max(0.8 * len(rows), 1 if has_ids else 20)
     return _Layout(header, []) if is_unclear or _width(rows[0]) > 2 else _Layout(header, [0], 1)

@@ -63,6 +63,13 @@ LISTS = [
     ("a.csv", "protein,X\nfat,X\n", "protein=X/fat=X"),
     ("a.tsv", "rs100001\tSNP\nrs100002\tSNP\n", "rs100001=SNP/rs100002=SNP"),
     ("Disease.csv", "Disease\ngout\n", "gout"),
+    ("Disease.csv", "Our report\n\nDisease\ngout\n", "gout"),
+    ("Disease.csv", "# Exported today\nDisease\ngout\n", "gout"),
+    ("Disease.csv", "sep=,\nDisease\ngout\n", "gout"),
+    ("Disease.csv", "gout\ndisease\nasthma\n", "gout/disease/asthma"),
+    ("a.csv", "sep=;\ngout;X\n", "gout=X"),
+    ("a.csv", "fat,X\nacute\tgout,X\n", "fat=X/acute\tgout=X"),
+    ("a.txt", "ZORV1\tNaN\nQUIL2\t1\nTARN3\t1\n", "ZORV1/QUIL2/TARN3"),
     ("Habitat.csv", "Habitats\nbog\n", "bog"),
     ("a.txt", "Gene symbol\nZORV1\n", "ZORV1"),
     ("aspirin.txt", "aspirin\nASA\n", "aspirin/ASA"),
@@ -95,10 +102,11 @@ def test_the_terms_are_those_that_were_meant(name, content, expected):
         ("a.tsv", "".join(f"Z{k}\tzorvin {k}\n" for k in range(30)), "cannot tell which column"),
         ("a.tsv:gene", HGNC, "no header with 'gene'; the columns are 'HGNC ID', 'Approved symbol'"),
         ("a.tsv:5", HGNC, "numbered from 1 to 4"),
+        ("a.csv", "Disease,gout\nGene,ZORV1\n", "the first column seems to contain the types"),
         ("a.owl", '<?xml version="1.0"?>\n<rdf:RDF/>', "seems to be XML or OWL"),
         ("a.json", '[{"term": "gout"}]', "seems to be JSON"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_an_unclear_file_is_refused(name, content, message):
     with pytest.raises(Error, match=message):
