@@ -40,7 +40,7 @@ def kinds_of_job() -> Iterator[Job]:
     job = Job(nothing, sample_encoder(Settings()))
     yield from (PretrainingJob(nothing, job.encoder).changed(characters=c) for c in (True, False))
     yield from (job.changed(transformer="any", transformer_rate=rate) for rate in (0, 0.1))
-    partly_annotated = replace(nothing, train=[Example((), unmarked=frozenset("A"))])
+    partly_annotated = replace(nothing, train=[Example((), unannotated=frozenset("A"))])
     initial = SavedModel(job.encoder, Labels(("A",)), {}, "", About())
     yield replace(job, data=partly_annotated, initial=initial)
 

@@ -37,8 +37,8 @@ def split(train_file: Path, test_file: Path, *relatives: Path) -> Corpus:
         abstracts = [
             selection.apply(d) for d in formats.read(file, "pubtator") if d.id not in taken
         ]
-        unmarked = frozenset(types.difference(selection.names.values()))
-        train += [replace(e, unmarked=unmarked) for e in biored.examples_of(abstracts, first)]
+        unannotated = frozenset(types.difference(selection.names.values()))
+        train += [replace(e, unannotated=unannotated) for e in biored.examples_of(abstracts, first)]
         first += len(abstracts)
     return Corpus("BioRED-relatives", biored.TOKENISER, train, own.dev, [])
 

@@ -34,7 +34,7 @@ class Corpus:
     def digest(self) -> str:
         """A hash of the tokens and mentions of every split, as twelve hexadecimal digits."""
         held = {
-            name: [(e.words, e.spans, *sorted(e.unmarked)) for e in split]
+            name: [(e.words, e.spans, *sorted(e.unannotated)) for e in split]
             for name, split in self.splits.items()
         }
         text = json.dumps([self.tokeniser, held], sort_keys=True)

@@ -63,7 +63,7 @@ class PublicCorpus:
 
 def _save(corpus: Corpus, key: str, path: Path) -> None:
     splits = [
-        [(e.words, e.spans, e.document, *sorted(e.unmarked)) for e in split]
+        [(e.words, e.spans, e.document, *sorted(e.unannotated)) for e in split]
         for split in (corpus.train, corpus.dev, corpus.test)
     ]
     saved = {"key": key, "name": corpus.name, "tokeniser": corpus.tokeniser, "splits": splits}
@@ -78,7 +78,7 @@ def _examples(rows: list[list[Any]]) -> list[Example]:
             tuple(words),
             tuple([(start, end, type_) for start, end, type_ in spans]),
             document,
-            frozenset(unmarked),
+            frozenset(unannotated),
         )
-        for words, spans, document, *unmarked in rows
+        for words, spans, document, *unannotated in rows
     ]

@@ -60,8 +60,8 @@ class Labels:
         )
         return left, [old[types] for types in left.sets]
 
-    def unmarked(self, types: Set[str]) -> np.ndarray:
-        """(C,) booleans: the labels whose types are all among the unmarked `types`."""
+    def unannotated(self, types: Set[str]) -> np.ndarray:
+        """(C,) booleans: the labels whose types are all among the unannotated `types`."""
         return np.array([bool(each) and types >= set(each) for each in self.sets])
 
     def best(self, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ import numpy as np
 from deepexhaustive.framework import F, L, chainer
 from deepexhaustive.model.engine import STOCK, Engine
 from deepexhaustive.model.heads import make_head
-from deepexhaustive.model.targets import Targets, pool_unmarked
+from deepexhaustive.model.targets import Targets, pool_unannotated
 from deepexhaustive.model.vocabulary import Vocabulary, WordBatch
 from deepexhaustive.model.weights import FROM_SEED
 from deepexhaustive.settings import Settings
@@ -62,8 +62,8 @@ class ExhaustiveModel(chainer.Chain):
     def loss(self, batch: WordBatch, targets: Targets, engine: Engine = STOCK) -> chainer.Variable:
         """The training loss of a batch."""
         scores = self(batch, engine)
-        if targets.unmarked is not None:  # beyond the paper, for corpora with different types
-            scores = pool_unmarked(scores, targets.unmarked)
+        if targets.unannotated is not None:  # beyond the paper, for corpora with different types
+            scores = pool_unannotated(scores, targets.unannotated)
         return engine.loss(cross_entropy, scores, targets.probabilities, batch.sentences.number)
 
 

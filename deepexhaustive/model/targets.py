@@ -16,10 +16,10 @@ _IMPOSSIBLE = np.float32(-1e4)  # a score; minus infinity would make the loss Na
 
 
 class Targets(NamedTuple):
-    """(R, C) arrays on the model's device: target probabilities, and a mask of unmarked labels."""
+    """(R, C) arrays on the device: target probabilities, and a mask of unannotated labels."""
 
     probabilities: np.ndarray
-    unmarked: np.ndarray | None = None
+    unannotated: np.ndarray | None = None
 
 
 class TargetTable:
@@ -37,8 +37,8 @@ class TargetTable:
         # Each sentence's rows of `probabilities`, and each row's region within its sentence.
         self.rows = Sequences(np.arange(len(regions)), regions.searchsorted(first_regions))
         self.regions = regions - first_regions[whole.locate(regions)[:, 0]]
-        masks = {types: labels.unmarked(types) for types in {e.unmarked for e in examples}}
-        self.unmarked = np.array([masks[example.unmarked] for example in examples])
+        masks = {types: labels.unannotated(types) for types in {e.unannotated for e in examples}}
+        self.unannotated = np.array([masks[example.unannotated] for example in examples])
 
     def select(self, numbers: np.ndarray, batch: Batch, device: chainer.backend.Device) -> Targets:
         """The targets of the batch that contains the sentences `numbers`."""
@@ -64,19 +64,19 @@ class TargetTable:
         targets = device.xp.zeros((int(first_regions[-1]), len(self.labels)), np.float32)
         targets[:, NO_ENTITY] = 1
         targets[device.send(regions)] = device.send(probabilities)
-        if not self.unmarked[numbers].any():
+        if not self.unannotated[numbers].any():
             return Targets(targets)
-        unmarked = np.repeat(self.unmarked[numbers], np.diff(first_regions), axis=0)
-        return Targets(targets, device.send(unmarked))
+        unannotated = np.repeat(self.unannotated[numbers], np.diff(first_regions), axis=0)
+        return Targets(targets, device.send(unannotated))
 
 
-def pool_unmarked(scores: chainer.Variable, unmarked: np.ndarray) -> chainer.Variable:
-    """(R, C) scores in which the probability of unmarked labels is added to "no entity"."""
+def pool_unannotated(scores: chainer.Variable, unannotated: np.ndarray) -> chainer.Variable:
+    """(R, C) scores in which the probability of unannotated labels is added to "no entity"."""
     impossible = scores.xp.full(scores.shape, _IMPOSSIBLE)
-    pooled = unmarked.copy()
+    pooled = unannotated.copy()
     pooled[:, NO_ENTITY] = True
     no_entity = F.logsumexp(F.where(pooled, scores, impossible), axis=1)
-    _, entities = F.split_axis(F.where(unmarked, impossible, scores), [1], axis=1)
+    _, entities = F.split_axis(F.where(unannotated, impossible, scores), [1], axis=1)
     return F.concat([F.expand_dims(no_entity, 1), entities])
 
 
@@ -97,15 +97,15 @@ def _smoothed(
     label, numbers = np.array(list(gold.values()), np.int64), batch.number(regions)
     regions, label, numbers = (array[numbers >= 0] for array in (regions, label, numbers))
     neighbours = [batch.number(regions + move) for move in _ONE_BOUNDARY_MOVED if smoothing]
-    marked = np.setdiff1d(np.concatenate([numbers, *neighbours]), [-1])
+    stored = np.setdiff1d(np.concatenate([numbers, *neighbours]), [-1])
 
-    targets = np.zeros((len(marked), len(labels)), np.float32)
+    targets = np.zeros((len(stored), len(labels)), np.float32)
     targets[:, NO_ENTITY] = 1
-    own = marked.searchsorted(numbers)
+    own = stored.searchsorted(numbers)
     targets[own, NO_ENTITY], targets[own, label] = 0, 1
     for near in neighbours:
         free = (near >= 0) & ~np.isin(near, numbers)
-        for rows, sign in ((marked.searchsorted(near[free]), 1), (own[free], -1)):
+        for rows, sign in ((stored.searchsorted(near[free]), 1), (own[free], -1)):
             targets[rows, label[free]] += sign * smoothing / 4
             targets[rows, NO_ENTITY] -= sign * smoothing / 4
-    return marked, targets
+    return stored, targets

@@ -1,6 +1,6 @@
 """Partial annotation: infer which types each file marks.
 
-A corpus of diseases leaves genes unmarked, and must not teach that they are no entities.
+A corpus of diseases leaves genes unannotated, and must not teach that they are no entities.
 """
 
 import logging
@@ -30,7 +30,7 @@ ENOUGH_TOKENS, ENOUGH_SHARE = 10_000, 0.1
 
 
 @dataclass(frozen=True)
-class MarkedTypes:
+class StatedTypes:
     """The parsed `--marks`: the types that each file or folder marks. None means all."""
 
     stated: tuple[tuple[Path | None, frozenset[str] | None], ...] = ()
@@ -84,24 +84,24 @@ class FileExamples:
         return path is None or (self.path is not None and self.path.resolve().is_relative_to(path))
 
 
-def unmarked_types(
-    splits: Sequence[list[FileExamples]], known: set[str], marks: MarkedTypes
+def unannotated_types(
+    splits: Sequence[list[FileExamples]], known: set[str], marks: StatedTypes
 ) -> dict[FileExamples, frozenset[str]]:
     """The types that each source does not mark, which are also reported.
 
     The first of `splits` is the training data. `known` are the types of a model to fine-tune:
-    one that no training file holds is unmarked, however small the files are.
+    one that no training file holds is unannotated, however small the files are.
     """
     train = splits[0]
     taught = set().union(*(source.types for source in train))
-    unmarked = {source: known - taught - source.types for split in splits for source in split}
+    unannotated = {source: known - taught - source.types for split in splits for source in split}
     for split in splits:
         pool = train if split is train else [*train, *split]
         for group, absent in _absent_beyond_chance(split, pool):
             for source in group:
-                unmarked[source] |= absent & (taught | known)
+                unannotated[source] |= absent & (taught | known)
     for path, types in marks.stated:
-        sources = [source for source in unmarked if source.lies_in(path)]
+        sources = [source for source in unannotated if source.lies_in(path)]
         if not sources:
             raise Error(f"--marks names {path}, which is none of the files to learn or score")
         if unknown := set(types or ()) - taught - known:
@@ -111,9 +111,9 @@ def unmarked_types(
                 raise Error(
                     f"{source.path}: has mentions of {min(omitted)!r}, which --marks leaves out"
                 )
-            unmarked[source] = set() if types is None else (taught | known) - types
-    _report(unmarked, known)
-    return {source: frozenset(types) for source, types in unmarked.items()}
+            unannotated[source] = set() if types is None else (taught | known) - types
+    _report(unannotated, known)
+    return {source: frozenset(types) for source, types in unannotated.items()}
 
 
 def _absent_beyond_chance(
@@ -140,9 +140,9 @@ def _chance_of_none(drawn: int, holding: int, total: int) -> float:
     return math.prod((total - drawn - k) / (total - k) for k in range(holding))
 
 
-def _report(unmarked: Mapping[FileExamples, set[str]], known: set[str]) -> None:
+def _report(unannotated: Mapping[FileExamples, set[str]], known: set[str]) -> None:
     files = defaultdict(list)
-    for source, types in unmarked.items():
+    for source, types in unannotated.items():
         if types and source.examples:
             files[tuple(sorted(types))].append(str(source.path or "the documents"))
     for absent, names in files.items():

@@ -85,7 +85,7 @@ def _overlaps(train: Sequence[Example], usual: str, known_types: Collection[str]
             total, reached = total + 1, max(reached, end)
     if overlapping > STRAY_OVERLAPS * total:
         return usual if usual in ("any", "nested") else "nested"
-    if usual != "none" and all(e.unmarked.intersection(known_types) for e in train):
+    if usual != "none" and all(e.unannotated.intersection(known_types) for e in train):
         return usual  # the model's own types nest, and the corpus says nothing of them
     # Flat files of genes and flat files of diseases do not say whether a disease may hold a gene.
-    return "other_types" if all(example.unmarked for example in train) else "none"
+    return "other_types" if all(example.unannotated for example in train) else "none"

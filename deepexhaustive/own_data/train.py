@@ -14,7 +14,7 @@ from deepexhaustive.errors import Error
 from deepexhaustive.formats.input_file import as_path
 from deepexhaustive.model.heads import check_head
 from deepexhaustive.own_data import auto_settings, messages
-from deepexhaustive.own_data.annotated_types import MarkedTypes
+from deepexhaustive.own_data.annotated_types import StatedTypes
 from deepexhaustive.own_data.jobs import job_for, job_of_earlier_release
 from deepexhaustive.own_data.user_corpus import CorpusData, UserCorpus
 from deepexhaustive.recipes import Recipe, load_recipe
@@ -85,7 +85,7 @@ def train(
         language = checked_language(language)
     selection = None if types is None else TypeSelection.parse(types)
     own = UserCorpus(
-        data, dev, None, format, skip_bad, tag_names, selection, MarkedTypes.parse(marks), language
+        data, dev, None, format, skip_bad, tag_names, selection, StatedTypes.parse(marks), language
     )
 
     origins = _origins(folder.replacement) + ([] if retrain else _origins(folder))

@@ -15,7 +15,7 @@ from deepexhaustive.corpora import MODULES
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
-from deepexhaustive.own_data.annotated_types import FileExamples, MarkedTypes, unmarked_types
+from deepexhaustive.own_data.annotated_types import FileExamples, StatedTypes, unannotated_types
 from deepexhaustive.own_data.dev_split import hold_out
 from deepexhaustive.text.examples import Example, split_between_mentions, to_examples
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
@@ -66,7 +66,7 @@ class UserCorpus:
     skip_bad: bool = False
     tag_names: Sequence[str] | None = None
     types: TypeSelection | None = None
-    marks: MarkedTypes = field(default_factory=MarkedTypes)
+    marks: StatedTypes = field(default_factory=StatedTypes)
     language: str = DEFAULT_LANGUAGE
 
     @cached_property
@@ -141,9 +141,13 @@ class UserCorpus:
         for split in self.splits:
             sources.append(list(self._sources(split, first, tokeniser, skipped_mentions)))
             first += len(split.documents)
-        unmarked = unmarked_types(sources, known_types, self.marks)
+        unannotated = unannotated_types(sources, known_types, self.marks)
         train, dev, test = (
-            [replace(e, unmarked=unmarked[source]) for source in split for e in source.examples]
+            [
+                replace(e, unannotated=unannotated[source])
+                for source in split
+                for e in source.examples
+            ]
             for split in sources
         )
         if not any(example.spans for example in train):

@@ -102,7 +102,7 @@ def probed_in_format_2(corpus: Corpus, settings: Settings) -> tuple[Corpus, dict
         max(short, key=lambda e: max(map(len, e.words))),
         max(short, key=lambda e: max((end - start for start, end, _ in e.spans), default=0)),
         max(short, key=lambda e: (len(e.spans) - len(types_by_span(e)), len(e.spans))),
-        max(short, key=lambda e: len(e.unmarked)),
+        max(short, key=lambda e: len(e.unannotated)),
     ]
     return replace(corpus, train=sample, dev=sample[:1]), {
         "batch_size": (len(sample) + 1) // 2,

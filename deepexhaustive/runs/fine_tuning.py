@@ -27,7 +27,7 @@ _DROPOUT = ("input_dropout", "lstm_dropout", "word_dropout")
 
 
 class TeacherTargets(NamedTuple):
-    """For distillation: a teacher's (K, C) probabilities of unmarked types in (K, 3) regions."""
+    """For distillation: a teacher's (K, C) probabilities of unannotated types in (K, 3) regions."""
 
     regions: np.ndarray
     probabilities: np.ndarray
@@ -52,7 +52,7 @@ class Teacher:
         both = [set(example.spans) for example in examples]
         found = model.candidates(sentences, [e.document for e in examples], TAUGHT_ABOVE)
         for unit, first, end, type_ in decode(*found, model.labels):
-            if names.get(type_) in examples[unit].unmarked:
+            if names.get(type_) in examples[unit].unannotated:
                 both[unit].add((first, end, names[type_]))
         self.labels = labels.extended([Example((), tuple(sorted(s))) for s in both], combine=True)
 
@@ -62,10 +62,10 @@ class Teacher:
         found = self._model.probabilities(batch)
         kept = np.flatnonzero(found[:, NO_ENTITY] < 1 - TAUGHT_ABOVE)
         regions, found = batch.locate(kept), found[kept]
-        unmarked = [self._examples[number].unmarked for number in numbers]
+        unannotated = [self._examples[number].unannotated for number in numbers]
         taught = np.zeros((len(regions), len(self.labels)), np.float32)
-        for wanted in set(unmarked):
-            rows = np.array([each == wanted for each in unmarked])[regions[:, 0]]
+        for wanted in set(unannotated):
+            rows = np.array([each == wanted for each in unannotated])[regions[:, 0]]
             for label, types in enumerate(self._model.labels.sets):
                 shown = tuple(sorted(wanted & {self._names.get(type_) for type_ in types}))
                 taught[rows, self.labels.number(shown)] += found[rows, label]
@@ -108,11 +108,11 @@ def keep_old_types(
     names, examples = _new_names(initial, types), corpus.train
     kept = initial.labels.renamed(names)[0] if initial else Labels()
     labels, old = kept.extended(examples, corpus.combines_types), frozenset(kept.types)
-    if not initial or not any(example.unmarked & old for example in examples):
+    if not initial or not any(example.unannotated & old for example in examples):
         return examples, labels, None
     dropout = {name: getattr(settings, name) for name in _DROPOUT}
     teacher = Teacher(load(initial, initial.settings.changed(dropout)), names, examples, labels)
-    taught = [replace(example, unmarked=example.unmarked - old) for example in examples]
+    taught = [replace(example, unannotated=example.unannotated - old) for example in examples]
     return taught, teacher.labels, teacher
 
 

@@ -142,7 +142,7 @@ def _samples(job: Job, sizes: dict[str, Any]) -> Iterator[tuple[str, Job]]:
         yield name, PretrainingJob(text, sample_encoder(paper))
         return
 
-    has_partial_annotation = any(example.unmarked for example in job.data.train)
+    has_partial_annotation = any(example.unannotated for example in job.data.train)
     has_other_settings = any(getattr(own, name) != off[name] for name in off)
     if not (has_partial_annotation or has_other_settings or job.data.combines_types or job.initial):
         yield f"paper: {architecture(own)}", Job(_corpus(), sample_encoder(paper))

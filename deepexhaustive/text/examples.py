@@ -23,13 +23,13 @@ _IN_TRAINING = {OFF_BOUNDARY: "widened to whole tokens"}
 class Example:
     """A sentence, its sorted (start, end, type) spans of tokens, and its document's number.
 
-    `unmarked` are the types that its annotators did not look for, so that it may hold any.
+    `unannotated` are the types that its annotators did not look for, so that it may hold any.
     """
 
     words: tuple[str, ...]
     spans: tuple[tuple[int, int, str], ...] = ()
     document: int = 0
-    unmarked: frozenset[str] = frozenset()
+    unannotated: frozenset[str] = frozenset()
 
 
 def to_examples(

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from deepexhaustive import corpora
 from deepexhaustive.errors import Error
-from deepexhaustive.own_data.annotated_types import MarkedTypes
+from deepexhaustive.own_data.annotated_types import StatedTypes
 from deepexhaustive.own_data.user_corpus import UserCorpus
 from deepexhaustive.recipes import RECIPES, Recipe, load_recipe, located_init, located_transformer
 from deepexhaustive.runtime.user_folders import expand_home
@@ -243,7 +243,7 @@ def _corpus(given: Any, folder: Path) -> str | UserCorpus:
         elif key == "types":
             parts[key] = TypeSelection.parse(value)
         elif key == "marks":
-            parts[key] = MarkedTypes.parse(value, folder)
+            parts[key] = StatedTypes.parse(value, folder)
         elif isinstance(value, list):
             parts[key] = tuple(_TEXT.check(key, name) for name in value)
         else:

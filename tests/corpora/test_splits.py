@@ -192,4 +192,4 @@ def test_biored_keeps_every_mention_and_its_relatives_hold_none_of_its_held_out_
     titles = {next(group).words for _, group in groupby(own.dev + own.test, lambda e: e.document)}
     assert len(titles) == 200
     assert titles.isdisjoint(example.words for example in relatives.train)
-    assert {len(example.unmarked) for example in relatives.train} == {0, 4, 5}
+    assert {len(example.unannotated) for example in relatives.train} == {0, 4, 5}

@@ -1,4 +1,4 @@
-"""Pretraining, transformers, unmarked types and fine-tuning on a GPU, beside the CPU."""
+"""Pretraining, transformers, unannotated types and fine-tuning on a GPU, beside the CPU."""
 
 from dataclasses import replace
 
@@ -94,17 +94,17 @@ def test_a_model_over_a_transformer_trains_and_tags_on_both_devices(card, rate, 
 
 
 @each_engine
-def test_a_step_with_unmarked_types_equals_the_cpus(card, engine):
-    partly = Example(TRAIN[1].words, TRAIN[1].spans[:1], unmarked=frozenset({"protein", "DNA"}))
+def test_a_step_with_unannotated_types_equals_the_cpus(card, engine):
+    partly = Example(TRAIN[1].words, TRAIN[1].spans[:1], unannotated=frozenset({"protein", "DNA"}))
     job = with_sentences(tiny_job(**TUNED), [TRAIN[0], partly])
-    assert start(job, engine, card)[2].unmarked.any()
+    assert start(job, engine, card)[2].unannotated.any()
     assert_same(first_step(job, engine, card), first_step(job, "stock", "cpu"))
 
 
 def test_fine_tuning_keeps_the_old_types(card, tmp_path):
     train(tiny_job(**LEARNED), tmp_path / "old", "cpu")
     old = SavedModel.load(tmp_path / "old" / "model.safetensors")
-    new = Example(TRAIN[0].words, ((4, 5, "state"),), unmarked=frozenset(old.labels.types))
+    new = Example(TRAIN[0].words, ((4, 5, "state"),), unannotated=frozenset(old.labels.types))
     job = with_sentences(replace(tiny_job(**LEARNED), encoder=old.encoder, start=old), [new])
     assert_same(first_step(job, "fused", card), first_step(job, "stock", "cpu"), tolerance=1e-3)
     train(job, tmp_path / "new", card)

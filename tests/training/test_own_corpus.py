@@ -9,7 +9,7 @@ import pytest
 
 from deepexhaustive import Document, Error, Mention, train, write
 from deepexhaustive.documents import from_tokens
-from deepexhaustive.own_data.annotated_types import MarkedTypes
+from deepexhaustive.own_data.annotated_types import StatedTypes
 from deepexhaustive.own_data.user_corpus import UserCorpus
 from deepexhaustive.recipes import Recipe, load_recipe
 from deepexhaustive.runs.job import make_job
@@ -38,8 +38,8 @@ def job_for(data, recipe="tuned", changes=None, **options):
     return make_job(UserCorpus(data, **options), chosen)
 
 
-def unmarked(job):
-    return {(tuple(sorted({s[2] for s in e.spans})), *e.unmarked) for e in job.data.train}
+def unannotated(job):
+    return {(tuple(sorted({s[2] for s in e.spans})), *e.unannotated) for e in job.data.train}
 
 
 def found(tagger, text):
@@ -88,20 +88,20 @@ def test_folders_of_one_small_file_per_document(tmp_path, suffix):
         sorted(tmp_path.glob(f"*/*.{suffix}")),
     )
     for data in (tmp_path, folders, files):
-        assert unmarked(job_for(data)) == {(("Gene",), "Disease"), (("Disease",), "Gene")}
-    marks = MarkedTypes.parse({tmp_path / "Gene": "all"})
-    assert unmarked(job_for(tmp_path, marks=marks)) == {(("Gene",),), (("Disease",), "Gene")}
+        assert unannotated(job_for(data)) == {(("Gene",), "Disease"), (("Disease",), "Gene")}
+    marks = StatedTypes.parse({tmp_path / "Gene": "all"})
+    assert unannotated(job_for(tmp_path, marks=marks)) == {(("Gene",),), (("Disease",), "Gene")}
 
 
 def test_a_small_file_that_lacks_a_type_by_chance_still_marks_it(tmp_path):
     for k, document in enumerate(cases(40, ["Gene"])[:20] + cases(20, ["Disease"], 50)):
         write([document], tmp_path / f"{k}.jsonl")
-    assert unmarked(job_for(tmp_path)) == {(("Gene",),), (("Disease",),)}
+    assert unannotated(job_for(tmp_path)) == {(("Gene",),), (("Disease",),)}
 
 
 def test_the_user_can_say_what_a_file_marks(two_files):
     def with_marks(marks):
-        return unmarked(job_for(two_files, marks=MarkedTypes.parse(marks)))
+        return unannotated(job_for(two_files, marks=StatedTypes.parse(marks)))
 
     assert with_marks("all") == {(("Gene",),), (("Disease",),)}
     assert with_marks({two_files[0]: "Gene, Disease"}) == {(("Gene",),), (("Disease",), "Gene")}

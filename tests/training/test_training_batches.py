@@ -79,7 +79,7 @@ def test_a_batch_from_the_indexed_corpus_is_that_of_its_own_sentences(seed):
 def test_a_fine_tuned_model_starts_in_agreement_with_its_teacher_under_dropout(toy_model):
     start = SavedModel.load(locate_model(toy_model))
     new = [
-        Example((*e.words, "the"), ((n, n + 1, "cell"),), unmarked=frozenset(start.labels.types))
+        Example((*e.words, "the"), ((n, n + 1, "cell"),), unannotated=frozenset(start.labels.types))
         for e in toy.examples(8)
         for n in [len(e.words)]
     ]
