@@ -43,6 +43,8 @@ _APOSTROPHES = re.compile(f"[{APOSTROPHES}]")
 _INVISIBLE = re.compile(f"\u00ad\r?\n|{INVISIBLE.pattern}")
 # A heading such as "Arthritis, Rheumatoid", which running text has in the opposite order.
 _INVERTED = re.compile(r"[^,]+(?:, [A-Z][^,]+)+")
+# A symbol such as AND-1, which in lower case is ordinary text.
+_WORD_AND_NUMBER = re.compile(r"(A|ALL|AND|AS|AT|BY|FOR|IN|IS|MOST|OF|ON|OR|THE|TO|WAS) \d+")
 # The hyphen in "IL-2", "IL - 2" or a wrapped line, but not the minus in "CD4- cells".
 _JOINING_HYPHEN = re.compile(r"-(?:(?<=\S-)(?=[\w(\[]|\r?\n *[a-z\d])|(?<=\s-)(?=\s))")
 
@@ -278,5 +280,5 @@ def _is_abbreviation(spelling: str) -> bool:
     """Such as "WAS", "A-T" or "As", which in another case may be ordinary words."""
     letters = spelling.replace(" ", "")
     if len(letters) > LONGEST_ABBREVIATION or not letters.isalpha():
-        return False
+        return _WORD_AND_NUMBER.fullmatch(spelling) is not None
     return any(map(str.isupper, letters[1:] if len(letters) > 2 else letters))

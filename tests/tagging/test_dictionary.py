@@ -44,6 +44,7 @@ def users_folder(tmp_path, monkeypatch):
         ("WAS", "Was it WAS? It was.", "WAS"),
         ("As", "as As", "As"),
         ("A-T", "a T cell in A-T", "A-T"),
+        ("AND-1", "AND-1 was at 0 and 1", "AND-1"),
         ("ASPIRIN", "aspirin", "aspirin"),
         ("Crohn's disease", "Crohn\u2019s disease", "Crohn\u2019s disease"),
         ("Sjögren", "ß İ Sjo\u0308gren", "Sjo\u0308gren"),
@@ -56,7 +57,7 @@ def users_folder(tmp_path, monkeypatch):
         ("ma", "asth\u00adma", ""),
         ("Cough, Dry", "dry cough or cough, dry", "dry cough|cough, dry"),
     ],
-    ids=range(19),
+    ids=range(20),
 )
 def test_what_counts_as_an_occurrence(annotated, term, text, found):
     assert "|".join(text for text, _ in annotated({term: "X"}, text)) == found

@@ -41,6 +41,7 @@ def users_folder(tmp_path, monkeypatch, toy_model):
         "PMID- 1\nTI  - BRCA1 mutations in breast cancer.\nAB  - They were found in 12 patients.\n"
     )
     Path("terms.csv").write_text("term,type\nbreast cancer,Disease\n")
+    Path("Gene.tsv").write_text("HGNC ID\tApproved symbol\tAlias symbols\nHGNC:1\tBRCA1\tfound\n")
     Path("abstracts.csv").write_text(f"pmid,abstract,year\n7,{TEXT},1999\n")
     Path("trials.jsonl").write_text(f'{{"nct": "N1", "summary": "{TEXT}"}}\n')
 
@@ -60,12 +61,15 @@ def test_the_commands_run(cli):
     run(cli, [line for line in COMMANDS if "biored" not in line])
     assert [document.id for document in read("to-correct")] == ["a", "b"]
     assert read("tagged.jsonl")[0].fields == {"year": "1999"}
+    mine = Path("mine.csv").read_text(encoding="utf-8").splitlines()
+    assert mine[1:] == ["BRCA1,Gene,1,1,BRCA1,1"]
     assert Path("my-model-2/model.safetensors").exists()
 
 
 def test_a_saved_search_becomes_a_sheet_of_genes_and_diseases(cli):
     lines = [line for line in COMMANDS if "biored" in line]
-    assert lines[-1] in manual.page("../README.md")
+    (recipe,) = [line for line in lines if "top.csv" in line]
+    assert recipe in manual.page("../README.md")
     run(cli, lines)
     rows = list(csv.reader(Path("top.csv").read_text(encoding="utf-8-sig").splitlines()))
     assert rows[1:] == [
