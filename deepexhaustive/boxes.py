@@ -18,7 +18,7 @@ import regex
 
 MAX_DEPTH = 50
 MAX_SHOWN_IN_A_NOTEBOOK = 20_000  # characters
-# For a page whose boxes have `page_attributes`.
+# The style sheet for boxes that are drawn with `page_attributes`.
 STYLE = """
 mark {
   padding: calc(1px + 3px * var(--height)) 3px;
@@ -29,7 +29,7 @@ mark {
   background: color-mix(in srgb, var(--colour) 24%, Canvas);
   print-color-adjust: exact;
 }
-/* Across a line's end, the halves of a box that runs against the text would face outwards. */
+/* A box in the other writing direction is not split across lines: its halves would face away. */
 p[dir=ltr] mark[dir=rtl], p[dir=rtl] mark[dir=ltr] { display: inline-block; line-height: 1.3 }
 mark::after {
   content: "\\a0" attr(data-type);
@@ -60,7 +60,7 @@ class AnnotatedText(Protocol):
 
 
 class Mark(NamedTuple):
-    """Where a piece of a mention opens or closes. `continues` if another piece follows."""
+    """Where a piece of a mention opens or closes. `continues` is true if another piece follows."""
 
     mention: Any
     opens: bool
@@ -68,11 +68,11 @@ class Mark(NamedTuple):
 
     @property
     def label(self) -> str:
-        return self.mention.type + "…" * self.continues
+        return f"{self.mention.type}…" if self.continues else self.mention.type
 
 
 def nest(document: AnnotatedText, left_out: Counter[str] | None = None) -> Iterator[str | Mark]:
-    """Text and marks in reading order. A mention that crosses another is cut into pieces."""
+    """Text and marks in reading order. A mention that crosses another is split into pieces."""
     mentions, left_out = document.mentions, Counter() if left_out is None else left_out
     waiting = [
         (start, -end, number)
@@ -127,7 +127,8 @@ def draw(
         else:
             for line in _LINE_BREAK.sub("\n", item).splitlines(keepends=True):
                 lines[-1].add(line, html_text(line))
-                lines += [_Stretch()] * line.endswith("\n")
+                if line.endswith("\n"):
+                    lines.append(_Stretch())
 
     directions = ["ltr"]
     for stretch in lines:
@@ -154,14 +155,14 @@ class _Stretch:
 
     @property
     def direction(self) -> str | None:
-        """The writing direction of most of its words. A browser would go by the first alone."""
+        """The writing direction of most of its words. A browser would use only the first word."""
         votes = [bool(_RIGHT_TO_LEFT.match(word)) for word in _WORD.findall("".join(self.text))]
         return ("rtl" if mode(votes) else "ltr") if votes else None
 
 
 def _mark(attributes: str, content: str, direction: str | None) -> str:
-    # `dir` isolates a box, so that it is not torn apart. But an isolate has no direction as seen
-    # from outside, so the embedding keeps it in order with the words of its script around it.
+    # `dir` isolates a box, so that bidirectional layout does not tear it apart. But the text around
+    # an isolate treats it as neutral, so the embedding keeps it in order with its neighbours.
     if direction is None:
         return f"<mark {attributes}>{content}</mark>"
     mark = f'<mark dir="{direction}" {attributes}>{content}</mark>'
@@ -169,14 +170,14 @@ def _mark(attributes: str, content: str, direction: str | None) -> str:
 
 
 def html_text(text: str) -> str:
-    """A user's text as HTML. Form feeds break the line, and other control characters are unseen."""
+    """A user's text as HTML. Form feeds break the line; other control characters are dropped."""
     text = _CONTROL.sub("", _LINE_BREAK.sub("\n", text))
     return escape(_SURROGATE.sub("\ufffd", text))
 
 
 @lru_cache(maxsize=1024)
 def colour(type_: str) -> str:
-    """A type's colour, as "#rrggbb". It follows from the name alone, so every page agrees."""
+    """A type's colour, as "#rrggbb". It depends only on the name, so all pages agree."""
     digest = hashlib.blake2s((_SALT + type_).encode(errors="replace"), digest_size=4).digest()
     tone, hue = divmod(int.from_bytes(digest), 360)
     channels = colorsys.hls_to_rgb(hue / 360, *_TONES[tone % len(_TONES)])
@@ -184,13 +185,13 @@ def colour(type_: str) -> str:
 
 
 def page_attributes(mark: Mark, height: int) -> str:
-    """What `STYLE` needs to draw a box."""
+    """The attributes that `STYLE` needs to draw a box."""
     style = f"--colour:{colour(mark.mention.type)};--height:{height}"
     return f'data-type="{html_text(mark.label)}" style="{style}"'
 
 
 def tooltip(mark: Mark) -> str:
-    """The attribute that says more about a box when it is pointed at."""
+    """A box's `title` attribute, with the mention's type, offsets and score."""
     mention = mark.mention
     score = "" if mention.score is None else f", score {mention.score:.2f}"
     place = f"characters {mention.start} to {mention.end}"
@@ -220,7 +221,7 @@ def notebook_html(title: str, document: AnnotatedText) -> str:
     body = draw(shown, attributes, label=label)
     if hidden := len(document.text) - len(text):
         body += f"<i>… and {hidden:,} more characters</i>"
-    # Without these classes, a notebook sets what stands between two dollar signs as a formula.
+    # Without these classes, a notebook shows text between two dollar signs as a formula.
     return (
         f'<div class="tex2jax_ignore mathjax_ignore"><b>{html_text(title)}</b>'
         f'<div style="white-space:pre-wrap;line-height:1.6">{body}</div></div>'

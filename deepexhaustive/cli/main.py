@@ -7,20 +7,20 @@ import click
 from deepexhaustive import __version__
 from deepexhaustive.cli.errors import plain_messages
 
-# Each is a module of this package that holds a command of the same name.
-COMMANDS = (
-    "tag",
-    "train",
-    "pretrain",
-    "evaluate",
-    "score",
-    "compare",
-    "stats",
-    "convert",
-    "info",
-    "vectors",
-    "doctor",
-)
+# Each command, with the module of this package that defines it.
+COMMANDS = {
+    "tag": "tag",
+    "train": "train",
+    "pretrain": "pretrain",
+    "evaluate": "reports",
+    "score": "reports",
+    "compare": "reports",
+    "stats": "stats",
+    "convert": "convert",
+    "info": "reports",
+    "vectors": "vectors",
+    "doctor": "doctor",
+}
 
 
 class _Commands(click.Group):
@@ -30,7 +30,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return getattr(import_module(f"deepexhaustive.cli.{cmd_name}"), cmd_name)
+        return getattr(import_module(f"deepexhaustive.cli.{COMMANDS[cmd_name]}"), cmd_name)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with plain_messages():  # --help and --version print from here

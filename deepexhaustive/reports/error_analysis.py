@@ -1,19 +1,19 @@
-"""Sort the mentions that do not match into four kinds of error, and find the commonest."""
+"""Sort the mentions that do not match into four kinds of error, and find the most frequent."""
 
-from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
-from deepexhaustive.documents import Mention, Offsets
+from deepexhaustive.documents import Document, Mention, Offsets
 from deepexhaustive.metrics import Counts, Span
-from deepexhaustive.reports.alignment import GoldText
+from deepexhaustive.reports.alignment import GoldText, Located
 from deepexhaustive.reports.tables import Link, Table, columns
 
 KINDS = ("missed", "spurious", "wrong type", "wrong boundary")
 MOST_FREQUENT = 15
+CONTEXT_CHARACTERS = 60
 # A matrix of more types is too wide to read, so its largest cells are listed instead.
 MOST_TYPES_IN_A_MATRIX = 10
 _LONGEST_TEXT = 200
@@ -51,7 +51,7 @@ class Mistake:
 
 
 class Unmatched(NamedTuple):
-    """A mistake as spans."""
+    """A mistake as spans of places in the gold text."""
 
     kind: str
     gold: Span | None
@@ -61,8 +61,47 @@ class Unmatched(NamedTuple):
     def spans(self) -> list[Span]:
         return [span for span in (self.gold, self.predicted) if span]
 
+    @property
+    def extent(self) -> Offsets:
+        return min(span.start for span in self.spans), max(span.end for span in self.spans)
 
-# An unmatched gold span is paired with an overlapping prediction that shares a key, best first.
+
+@dataclass(frozen=True)
+class Matching:
+    """Both sides' mentions in the gold text, and the errors among them in the order of the text."""
+
+    text: GoldText
+    gold: Located
+    predicted: Located
+    errors: dict[Unmatched, Mistake]
+
+
+def match(text: GoldText, predicted: Sequence[Document]) -> Matching:
+    """Compare predicted documents with the gold ones. Raises `Error` if their texts differ."""
+    true, guessed = text.spans(text.documents), text.spans(predicted)
+    errors = {}
+    for error in classify(set(true), set(guessed)):
+        gold_id, wanted = true[error.gold] if error.gold else (None, None)
+        predicted_id, given = guessed[error.predicted] if error.predicted else ("", None)
+        document = gold_id or predicted_id
+        errors[error] = Mistake(error.kind, document, wanted, given, _context(text, error))
+    return Matching(text, true, guessed, errors)
+
+
+def _context(text: GoldText, error: Unmatched) -> Context:
+    start, end = text.offsets(*error.extent)
+    first, last = text.offsets(*text.whole_sentences(*error.extent))
+    before = text.text[max(first, start - CONTEXT_CHARACTERS) : start]
+    after = text.text[end : min(last, end + CONTEXT_CHARACTERS)]
+    if start - first > CONTEXT_CHARACTERS:
+        before = "…" + before[max(before.find(" "), 0) :]
+    if last - end > CONTEXT_CHARACTERS:
+        after = after[: after.rfind(" ") + 1 or None] + "…"
+    return Context(before, text.text[start:end], after)
+
+
+# An unmatched gold span is paired with an overlapping prediction that has the same key. These
+# keys are tried in order.
 _PAIRINGS: tuple[tuple[str, Callable[[Span], Hashable]], ...] = (
     ("wrong type", lambda span: span[:3]),
     ("wrong boundary", lambda span: (span.type, span.end)),
@@ -72,7 +111,7 @@ _PAIRINGS: tuple[tuple[str, Callable[[Span], Hashable]], ...] = (
 
 
 def classify(gold: set[Span], predicted: set[Span]) -> list[Unmatched]:
-    """The mistakes, in the order of the text. Each unmatched span is there once."""
+    """The mistakes, in the order of the text. Each unmatched span belongs to exactly one."""
     missed, spurious = gold - predicted, predicted - gold
     found: list[Unmatched] = []
     for kind, key in _PAIRINGS:
@@ -140,18 +179,19 @@ def frequent_tables(errors: Sequence[Mistake]) -> list[Table]:
             for (text, type_), counts in _most_frequent(errors, side)
         ]
         headings = columns(f"Most frequent {name}", "Type", text=True) + columns("Count")
-        tables += [Table(headings + columns(*kinds, group="Of which"), rows)] * bool(rows)
+        if rows:
+            tables.append(Table(headings + columns(*kinds, group="Of which"), rows))
     return tables
 
 
 def mention_key(side: str, text: str, type_: str) -> str:
-    """One word that is equal for the mentions that a row of `frequent_tables` counts."""
+    """A key without spaces, shared by the mentions that one row of `frequent_tables` counts."""
     parts = side, type_, " ".join(text.split())
     return ":".join(quote(part, errors="replace") for part in parts)
 
 
 def patterns_as_dict(by_type: Mapping[str, Counts], errors: Sequence[Mistake]) -> dict[str, Any]:
-    """Those tables as JSON, with a row for each cell of the matrix that is not 0."""
+    """The confusion matrix, without its zeros, and the most frequent errors as JSON."""
     misses, false_alarms = (
         [
             {"text": text, "type": type_, "count": kinds.total()}
@@ -181,96 +221,9 @@ def _confusions(by_type: Mapping[str, Counts], errors: Iterable[Mistake]) -> Con
 def _most_frequent(
     errors: Iterable[Mistake], side: str
 ) -> list[tuple[tuple[str, str], Counter[str]]]:
-    """The text and type of the commonest unmatched mentions of a side, with their errors' kinds."""
+    """The text and type of a side's most frequent unmatched mentions, with counts by kind."""
     kinds: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for error in errors:
         if mention := getattr(error, side):
             kinds[" ".join(mention.text.split()), mention.type][error.kind] += 1
     return sorted(kinds.items(), key=lambda item: -item[1].total())[:MOST_FREQUENT]
-
-
-CONTEXT_CHARACTERS = 60
-
-
-@dataclass(frozen=True)
-class Passage:
-    """A sentence with errors, or several sentences if an error runs across them.
-
-    `gold` and `predicted` hold all its mentions, by their offsets in `text`. Each leads to the
-    index of its error in `errors`, or to None if it is correct.
-    """
-
-    document: str
-    text: str
-    errors: tuple[Mistake, ...]
-    gold: dict[Mention, int | None]
-    predicted: dict[Mention, int | None]
-
-
-def context(text: GoldText, error: Unmatched) -> Context:
-    """What an error's mentions cover, and the nearest words of the same sentence."""
-    extent = _extent(error)
-    start, end = text.offsets(*extent)
-    first, last = text.offsets(*text.whole_sentences(*extent))
-    before = text.text[max(first, start - CONTEXT_CHARACTERS) : start]
-    after = text.text[end : min(last, end + CONTEXT_CHARACTERS)]
-    if start - first > CONTEXT_CHARACTERS:
-        before = "…" + before[max(before.find(" "), 0) :]
-    if last - end > CONTEXT_CHARACTERS:
-        after = after[: after.rfind(" ") + 1 or None] + "…"
-    return Context(before, text.text[start:end], after)
-
-
-def passages(
-    text: GoldText,
-    errors: Mapping[Unmatched, Mistake],
-    gold: Mapping[Span, tuple[str, Mention]],
-    predicted: Mapping[Span, tuple[str, Mention]],
-) -> Iterator[Passage]:
-    """The passages that hold the errors, in the order of the text."""
-    gold_spans, predicted_spans = (
-        sorted(side, key=lambda span: span.start) for side in (gold, predicted)
-    )
-    for (start, end), held in _grouped(text, errors):
-        first, last = text.offsets(start, end)
-        numbers = {span: k for k, error in enumerate(held) for span in error.spans}
-        shown = [
-            {
-                _moved(side[span][1], text, span, first, last): numbers.get(span)
-                for span in _starting_in(spans, start, end)
-            }
-            for side, spans in ((gold, gold_spans), (predicted, predicted_spans))
-        ]
-        mistakes = tuple(errors[error] for error in held)
-        yield Passage(text.document_at(start).id, text.text[first:last], mistakes, *shown)
-
-
-def _extent(error: Unmatched) -> Offsets:
-    return min(span.start for span in error.spans), max(span.end for span in error.spans)
-
-
-def _grouped(text: GoldText, errors: Iterable[Unmatched]) -> list[tuple[Offsets, list[Unmatched]]]:
-    """The places of each passage, with its errors."""
-    groups: list[tuple[Offsets, list[Unmatched]]] = []
-    for error in sorted(errors, key=_extent):
-        start, end = text.whole_sentences(*_extent(error))
-        held: list[Unmatched] = []
-        if groups and start < groups[-1][0][1]:
-            (start, end_so_far), held = groups.pop()
-            end = max(end, end_so_far)
-        held.append(error)
-        groups.append(((start, end), held))
-    return groups
-
-
-def _starting_in(spans: Sequence[Span], start: int, end: int) -> Sequence[Span]:
-    first, after = (bisect_left(spans, place, key=lambda s: s.start) for place in (start, end))
-    return spans[first:after]
-
-
-def _moved(mention: Mention, text: GoldText, span: Span, first: int, last: int) -> Mention:
-    """The mention with offsets into `text.text[first:last]`, and cut off where that ends."""
-    offsets = (text.offsets(*piece) for piece in text.pieces(span))
-    pieces = tuple((min(a, last) - first, min(b, last) - first) for a, b in offsets)
-    fragments = pieces if len(pieces) > 1 else ()
-    return replace(mention, start=pieces[0][0], end=pieces[-1][1], fragments=fragments)

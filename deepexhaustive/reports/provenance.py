@@ -1,15 +1,19 @@
-"""Where a score comes from: its signature, and how much of the scored text was trained on.
+"""What to report beside a score: its signature, the training overlap and the model's size.
 
 A fingerprint is a sorted array with one 32-bit hash for each distinct sentence. The text cannot
 be read back from it, but someone who has a sentence can check whether it is there.
 """
 
 import hashlib
-from collections.abc import Iterable, Sequence
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from safetensors import safe_open
 from safetensors.numpy import load_file
 
 from deepexhaustive import __version__
@@ -19,6 +23,8 @@ from deepexhaustive.recipes import ASSETS
 BUNDLED_FINGERPRINTS = ASSETS / "training-sentences.safetensors"
 # The percentage of a scored text that may repeat training sentences without a warning.
 TOLERATED_OVERLAP = 10
+# The links whose parameters are counted as one part. Any other link is a part of its own.
+_PARTS = {"character_lstm": "characters", "hidden": "head", "output": "head", "widths": "head"}
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,7 @@ def fingerprint(
 
 
 def training_fingerprint(stored: np.ndarray | None, data: str) -> np.ndarray | None:
-    """The fingerprint that a model holds, or else that of the built-in corpus that it names."""
+    """The fingerprint stored in a model, or else that of the built-in corpus named `data`."""
     if stored is not None:
         return stored
     return load_file(BUNDLED_FINGERPRINTS).get(data)
@@ -67,7 +73,7 @@ def training_fingerprint(stored: np.ndarray | None, data: str) -> np.ndarray | N
 def share_seen(sentences: Iterable[Sequence[str]], known: np.ndarray) -> float:
     """The share of the text, from 0 to 1, that lies in sentences of the fingerprint `known`.
 
-    Sentences weigh by their length, since short ones such as "Results" recur in any corpus.
+    Sentences are weighted by length, since short ones such as "Results" recur in any corpus.
     """
     texts = list(map(_letters, sentences))
     lengths = np.array([len(text) for text in texts], dtype=np.int64)
@@ -75,7 +81,7 @@ def share_seen(sentences: Iterable[Sequence[str]], known: np.ndarray) -> float:
 
 
 def _letters(words: Sequence[str]) -> str:
-    """Letters and digits only, so that other tokens, quotation marks or case still match."""
+    """Only letters and digits, so that tokenisation, punctuation and case make no difference."""
     return "".join(filter(str.isalnum, "".join(words))).casefold()
 
 
@@ -85,8 +91,9 @@ def _hashes(texts: Iterable[str]) -> np.ndarray:
 
 
 class Signature:
-    """Named parts in order, and then the package's version: `data:GENIA#1f|seeds:1,2|version:1.0`.
+    """One line with all that a score depends on, as in sacreBLEU.
 
+    It lists the named parts and then the package's version: `data:GENIA#1f|seeds:1,2|version:1.0`.
     A part is a value, or several values, of which each distinct one is listed once. A part that
     is None is left out.
     """
@@ -103,3 +110,22 @@ def _written(value: object) -> str:
     if isinstance(value, str) or not isinstance(value, Iterable):
         return str(value)
     return ",".join(dict.fromkeys(map(str, value))) or "none"
+
+
+def count_parameters(shapes: Mapping[str, Sequence[int]]) -> dict[str, int]:
+    """The "total" of trained parameters and each part's share, from the weights' names and shapes.
+
+    Frozen word vectors and a frozen transformer are not among a model's weights.
+    """
+    parts: Counter[str] = Counter()
+    for name, shape in shapes.items():
+        link = name.partition("/")[0]
+        parts[_PARTS.get(link, link)] += math.prod(shape)
+    return {"total": parts.total(), **dict(parts.most_common())}
+
+
+def stored_shapes(model_file: Path) -> dict[str, list[int]]:
+    """The shape of each weight in a model's file. The weights themselves are not read."""
+    with safe_open(model_file, "numpy") as file:
+        names = [name for name in file.keys() if name.startswith("weights/")]  # noqa: SIM118
+        return {name.removeprefix("weights/"): file.get_slice(name).get_shape() for name in names}

@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from dataclasses import replace
 
+from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.reports.alignment import (
     GENIA_PREFIX,
@@ -15,10 +16,13 @@ from deepexhaustive.reports.alignment import (
     prefix_differs,
     types_in,
     warn_if_no_type_is_shared,
+    warn_of_unannotated_types,
     without_prefix,
 )
-from deepexhaustive.reports.provenance import training_fingerprint, training_overlap
-from deepexhaustive.reports.scorer import Report, make_report, name_of, token_source
+from deepexhaustive.reports.provenance import Overlap, training_fingerprint, training_overlap
+from deepexhaustive.reports.scorer import Report, make_report, token_source
+from deepexhaustive.reports.thresholds import THRESHOLDS
+from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.tagging.tagger import Tagger
 from deepexhaustive.text.examples import count_too_long, to_examples, warn_about
 from deepexhaustive.type_selection import Types, TypeSelection, parse_types
@@ -36,65 +40,80 @@ def evaluate(
 ) -> Report:
     """Tag the text of `gold` as `tag` would, and score the result against its mentions.
 
-    Every gold mention counts, also those that the model cannot find. Warnings name those. If
-    much of the text was in the model's training data, the report says so in each of its forms.
+    Every gold mention counts, including those that the model cannot find, which warnings name.
+    The report also has the scores at other thresholds, and says if much of the text was in the
+    model's training data.
 
     Args:
         gold: A file's path or a list of documents.
         model: A `Tagger`, or what `Tagger.load` takes; by default the bundled GENIA model.
-        threshold: The confidence that a mention needs; by default the model's own.
+        threshold: The score that a mention needs; by default the model's own threshold.
         flat: Whether to allow no overlaps, not even nesting.
-        types: Those to keep and rename on both sides, as in "Gene,protein=Gene".
+        types: The types to keep and rename on both sides, as in "Gene,protein=Gene".
     """
     if not isinstance(model, Tagger | str | os.PathLike | None):
         raise Error(f"model must be a Tagger, a path or None, not {type(model).__name__}")
-    gold_name, gold = name_of(gold), as_documents(gold, "gold")
+    documents = as_documents(gold, "gold")
     tagger = model if isinstance(model, Tagger) else Tagger.load(model)
-    saved = tagger.saved
-    tokens = token_source(gold, saved.tokeniser)
-    asked, known_types = parse_types(types), set(tagger.types)
-    selection = common_selection(asked, [types_in(gold), known_types], "the data with the model")
-    prefix = GENIA_PREFIX if prefix_differs([types_in(gold), known_types]) else ""
-    wanted = selection and TypeSelection(
-        tuple((t, t) for t in tagger.types if t.removeprefix(prefix) in selection.names)
-    )
-    tagged = tagger.stream(gold, threshold, flat, wanted)
-    predicted = list(tagger.progress.tracking(tagged, "tagging", len(gold), "documents"))
-    gold = [tagger.tokenise(document) for document in gold]
-
-    if prefix:
-        gold, predicted = list(map(without_prefix, gold)), list(map(without_prefix, predicted))
-        known_types = {type_.removeprefix(GENIA_PREFIX) for type_ in known_types}
+    saved, asked = tagger.saved, parse_types(types)
+    sides = [types_in(documents), set(tagger.types)]
+    prefix = GENIA_PREFIX if prefix_differs(sides) else ""
+    selection = common_selection(asked, sides, "the data with the model")
+    names = {type_: type_.removeprefix(prefix) for type_ in tagger.types}
     if selection:
-        gold, predicted = list(map(selection.apply, gold)), list(map(selection.apply, predicted))
-        known_types = {new for old, new in selection.names.items() if old in known_types}
-    _warn_about_types(types_in(gold), known_types)
-    skipped_mentions: Counter[str] = Counter()
-    examples = to_examples(gold, saved.tokeniser, skipped_mentions)
-    count_too_long(examples, saved.settings.max_region, skipped_mentions)
-    warn_about(skipped_mentions, "counted as missed")
-    known = training_fingerprint(saved.training_sentences, saved.about.data)
-    overlap = training_overlap("gold", (example.words for example in examples), known)
-    if overlap.warning:
-        log.warning("%s", overlap.warning)
+        names = {t: selection.names[name] for t, name in names.items() if name in selection.names}
 
-    report = make_report(
-        gold,
-        predicted,
-        types=asked,
-        tokens=tokens,
-        model=saved.about.key or None,
-        **saved.encoder.resources,
-        dictionary=tagger.dictionary and tagger.dictionary.digest,
-        seed=saved.about.seed,
-        threshold=threshold or saved.settings.threshold or "argmax",
-        overlaps=tagger.overlaps(flat),
-    )
-    name = name_of(model) or f"a model of {saved.about.data.partition('#')[0]}"
-    return replace(report, train_overlap=overlap, system_name=name, gold_name=gold_name)
+    def renamed(document: Document) -> Document:
+        document = without_prefix(document) if prefix else document
+        return selection.apply(document) if selection else document
+
+    def tag(threshold: float | None) -> list[Document]:
+        wanted = selection and TypeSelection(tuple((type_, type_) for type_ in names))
+        tagged = map(renamed, tagger.stream(documents, threshold, flat, wanted))
+        return list(tagger.progress.tracking(tagged, "tagging", len(documents), "documents"))
+
+    predicted = tag(threshold)
+    true = [renamed(tagger.tokenise(document)) for document in documents]
+    _warn_about_types(types_in(true), set(names.values()))
+    signature = {"types": asked, "tokens": token_source(documents, saved.tokeniser)}
+    dictionary, overlaps = tagger.dictionary and tagger.dictionary.digest, tagger.overlaps(flat)
+    if tagger.dictionary_only:
+        report = make_report(true, predicted, **signature, dictionary=dictionary, overlaps=overlaps)
+        report = replace(report, system_name="a dictionary").named(None, gold)
+    else:
+        threshold = threshold or saved.settings.threshold
+        report = make_report(
+            true,
+            predicted,
+            **signature,
+            model=saved.about.key or None,
+            **saved.encoder.resources,
+            dictionary=dictionary,
+            seed=saved.about.seed,
+            threshold=threshold or "argmax",
+            overlaps=overlaps,
+        )
+        name = f"a model of {saved.about.data.partition('#')[0]}"
+        report = replace(report, train_overlap=_check_gold(true, saved), system_name=name)
+        report = report.named(model, gold).with_thresholds(tag(THRESHOLDS[0]), threshold)
+    warn_of_unannotated_types(report.by_type, selection)
+    return report
 
 
 def _warn_about_types(gold: set[str], known: set[str]) -> None:
     if unknown := gold - known:
         log.warning("the model does not know the types %s", list_types(unknown))
     warn_if_no_type_is_shared(gold, known, "the model")
+
+
+def _check_gold(gold: list[Document], saved: SavedModel) -> Overlap:
+    """Warn of mentions that the model cannot find, and of text that it was trained on."""
+    unreachable: Counter[str] = Counter()
+    examples = to_examples(gold, saved.tokeniser, unreachable)
+    count_too_long(examples, saved.settings.max_region, unreachable)
+    warn_about(unreachable, "counted as missed")
+    known = training_fingerprint(saved.training_sentences, saved.about.data)
+    overlap = training_overlap("gold", (example.words for example in examples), known)
+    if overlap.warning:
+        log.warning("%s", overlap.warning)
+    return overlap

@@ -66,3 +66,23 @@ def test_a_wrong_kind_of_value_raises_error(wrong):
     ]:
         with pytest.raises(Error):
             function(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right", "types", "advice"),
+    [
+        (5, 20, None, "--types 'cell line'"),
+        (5, 20, "cell line=Cell,Gene", "--types 'Cell,cell line=Cell'"),
+        (5, 20, "cell line", None),
+        (4, 20, None, None),
+        (5, 100, None, None),
+    ],
+)
+def test_a_type_often_predicted_and_never_gold_is_named(wrong, right, types, advice, caplog):
+    gold = typed("cell line") * right
+    score(gold, typed("cell line", "Gene") * wrong + gold[wrong:], types=types)
+    line = (
+        "the gold data has no mention of 'Gene', so 20% of the predictions count as errors; "
+        f"if it does not annotate that, score with {advice}"
+    )
+    assert caplog.messages == ([line] if advice else [])

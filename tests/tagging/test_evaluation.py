@@ -1,9 +1,10 @@
 import json
 from dataclasses import replace
+from statistics import mean
 
 import pytest
 
-from deepexhaustive import Error, Tagger, evaluate, score, write
+from deepexhaustive import Document, Error, Mention, Tagger, evaluate, score, write
 from deepexhaustive.documents import from_tokens
 from tests import toy
 
@@ -37,7 +38,52 @@ def test_errors_is_a_flag_wherever_it_stands(cli, toy_model, tmp_path):
     page = tmp_path / "errors.html"
     result = cli("evaluate", "--errors", path, "--model", toy_model, "--flat", "--html", page)
     assert result.stdout.count("«") == page.read_text("utf-8").count("<li ") > 0
-    assert f"<h1>Errors of {toy_model} on {path}</h1>" in page.read_text("utf-8")
+    assert f"<h1>Errors of {toy_model.name} on gold.conll</h1>" in page.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"flat": True, "threshold": 0.33}, {"types": "protein=Gene"}]
+)
+def test_each_threshold_has_the_counts_that_evaluating_at_it_gives(options):
+    text = "IL-2 gene expression and NF-kappa B activation through CD28 in human T cell lines"
+    gold = [Document("d", text, (Mention(0, 9, "G#DNA"), Mention(25, 35, "G#protein")))]
+    genia = Tagger.load()
+    report = evaluate(gold, genia, **options)
+    counts = report.thresholds.counts
+    assert counts[0.05].predicted > counts[0.95].predicted
+    assert counts[0.05].correct > 0
+    for threshold in (0.05, 0.5, 0.75, 0.95, report.thresholds.in_use):
+        expected = evaluate(gold, genia, **options | {"threshold": threshold}).overall
+        assert counts[threshold] == expected
+
+
+def test_the_command_shows_the_thresholds_and_the_calibration(cli, toy_model, tagger, tmp_path):
+    write(GOLD, path := tmp_path / "gold.jsonl")
+    command = "evaluate", path, "--model", toy_model, "--threshold", 0.62
+    assert "\n0.62 (in use) " in cli(*command).stdout
+    printed = json.loads(cli(*command, "--json").stdout)
+    assert (printed["threshold"], printed["by_threshold"]["0.62"]) == (0.62, printed["overall"])
+    scores = [m.score for d in tagger.tag_documents(GOLD, threshold=0.62) for m in d.mentions]
+    assert printed["overall"]["p"] == 100
+    assert printed["calibration_error"] == pytest.approx(1 - mean(scores))
+
+
+def test_a_type_that_the_gold_lacks_is_named_with_advice_that_works(tagger, caplog):
+    gold = [replace(d, mentions=tuple(m for m in d.mentions if m.type != "DNA")) for d in GOLD]
+    assert evaluate(gold, tagger).overall.p < 100
+    (line,) = (message for message in caplog.messages if "no mention of 'DNA'" in message)
+    assert line.endswith(" --types protein")
+    caplog.clear()
+    assert evaluate(gold, tagger, types="protein").overall.p == 100
+    assert "--types" not in caplog.text
+
+
+def test_the_score_of_a_dictionary_alone_says_nothing_of_the_model(toy_model):
+    only = Tagger.load(toy_model, dictionary={"Jun": "protein"}, dictionary_only=True)
+    report = evaluate(GOLD, only)
+    assert report.overall.p == 100 > report.overall.r
+    assert ["|dictionary:" in report.signature, "|model:" in report.signature] == [True, False]
+    assert (report.thresholds, report.warning) == (None, None)
 
 
 def test_the_bundled_model_is_the_default():

@@ -1,8 +1,10 @@
+import json
 import os
 
 import numpy as np
 import pytest
 
+from deepexhaustive import Tagger
 from deepexhaustive.corpora.genia import load_genia
 from deepexhaustive.reports.provenance import fingerprint, share_seen, training_fingerprint
 from deepexhaustive.runs.headers import BUNDLED_MODEL
@@ -42,3 +44,11 @@ def test_the_bundled_model_knows_genias_training_split_and_not_its_test_split():
     )
     assert np.array_equal(known, fingerprint(e.words for e in corpus.train))
     assert share_seen((e.words for e in corpus.test), known) < 0.01
+
+
+def test_info_counts_the_parameters_of_the_network(cli):
+    counted = json.loads(cli("info", "--json").stdout)["parameters"]
+    network = Tagger.load().network
+    assert counted.pop("total") == network.count_params() == sum(counted.values())
+    assert counted["head"] == network.head.count_params()
+    assert set(counted) == {"words", "characters", "lstm", "head"}
