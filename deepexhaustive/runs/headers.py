@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from deepexhaustive.calibration import Calibration
 from deepexhaustive.errors import Error
 from deepexhaustive.recipes import ASSETS, BUNDLED_MODELS
 from deepexhaustive.runtime.tensors import open_tensors, unpack_words
@@ -59,7 +60,7 @@ class About(msgspec.Struct, frozen=True, omit_defaults=True):
 class ModelHeader(msgspec.Struct, frozen=True):
     """A model file's JSON header, to which the encoder adds keys.
 
-    Format 1 has no `combinations` and no `origin`.
+    Format 1 has no `combinations` and no `origin`, and formats 1 and 2 have no `calibration`.
     """
 
     settings: dict[str, Any]
@@ -69,6 +70,7 @@ class ModelHeader(msgspec.Struct, frozen=True):
     language: str = DEFAULT_LANGUAGE
     combinations: tuple[tuple[str, ...], ...] = ()
     origin: Origin | None = None
+    calibration: Calibration = Calibration()
 
 
 def locate_model(path: str | os.PathLike[str] | None) -> Path:
@@ -84,7 +86,7 @@ def locate_model(path: str | os.PathLike[str] | None) -> Path:
             advice = f"run the same command again to resume it{hidden}"
             raise Error(f"{path}: its training is unfinished; {advice}")
         if bundled:
-            raise Error(f"{path}: this folder holds no model{hidden}")
+            raise Error(f"{path}: this folder contains no model{hidden}")
     return path / MODEL_NAME
 
 
@@ -92,15 +94,18 @@ def describe_file(path: Path) -> dict[str, Any]:
     """What `info` shows. Neither the vectors nor a transformer need to be at hand."""
     with open_tensors(path, "model") as (stored, arrays):
         header = msgspec.convert(stored, ModelHeader)
+        settings = stored_settings(header.settings)
         return {
             "file": str(path),
             "format_version": stored["format_version"],
             "types": header.types,
             "tokens": header.tokeniser,
             "language": header.language,
+            "calibrated": bool(header.calibration.scores),
+            "threshold": header.calibration.threshold(settings),
             "trained_words": len(unpack_words(arrays["words"])),
             "parameters": sum(a.size for name, a in arrays.items() if name.startswith("weights/")),
             **{name: stored[name] for name in ("vectors", "transformer") if name in stored},
             **msgspec.to_builtins(header.about),
-            "settings": asdict(stored_settings(header.settings)),
+            "settings": asdict(settings),
         }

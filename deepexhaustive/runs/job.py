@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_info
 
 from deepexhaustive import __version__
 from deepexhaustive.agreement import classifier_class
+from deepexhaustive.calibration import calibrate
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.devices.backend import use_device
 from deepexhaustive.devices.cards import gpu_names
@@ -202,6 +203,9 @@ class Job:
             self.language,
             learned,
             record.origin,
+            calibration=calibrate(
+                [record.predictions["dev"]], record.settings, initial and initial.calibration
+            ),
         )
 
     def _min_word_count(self) -> int:

@@ -1,12 +1,13 @@
 """A trained model as plain data, saved to and loaded from its safetensors file."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 import msgspec
 import numpy as np
 
+from deepexhaustive.calibration import Calibration
 from deepexhaustive.errors import Error
 from deepexhaustive.framework import chainer
 from deepexhaustive.model.encoder import Encoder
@@ -50,6 +51,7 @@ class SavedModel:
         language: Splits raw text into sentences.
         training_sentences: Their fingerprint, if it is known.
         scores: What the code that saved it gave as `fixed_scores`. Format 1 has none.
+        calibration: Turns the network's probabilities into the scores of mentions.
     """
 
     encoder: Encoder
@@ -62,6 +64,7 @@ class SavedModel:
     origin: Origin | None = None
     scores: np.ndarray | None = None
     path: Path | None = None
+    calibration: Calibration = field(default_factory=Calibration)
 
     @property
     def settings(self) -> Settings:
@@ -107,6 +110,7 @@ class SavedModel:
             self.language,
             self.labels.combinations,
             self.origin,
+            self.calibration,
         )
         encoder_header, arrays = _stored_encoder(self.encoder, embed_vectors)
         arrays |= _compact(self.weights) if compact else with_prefix("weights/", self.weights)
@@ -139,6 +143,7 @@ class SavedModel:
                 header.origin,
                 arrays.get("scores"),
                 path,
+                header.calibration,
             )
 
     def _network_with(self, weights: Arrays) -> chainer.Chain:

@@ -1,4 +1,8 @@
-"""Load a model and tag text with it."""
+"""Load a model and tag text with it.
+
+Every way to tag ends in `Tagger.stream_at`. It gathers documents into batches (`_batches`), runs
+the network on each batch (`_candidates`), and decodes its output into mentions (`_mentions`).
+"""
 
 import logging
 import os
@@ -45,24 +49,41 @@ class _Words(NamedTuple):
     words: list[str]
     offsets: "list[tuple[int | None, int | None]] | tuple[Offsets, ...]"
 
+    def span(self, start: int, end: int) -> tuple[int | None, int | None]:
+        """The offsets of the words from `start` up to `end`."""
+        return self.offsets[start][0], self.offsets[end - 1][1]
 
-class _Waiting(NamedTuple):
-    """A document that waits for its batch, with its sentences as offsets and as words."""
+
+class _Tokenised(NamedTuple):
+    """A document with its sentences, both as offsets and as words for the model."""
 
     document: Document
-    split: tuple[Sentence, ...]
+    sentences: tuple[Sentence, ...]
+    words: list[_Words]
+
+
+class _Candidates(NamedTuple):
+    """The regions of a batch that may be mentions.
+
+    Attributes:
+        owners: The number of each sentence's document within the batch.
+        regions: (R, 3) integers: sentence, start and end.
+        probabilities: (R, C) floats.
+    """
+
     sentences: list[_Words]
+    owners: list[int]
+    regions: np.ndarray
+    probabilities: np.ndarray
 
 
 class Tagger:
     """A trained model, made by `Tagger.load` or `train`. Threads may share one.
 
     Mentions are sorted by their start, with the outermost first. They may nest but never cross;
-    with `flat` they do not overlap at all. A higher `threshold`, from 0 to 1, trades recall for
-    precision. `types`, such as "Gene,FamilyName=Gene", keeps some types and renames those with =.
-
-    Tagging goes from documents to sentences of words, to batches, to regions, to mentions. The
-    fused engine and a GPU are slow to start, so by default they are used only for long inputs.
+    with `flat` they do not overlap at all. A mention's score is the chance that it is right, and
+    `threshold` is the score that it needs, by default the model's own. `types`, such as
+    "Gene,FamilyName=Gene", keeps some types and renames those with =.
     """
 
     def __init__(
@@ -90,14 +111,6 @@ class Tagger:
             from deepexhaustive.tagging import dictionary
 
             self.dictionary = dictionary.Dictionary.of(terms, self.saved.labels.types)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """The network is made anew, since CuPy would put its arrays on the current card."""
-        return vars(self) | {"network": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._move_to(self.device)
 
     @classmethod
     def load(
@@ -134,6 +147,11 @@ class Tagger:
         listed = self.dictionary.types if self.dictionary else ()
         learned = () if self.dictionary_only else self.saved.labels.types
         return tuple(dict.fromkeys((*learned, *listed)))
+
+    @property
+    def threshold(self) -> float | None:
+        """The score that a mention needs by default. With None, it must beat "no entity"."""
+        return self.saved.calibration.threshold(self.saved.settings)
 
     @property
     def curves(self) -> list[dict[str, float]]:
@@ -206,11 +224,6 @@ class Tagger:
                 log.warning("--types leaves out the dictionary's terms of %s", ", ".join(dropped))
             self._checked.add(selection)
 
-    def prepare_for_large_job(self) -> None:
-        """Use the engine and the device of a large job from the first token on."""
-        self.progress = Progress()  # the bars of several workers would mix
-        self._tokens_seen += self.saved.encoder.cpu_tokens + 1
-
     def tokenise(self, document: Document) -> Document:
         """The document with the sentences and tokens that it lacks."""
         return tokenise(document, self.saved.tokeniser, language=self.language)
@@ -226,52 +239,136 @@ class Tagger:
         selection: TypeSelection | None = None,
         would_wait: Callable[[], bool] = lambda: False,
     ) -> Iterator[Document]:
-        """Tag in full batches, except when reading the next document `would_wait`.
+        """Tag in full batches, except when reading the next document `would_wait`."""
+        tagged = self.stream_at(documents, [threshold], flat, selection, would_wait)
+        return (document for (document,) in tagged)
 
-        The selection follows decoding, so it changes no mention of the types that it keeps. But a
-        type that it leaves out never takes a span from one that it keeps.
-        """
-        if threshold is not None and not (isinstance(threshold, Real) and 0 < threshold <= 1):
-            raise Error(f"the threshold must be above 0 and at most 1, not {threshold!r}")
-        threshold = threshold or self.saved.settings.threshold
-        tagged = (
-            document
+    def stream_at(
+        self,
+        documents: Iterable[Document],
+        thresholds: Sequence[float | None],
+        flat: bool,
+        selection: TypeSelection | None = None,
+        would_wait: Callable[[], bool] = lambda: False,
+    ) -> Iterator[tuple[Document, ...]]:
+        """Each document as it is tagged at each threshold, from one pass of the network."""
+        needed = list(map(self._needed_probability, thresholds))
+        return (
+            versions
             for batch in self._batches(documents, would_wait)
-            for document in self._tag_together(batch, threshold, flat, selection)
+            for versions in self._tag_batch(batch, needed, flat, selection)
         )
-        return map(selection.apply, tagged) if selection else tagged
+
+    def _needed_probability(self, threshold: float | None) -> float | None:
+        """Translate a threshold on scores into one on the network's probabilities."""
+        if threshold is None:
+            return self.saved.settings.threshold
+        if not (isinstance(threshold, Real) and 0 < threshold <= 1):
+            raise Error(f"the threshold must be above 0 and at most 1, not {threshold!r}")
+        return self.saved.calibration.probability(threshold)
 
     def _batches(
         self, documents: Iterable[Document], would_wait: Callable[[], bool]
-    ) -> Iterator[list[_Waiting]]:
+    ) -> Iterator[list[_Tokenised]]:
         enough = self.saved.encoder.batch_tokens * 7 // 8  # so that the last document still fits
-        waiting, tokens = [], 0
+        batch, tokens = [], 0
         for document in documents:
-            waiting.append(self._prepared(document))
-            tokens += sum(len(sentence.words) for sentence in waiting[-1].sentences) or 1
+            batch.append(self._tokenised(document))
+            tokens += sum(len(sentence.words) for sentence in batch[-1].words) or 1
             if tokens >= enough or would_wait():
-                yield waiting
-                waiting, tokens = [], 0
-        if waiting:
-            yield waiting
+                yield batch
+                batch, tokens = [], 0
+        if batch:
+            yield batch
 
-    def _prepared(self, document: Document) -> _Waiting:
+    def _tokenised(self, document: Document) -> _Tokenised:
         text, tokeniser = document.text, self.saved.tokeniser
-        split = self.tokenise(document).sentences
+        sentences = self.tokenise(document).sentences
         if tokeniser.endswith(RECUT) and any(sentence.tokens for sentence in document.sentences):
-            sentences = [_recut(text, sentence, tokeniser) for sentence in split]
+            words = [_retokenised(text, sentence, tokeniser) for sentence in sentences]
         else:
-            sentences = [_Words(words_of(text, s.tokens, tokeniser), s.tokens) for s in split]
-        return _Waiting(document, split, sentences)
+            words = [_Words(words_of(text, s.tokens, tokeniser), s.tokens) for s in sentences]
+        return _Tokenised(document, sentences, words)
 
-    def _choose(self, request: str) -> str:
-        return choose_device(request, transformer=self.saved.settings.has_transformer)
+    def _tag_batch(
+        self,
+        batch: list[_Tokenised],
+        needed: Sequence[float | None],
+        flat: bool,
+        selection: TypeSelection | None,
+    ) -> Iterator[tuple[Document, ...]]:
+        """Run the network once, and decode its output at each `needed` probability.
 
-    def _move_to(self, device: str) -> None:
-        """A new network is made, since other threads may still be using the one on the CPU."""
-        network = self.saved.network()
-        network.to_device(use_device(device))
-        self.network, self.device = network, device
+        Types are selected after decoding, so a selection changes no mention of a type that it
+        keeps. But a type that it drops never takes a span from one that it keeps.
+        """
+        wanted = selection.names if selection else None
+        # Without a threshold a type must beat "no entity", which then has less than a half.
+        lowest = min(probability or 0.5 for probability in needed)
+        found = self._candidates([] if self.dictionary_only else batch, 0.99 * lowest)
+        decoded = [self._mentions(batch, found, each, flat, wanted) for each in needed]
+
+        def tagged(each: _Tokenised, mentions: tuple[Mention, ...]) -> Document:
+            if self.dictionary:
+                annotate = self.dictionary.annotate
+                mentions = annotate(each.document, mentions, each.sentences, flat, wanted)
+            document = replace(each.document, mentions=mentions)
+            return selection.apply(document) if selection else document
+
+        for k, each in enumerate(batch):
+            yield tuple(tagged(each, mentions[k]) for mentions in decoded)
+
+    def _candidates(self, batch: list[_Tokenised], above: float) -> _Candidates:
+        """Run the network, and keep the regions whose types together are more probable."""
+        owners = [k for k, each in enumerate(batch) for _ in each.words]
+        sentences = [sentence for each in batch for sentence in each.words]
+        words = [sentence.words for sentence in sentences]
+        tokens = sum(map(len, words))
+        classifier = self._classifier_for(tokens)
+        is_long = tokens > 2 * classifier.encoder.batch_tokens
+        progress = self.progress if is_long else Progress()
+        with (
+            classifier.engine.threads(self.threads),
+            progress.counting("tagging", len(words), "sentences") as advance,
+        ):
+            regions, probabilities = classifier.candidates(words, owners, above, advance=advance)
+        whole = np.array(
+            [None not in sentences[k].span(start, end) for k, start, end in regions.tolist()], bool
+        )
+        return _Candidates(sentences, owners, regions[whole], probabilities[whole])
+
+    def _mentions(
+        self,
+        batch: list[_Tokenised],
+        found: _Candidates,
+        needed: float | None,
+        flat: bool,
+        wanted: Mapping[str, str] | None,
+    ) -> list[tuple[Mention, ...]]:
+        """Each document's mentions of the `wanted` types, with their calibrated scores."""
+        saved = self.saved
+        spans = decode(
+            found.regions, found.probabilities, saved.labels, needed, self.overlaps(flat)
+        )
+        scores = saved.calibration.score(list(spans.values())).tolist()
+        mentions: list[dict[object, Mention]] = [{} for _ in batch]
+        for span, score in zip(spans, scores, strict=True):
+            if wanted is not None and span.type not in wanted:
+                continue
+            k = found.owners[span.unit]
+            start, end = found.sentences[span.unit].span(span.start, span.end)
+            assert start is not None and end is not None
+            text = batch[k].document.text[start:end]
+            mention = Mention(start, end, span.type, text, round(score, DECIMALS))
+            mentions[k].setdefault(span[:3] if flat else span, mention)  # flat allows one type
+        return [tuple(each.values()) for each in mentions]
+
+    # The fused engine and a GPU are slow to start, so by default only a long input uses them.
+
+    def prepare_for_large_job(self) -> None:
+        """Use the engine and the device of a large job from the first token on."""
+        self.progress = Progress()  # the bars of several workers would mix
+        self._tokens_seen += self.saved.encoder.cpu_tokens + 1
 
     def _classifier_for(self, tokens: int) -> Classifier:
         """The classifier for `tokens` more tokens. Its engine and device depend on the total."""
@@ -288,65 +385,26 @@ class Tagger:
                 self.network, encoder, self.saved.labels, engine
             )
 
-    def _tag_together(
-        self,
-        documents: list[_Waiting],
-        threshold: float | None,
-        flat: bool,
-        selection: TypeSelection | None,
-    ) -> Iterator[Document]:
-        wanted = selection.names if selection else None
-        mentions: Iterable[tuple[Mention, ...]] = [()] * len(documents)
-        if not self.dictionary_only:
-            mentions = self._predict(documents, threshold, flat, wanted)
-        for (document, split, _), found in zip(documents, mentions, strict=True):
-            if self.dictionary:
-                found = self.dictionary.annotate(document, found, split, flat, wanted)
-            yield replace(document, mentions=found)
+    def _choose(self, request: str) -> str:
+        return choose_device(request, transformer=self.saved.settings.has_transformer)
 
-    def _predict(
-        self,
-        documents: list[_Waiting],
-        threshold: float | None,
-        flat: bool,
-        wanted: Mapping[str, str] | None,
-    ) -> list[tuple[Mention, ...]]:
-        """The model's mentions of the `wanted` types, for each document."""
-        owners = [k for k, each in enumerate(documents) for _ in each.sentences]
-        sentences = [sentence for each in documents for sentence in each.sentences]
-        words = [sentence.words for sentence in sentences]
-        classifier = self._classifier_for(sum(map(len, words)))
-        # Without a threshold a type must beat "no entity", which then has less than a half.
-        above = 0.99 * (threshold or 0.5)
-        is_long = sum(map(len, words)) > 2 * classifier.encoder.batch_tokens
-        with (
-            classifier.engine.threads(self.threads),
-            (self.progress if is_long else Progress()).counting(
-                "tagging", len(words), "sentences"
-            ) as advance,
-        ):
-            regions, probabilities = classifier.candidates(words, owners, above, advance=advance)
+    def _move_to(self, device: str) -> None:
+        """A new network is made, since other threads may still be using the one on the CPU."""
+        network = self.saved.network()
+        network.to_device(use_device(device))
+        self.network, self.device = network, device
 
-        def offsets(unit: int, start: int, end: int) -> tuple[int | None, int | None]:
-            return sentences[unit].offsets[start][0], sentences[unit].offsets[end - 1][1]
+    def __getstate__(self) -> dict[str, Any]:
+        """The network is made anew, since CuPy would put its arrays on the current card."""
+        return vars(self) | {"network": None}
 
-        whole = np.array([None not in offsets(*region) for region in regions.tolist()], bool)
-        spans = decode(
-            regions[whole], probabilities[whole], self.saved.labels, threshold, self.overlaps(flat)
-        )
-        mentions: list[dict[object, Mention]] = [{} for _ in documents]
-        for span, score in spans.items():
-            if wanted is not None and span.type not in wanted:
-                continue
-            k, (start, end) = owners[span.unit], offsets(*span[:3])
-            assert start is not None and end is not None
-            text = documents[k].document.text[start:end]
-            mention = Mention(start, end, span.type, text, round(score, DECIMALS))
-            mentions[k].setdefault(span[:3] if flat else span, mention)  # flat allows one type
-        return [tuple(found.values()) for found in mentions]
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._move_to(self.device)
 
 
-def _recut(text: str, sentence: Sentence, tokeniser: str) -> _Words:
+def _retokenised(text: str, sentence: Sentence, tokeniser: str) -> _Words:
+    """Split a sentence's own tokens further, as the model's tokeniser would split raw text."""
     tokens: list[Offsets] = []
     offsets: list[tuple[int | None, int | None]] = []
     for start, end in sentence.tokens:
@@ -363,14 +421,14 @@ def check_threads(threads: object) -> None:
 
 
 def _kind(value: object) -> str:
-    """What a message calls a value of the wrong type. Tables mark a missing text with NaN."""
+    """What a message calls a value of the wrong type. A table has NaN for a missing text."""
     if value is None or isinstance(value, int | float):
         return str(value)
     return f"a value of type {type(value).__name__}"
 
 
 def _is_list_like(value: object) -> bool:
-    """Not so a dictionary or a data frame: looping over one gives its keys, and not its texts."""
+    """A dictionary or a data frame is not, since looping over one gives its keys."""
     if isinstance(value, str | bytes | Mapping) or hasattr(value, "columns"):
         return False
     return isinstance(value, Iterable) or hasattr(value, "__getitem__")
@@ -391,7 +449,7 @@ def _checked_texts(texts: Iterable[Any]) -> Iterator[str | list[str]]:
         if not warned and sum(len(token.split()) > 1 for token in tokens) > len(tokens) / 2:
             warned = True
             log.warning(
-                "a list is read as the tokens of one sentence, but most of these hold spaces; "
+                "a list is read as the tokens of one sentence, but most of these contain spaces; "
                 "to tag several texts, give their list to tag_many"
             )
         yield tokens
