@@ -14,7 +14,7 @@ from deepexhaustive.errors import Error
 from deepexhaustive.framework import chainer
 from deepexhaustive.kernels import adam, kernels_for, nodes
 from deepexhaustive.kernels.engine import FusedEngine
-from deepexhaustive.runs import trainer
+from deepexhaustive.runs import job, run
 
 FACTS = {"card": "Card 0", "driver": "1", "CuPy": "14.2.0"}
 
@@ -45,7 +45,7 @@ def card(on_host, monkeypatch, tmp_path):
 
     for module in (adam, nodes):
         monkeypatch.setattr(module, "kernels_for", card_kernels)
-    for module in (self_test, gpu_report, trainer):
+    for module in (self_test, gpu_report, job, run):
         monkeypatch.setattr(module, "use_device", lambda d: host if d == "cpu" else pretended)
     monkeypatch.setattr(chainer, "using_device", select)
     monkeypatch.setattr(on_host.cupy, "RawKernel", raw_kernel)

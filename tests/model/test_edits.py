@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from deepexhaustive import Error, Tagger
+from deepexhaustive import fit as training
 from deepexhaustive.devices import self_test
 from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.framework import F, L, chainer
@@ -13,7 +14,6 @@ from deepexhaustive.model.heads.grid import shifted
 from deepexhaustive.model.heads.hidden import HiddenHead
 from deepexhaustive.model.heads.paper import PaperHead
 from deepexhaustive.model.weights import get_weights
-from deepexhaustive.runs import trainer as training
 from deepexhaustive.runs.headers import MODEL_NAME
 from deepexhaustive.runs.saved_model import SavedModel
 from tests import toy

@@ -8,7 +8,7 @@ import pytest
 
 from deepexhaustive import Document, Error, Sentence, Tagger, score
 from deepexhaustive.model.encoder import Encoder
-from deepexhaustive.tagging import pipeline
+from deepexhaustive.tagging import tagger as tagging
 from tests import toy
 
 
@@ -160,10 +160,10 @@ def test_a_language_replaces_the_models_own(toy_model):
 
 
 def test_a_gpu_is_looked_for_once_and_only_when_the_job_proves_large(toy_model, monkeypatch):
-    asked, placed, cpu = [], [], pipeline.use_device("cpu")
+    asked, placed, cpu = [], [], tagging.use_device("cpu")
     monkeypatch.setattr(Encoder, "cpu_tokens", 5)
-    monkeypatch.setattr(pipeline, "choose_device", lambda name, **_: asked.append(name) or "gpu:0")
-    monkeypatch.setattr(pipeline, "use_device", lambda name: placed.append(name) or cpu)
+    monkeypatch.setattr(tagging, "choose_device", lambda name, **_: asked.append(name) or "gpu:0")
+    monkeypatch.setattr(tagging, "use_device", lambda name: placed.append(name) or cpu)
     tagger = Tagger.load(toy_model, engine="stock")
     first = tagger.tag("the Myc gene")
     assert (asked, placed) == ([], ["cpu"])

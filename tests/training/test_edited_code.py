@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from deepexhaustive import Error, Tagger
+from deepexhaustive import Error, Tagger, fit
 from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.fit import Trainer
 from deepexhaustive.framework import F, chainer
@@ -15,7 +15,6 @@ from deepexhaustive.model.heads import hidden
 from deepexhaustive.model.heads.hidden import HiddenHead
 from deepexhaustive.model.network import ExhaustiveModel
 from deepexhaustive.predict import Classifier
-from deepexhaustive.runs import trainer
 from deepexhaustive.runs.probe import Probe
 from deepexhaustive.runs.run import RunFolder
 from tests import toy
@@ -44,7 +43,7 @@ def optimiser_edit(change):
 
         return edited
 
-    return trainer, "make_optimiser", edit
+    return fit, "make_optimiser", edit
 
 
 def late_decay(set_rates):
@@ -84,7 +83,7 @@ TRAINING_EDITS = {
     ),
     "the first weights": (lstm, "draw_weights", lambda f: lambda model, seed: f(model, seed + 1)),
     "the prediction": (Classifier, "probabilities", lambda f: lambda *a: f(*a) ** 1.1),
-    "the averaging": (trainer, "AVERAGE_EVERY", lambda _: 2),
+    "the averaging": (fit, "AVERAGE_EVERY", lambda _: 2),
     "the best epoch": (Trainer, "best_epoch", lambda _: property(lambda self: len(self.history))),
 }
 
@@ -96,7 +95,7 @@ def apply(monkeypatch, owner, name, edit):
 @pytest.mark.parametrize("edit", SCORING_EDITS)
 def test_other_scores_refuse_the_run_and_its_model(folder, monkeypatch, edit):
     apply(monkeypatch, *SCORING_EDITS[edit])
-    assert differences(folder) == ["model or training code, or starting weights"]
+    assert differences(folder) == ["model or training code"]
     with pytest.raises(Error, match="computes other scores"):
         Tagger.load(folder)
 
@@ -104,7 +103,7 @@ def test_other_scores_refuse_the_run_and_its_model(folder, monkeypatch, edit):
 @pytest.mark.parametrize("edit", TRAINING_EDITS)
 def test_other_training_refuses_the_run_but_its_model_opens(folder, monkeypatch, edit):
     apply(monkeypatch, *TRAINING_EDITS[edit])
-    assert differences(folder) == ["model or training code, or starting weights"]
+    assert differences(folder) == ["model or training code"]
     assert Tagger.load(folder).types == ("DNA", "protein")
 
 
@@ -114,7 +113,7 @@ def test_a_new_head_a_refactoring_and_a_release_are_no_edits(folder, monkeypatch
 
     monkeypatch.setitem(heads.HEADS, "mine", HiddenHead)
     monkeypatch.setattr(hidden, "running_sums", running_sums)
-    monkeypatch.setattr("deepexhaustive.runs.artifacts.__version__", "99")
+    monkeypatch.setattr("deepexhaustive.runs.job.__version__", "99")
     assert toy.train(job(), folder).environment["deepexhaustive"] != "99"
     assert Tagger.load(folder).types
     assert not caplog.messages
