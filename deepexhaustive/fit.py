@@ -132,6 +132,8 @@ class Trainer:
         return loss
 
     def score(self, predictions: Predictions) -> Counts:
+        if not predictions.lengths:  # no dev set, so the latest epoch stays the best
+            return Counts()
         found = predictions.mentions(self.settings.threshold, self.settings.overlaps)
         return count(predictions.gold, found)
 

@@ -5,8 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +18,7 @@ class Progress:
 
     def __init__(self, label: str = "", shown: bool = False) -> None:
         self.prefix = f"{label}: " if label else ""
-        self.in_notebook = shown and "ipykernel" in sys.modules and _console().is_jupyter
+        self.in_notebook = shown and _is_notebook()
         self.in_terminal = shown and sys.stderr is not None and sys.stderr.isatty()
 
     def say(self, line: str) -> None:
@@ -56,11 +55,9 @@ class Progress:
                 advance(1)
 
 
-@cache
-def _console() -> Any:
-    from rich.console import Console  # a short job does without this import
-
-    return Console(stderr=True)
+def _is_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 def _amount(done: int, total: int | None, unit: str) -> str:
@@ -75,14 +72,14 @@ def _notebook_line(title: str, total: int | None, unit: str) -> Iterator[Callabl
 
 @contextmanager
 def _terminal_bar(title: str, total: int | None, unit: str) -> Iterator[Callable[[int], None]]:
-    from rich import progress
+    from rich import console, progress  # a short job does without this import
 
     with progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TextColumn("{task.fields[amount]}"),
         progress.TimeRemainingColumn() if total else progress.TimeElapsedColumn(),
-        console=_console(),
+        console=console.Console(stderr=True),
         transient=True,
         redirect_stdout=False,
     ) as bar:

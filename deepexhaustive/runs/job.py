@@ -159,7 +159,7 @@ class Job:
             history=tuple(trainer.history),
             best_epoch=trainer.best_epoch,
             converged=trainer.converged,
-            environment=_environment(trainer.engine.name, device),
+            environment=describe_environment(trainer.engine.name, device),
             statistics=describe_splits(self.data.splits),
             predictions={name: trainer.classifier.predict(held_out[name]) for name in held_out},
             init=self.initial.signature if self.initial else "",
@@ -271,7 +271,7 @@ def _digest_in(signature: str) -> str:
     return signature.rpartition("#")[2]
 
 
-def _environment(engine: str, device: str) -> dict[str, str]:
+def describe_environment(engine: str, device: str) -> dict[str, str]:
     blas: dict[str, str] = next((i for i in threadpool_info() if i["user_api"] == "blas"), {})
     described = {
         "deepexhaustive": __version__,

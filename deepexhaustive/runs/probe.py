@@ -13,7 +13,7 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -68,7 +68,7 @@ _BEYOND_THE_PAPER: dict[str, Any] = {
     "overlaps": "nested",
     "agreement": 0.5,
 }
-_NO_TRANSFORMER = {"transformer": "none", "transformer_rate": 0.0, "transformer_layers": 0}
+_NO_TRANSFORMER = {k: v for k, v in asdict(Settings()).items() if k.startswith("transformer")}
 _LONG = WORDS + WORDS[:5]
 _SENTENCES = (*(WORDS[k : 2 * k + 3] for k in range(6)), _LONG, ("ZqxZqx12", *WORDS[:4]))
 _SPANS = (((0, 2, "A"), (1, 2, "B")), ((0, 3, "A"), (0, 3, "B")), (), ((1, 3, "B"),))

@@ -4,7 +4,7 @@ import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -26,6 +26,7 @@ from deepexhaustive.runtime.files import remove_drafts, replacing
 from deepexhaustive.runtime.locks import sole_writer
 from deepexhaustive.runtime.protection import check_replaceable
 from deepexhaustive.runtime.tensors import open_header
+from deepexhaustive.settings import Settings
 from deepexhaustive.transformer.state_cache import StateCache
 
 log = logging.getLogger(__name__)
@@ -94,10 +95,12 @@ class RunFolder:
 
     def differences(self, job: Job, probe: Probe) -> list[str]:
         """What differs between the stored run and the job. An empty folder suits any job."""
+        defaults = asdict(Settings())  # a setting that is newer than the run had its default
         found = {
             name: _DIGESTS.get(name) or f"{name} ({had}, not {job.facts[name]})"
             for origin in self.origins
-            for name, had in origin.facts.items()
+            if origin.facts
+            for name, had in (defaults | origin.facts).items()
             if job.facts.get(name, had) != had
         }
         if found or not self.origins:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import click
-from deepexhaustive.runs.artifacts import describe_environment
 
 from deepexhaustive import read
 from deepexhaustive.cli.errors import plain_messages
@@ -15,7 +14,7 @@ from deepexhaustive.corpora.genia import load_genia
 from deepexhaustive.devices import choose_device
 from deepexhaustive.recipes import load_recipe
 from deepexhaustive.runs.headers import MODEL_NAME
-from deepexhaustive.runs.job import Job, make_job
+from deepexhaustive.runs.job import Job, describe_environment, make_job
 from experiments.benchmark import tagging, training, transformer
 from experiments.benchmark.measuring import Figure, peak_megabytes
 

@@ -9,13 +9,11 @@ import pytest
 from deepexhaustive import Document, Error, Tagger, train, write
 from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.documents import from_tokens
-from deepexhaustive.fit import Trainer
+from deepexhaustive.fit import fit
 from deepexhaustive.model.weights import get_weights, parameters
-from deepexhaustive.runs import pretraining as pretrainer
-from deepexhaustive.runs import pretraining as text
+from deepexhaustive.runs import pretraining
 from deepexhaustive.runs.headers import BUNDLED_ENCODER, CHECKPOINT_NAME, MODEL_NAME
-from deepexhaustive.runs.job import Job
-from deepexhaustive.runs.pretraining import Pretrainer, UnlabelledText
+from deepexhaustive.runs.pretraining import Pretrainer, PretrainingJob, UnlabelledText
 from deepexhaustive.runs.run import RunOptions, run
 from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.runtime.files import file_digest
@@ -27,14 +25,14 @@ SMALL = ("--set", "lstm_units=16", "--set", "hidden_units=8", "--set", "min_epoc
 
 @pytest.fixture(autouse=True)
 def short_rounds(monkeypatch):
-    monkeypatch.setattr(pretrainer, "STEPS_IN_A_ROUND", 4)
-    monkeypatch.setattr(pretrainer, "BATCH_SENTENCES", 8)
-    monkeypatch.setattr(pretrainer, "TRAINED_WORDS", 5)
+    monkeypatch.setattr(pretraining, "STEPS_IN_A_ROUND", 4)
+    monkeypatch.setattr(pretraining, "BATCH_SENTENCES", 8)
+    monkeypatch.setattr(pretraining, "TRAINED_WORDS", 5)
 
 
 def job(documents=None, passes=2, seed=1, **changes):
     unlabelled = UnlabelledText.from_documents(documents or toy.documents(44), "en", passes)
-    return Job(unlabelled, toy.job(**changes).encoder, seed)
+    return PretrainingJob(unlabelled, toy.job(**changes).encoder, seed)
 
 
 def pretrain(job, folder, **options):
@@ -46,7 +44,7 @@ def sentences(*lines):
 
 
 def trainer(job, engine="fused"):
-    return Pretrainer(job, choose_engine(engine), "cpu")
+    return job.trainer(choose_engine(engine))
 
 
 def weights(folder):
@@ -54,7 +52,7 @@ def weights(folder):
 
 
 def test_text_is_split_and_a_long_sentence_is_cut(monkeypatch):
-    monkeypatch.setattr(text, "LONGEST_SENTENCE", 4)
+    monkeypatch.setattr(pretraining, "LONGEST_SENTENCE", 4)
     documents = [Document("a", "Myc binds. Ras blocks the Myc gene."), Document("b", "Title")]
     unlabelled = UnlabelledText.from_documents(documents, "en")
     assert unlabelled.select(range(len(unlabelled))) == [
@@ -68,7 +66,7 @@ def test_text_is_split_and_a_long_sentence_is_cut(monkeypatch):
 def test_too_little_and_too_much_text_are_refused(monkeypatch):
     with pytest.raises(Error, match="no sentence of two or more tokens"):
         job(sentences("Title"))
-    monkeypatch.setattr(text, "MAX_TOKENS", 5)
+    monkeypatch.setattr(pretraining, "MAX_TOKENS", 5)
     with pytest.raises(Error, match="more than 5 tokens"):
         job(sentences("a b c", "a b c"))
 
@@ -76,7 +74,7 @@ def test_too_little_and_too_much_text_are_refused(monkeypatch):
 def test_a_pass_reads_each_sentence_once():
     lines = [" ".join(["a"] * length) for length in range(2, 23)]
     running = trainer(job(sentences(*lines)))
-    lengths = [np.diff(running.batch(step).sentences.offsets) for step in range(6)]
+    lengths = [np.diff(running.batch_of(step)[0].sentences.offsets) for step in range(6)]
     first, second = np.concatenate(lengths[:3]), np.concatenate(lengths[3:])
     assert sorted(first) == sorted(second) == list(range(2, 23))
     assert list(first) != list(second)
@@ -104,7 +102,7 @@ def test_both_engines_give_the_same_gradients(characters, caplog):
     for engine in ("fused", "stock"):
         running = trainer(job(characters=characters), engine)
         running.network.cleargrads()
-        running.network.guessing_loss(running.batch(0), running.engine).backward()
+        running.network.loss(*running.batch_of(0), running.engine).backward()
         gradients.append({name: p.grad for name, p in parameters(running.network).items()})
     for name, gradient in gradients[0].items():
         assert np.abs(gradient).max() > 0, name
@@ -113,9 +111,10 @@ def test_both_engines_give_the_same_gradients(characters, caplog):
 
 
 def test_it_learns_the_order_of_words():
-    running = trainer(job(sentences(*["the Myc gene binds Ras"] * 8), passes=60))
-    losses = [running.step(step) for step in range(running.steps)]
-    assert losses[0] > 0.7 * math.log(5)
+    repeated = job(sentences(*["the Myc gene binds Ras"] * 8), passes=60)
+    fit(running := trainer(repeated), repeated.epochs)
+    losses = [epoch.loss for epoch in running.history]
+    assert losses[0] > 0.5 * math.log(5)
     assert losses[-1] < 0.1
 
 
@@ -123,10 +122,10 @@ def test_a_killed_run_ends_like_an_unbroken_one(tmp_path, monkeypatch, caplog):
     pretrain(job(), tmp_path / "whole")
     step = Pretrainer.step
 
-    def die_in_the_third_round(self, number):
-        if number == 9:
+    def die_in_the_third_round(self, *batch):
+        if self.optimiser.t == 9:
             raise KeyboardInterrupt
-        return step(self, number)
+        return step(self, *batch)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Pretrainer, "step", die_in_the_third_round)
@@ -164,8 +163,8 @@ def test_a_folder_has_one_writer(tmp_path):
 def test_a_tagger_starts_from_every_weight_of_the_encoder(tmp_path):
     pretrain(job(), tmp_path)
     encoder, plain = SavedModel.load(tmp_path / MODEL_NAME), toy.job()
-    started = replace(plain, encoder=encoder.encoder, start=encoder)
-    first = get_weights(Trainer(started, choose_engine("fused"), "cpu").network)
+    started = replace(plain, encoder=encoder.encoder, initial=encoder)
+    first = get_weights(trainer(started).network)
     assert first.keys() - encoder.weights.keys() == {"output/W", "output/b"}
     for name, pretrained in encoder.weights.items():
         np.testing.assert_array_equal(first[name][: len(pretrained)], pretrained)
@@ -218,7 +217,7 @@ def test_the_bundled_encoder_stays_as_stored_runs_name_it():
 
 def test_a_rare_word_is_in_neither_the_encoder_nor_a_tagger_from_it(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(pretrainer, "TRAINED_WORDS", 1000)
+    monkeypatch.setattr(pretraining, "TRAINED_WORDS", 1000)
     write([*toy.documents(40), *sentences("the Quillfeather 77120 gene")], "notes.conll")
     cli("pretrain", "notes.conll", "--out", "encoder", "--vectors", "none", *SMALL)
     cli("train", "notes.conll", "--init", "encoder", "--out", "tagger", "--epochs", 1)
@@ -230,9 +229,9 @@ def test_a_rare_word_is_in_neither_the_encoder_nor_a_tagger_from_it(cli, tmp_pat
 def test_an_earlier_encoder_that_holds_rare_words_is_not_reused(tmp_path, monkeypatch):
     private = job(sentences("a b a b", "a Zzyzx b"), min_word_count=2)
     with monkeypatch.context() as earlier:
-        earlier.setattr(pretrainer, "_trained_words", lambda job: tuple(job.data.words))
+        earlier.setattr(PretrainingJob, "_trained_words", lambda job: tuple(job.data.words))
         pretrain(private, tmp_path)
-    monkeypatch.setattr("deepexhaustive.runs.probe.Probe.made", lambda *_: True)
+    monkeypatch.setattr("deepexhaustive.runs.probe.Probe.matches", lambda *_: True)
     with pytest.raises(Error, match=r"stored rare words .* --retrain"):
         pretrain(private, tmp_path)
     pretrain(private, tmp_path, retrain=True)

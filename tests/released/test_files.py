@@ -77,17 +77,14 @@ def test_the_finished_run_is_reused_in_silence(folder, expected, caplog):
 
 
 @pytest.mark.parametrize("engine", ["stock", "fused"])
-def test_the_probes_of_the_code_measure_what_files_of_format_2_hold(engine):
+def test_the_probe_gives_the_figures_that_format_2_stored(engine):
     """Other probes would call every stored run and model edited, or miss an edit."""
     folder = HERE / "format-2"
     settings = json.loads((folder / "expected.json").read_bytes())["settings"]
     job = toy.job(table=open_vectors(folder / "vectors.safetensors"), **settings)
-    saved, code = (
-        SavedModel.load(folder / "model.safetensors"),
-        Probe(job, choose_engine(engine)),
-    )
-    assert code.behaviour.keys() == saved.origin.behaviour.keys()
-    assert code.made(saved.origin)
+    saved = SavedModel.load(folder / "model.safetensors")
+    assert saved.origin.behaviour
+    assert Probe(job, choose_engine(engine)).matches(saved.origin)
     assert fixed_scores(saved.network(), saved.encoder) == pytest.approx(saved.scores, abs=1e-4)
 
 

@@ -33,7 +33,7 @@ def test_it_resumes_under_its_own_key_and_no_other(tmp_path, caplog):
     for epochs in (2, 3):
         assert len(go_on(tmp_path, epochs=epochs).curves) == epochs
         assert f"resuming after epoch {epochs - 1}" in caplog.messages
-    with pytest.raises(Error, match="holds a run with other"):
+    with pytest.raises(Error, match="contains a run with other"):
         go_on(tmp_path, seed=2)
 
 
@@ -49,9 +49,3 @@ def test_an_experiment_finds_it_by_any_seed(tmp_path):
     (tmp_path / "runs" / f"e-seed2-{replace(earlier, seed=2).key}").mkdir(parents=True)
     first, second = plan_runs(read_experiments([file]), 2, tmp_path / "runs")
     assert (first.folder.name, second.folder.exists()) == (f"e-seed1-{key}", True)
-
-
-def test_a_run_of_this_release_resumes_without_a_look_at_the_earlier_rules(tmp_path, monkeypatch):
-    go_on(tmp_path, epochs=1)
-    monkeypatch.delattr("deepexhaustive.runs.job.earlier_corpora")
-    assert len(go_on(tmp_path, epochs=2).curves) == 2

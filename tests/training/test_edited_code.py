@@ -83,7 +83,7 @@ TRAINING_EDITS = {
     ),
     "the first weights": (lstm, "draw_weights", lambda f: lambda model, seed: f(model, seed + 1)),
     "the prediction": (Classifier, "probabilities", lambda f: lambda *a: f(*a) ** 1.1),
-    "the averaging": (fit, "AVERAGE_EVERY", lambda _: 2),
+    "the averaging": (fit, "AVERAGE_EVERY", lambda _: 7000),
     "the best epoch": (Trainer, "best_epoch", lambda _: property(lambda self: len(self.history))),
 }
 

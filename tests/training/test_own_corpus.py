@@ -9,10 +9,10 @@ import pytest
 
 from deepexhaustive import Document, Error, Mention, train, write
 from deepexhaustive.documents import from_tokens
+from deepexhaustive.own_data import jobs
 from deepexhaustive.own_data.annotated_types import StatedTypes
 from deepexhaustive.own_data.user_corpus import UserCorpus
 from deepexhaustive.recipes import Recipe, load_recipe
-from deepexhaustive.runs.job import make_job
 from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.type_selection import TypeSelection
 from experiments import demo
@@ -35,7 +35,7 @@ def cases(count, marked, first=0):
 
 def job_for(data, recipe="tuned", changes=None, **options):
     chosen = replace(load_recipe(recipe, **changes or {}), vectors="none")
-    return make_job(UserCorpus(data, **options), chosen)
+    return jobs.job_for(UserCorpus(data, **options), chosen)
 
 
 def unannotated(job):
@@ -232,7 +232,7 @@ def test_a_nested_model_stays_nested_on_a_flat_corpus_of_a_new_type(toy_model):
     flat = [from_tokens(str(k), [(["in", f"w{k}"], [(1, 2, "cell")])]) for k in range(9)]
     own = UserCorpus(flat, types=TypeSelection.parse("protein=Gene,DNA=Gene,cell"))
     start = SavedModel.load(toy_model / "model.safetensors")
-    job = make_job(own, Recipe(start.settings, ""), initial=start)
+    job = jobs.job_for(own, Recipe(start.settings, ""), initial=start)
     assert job.settings.tagging_overlaps == "nested"
 
 

@@ -21,7 +21,7 @@ OLD, NEW = toy.job(1, **SMALL), toy.job(2, **SMALL)
 @pytest.fixture(autouse=True)
 def no_probes(monkeypatch):
     """They would take most of the time, and the code is never edited here."""
-    monkeypatch.setattr(Probe, "behaviour", {"probe": [1.0]})
+    monkeypatch.setattr(Probe, "figures", {"part": {"figure": [1.0]}})
     monkeypatch.setattr(Probe, "is_edited", False)
 
 
@@ -85,7 +85,7 @@ def test_a_whole_replacement_is_never_trained_twice(old, monkeypatch, left):
         (old / name).unlink()
     if left == MODEL_NAME:
         shutil.copy(old / "retraining" / MODEL_NAME, old)
-    monkeypatch.delattr(Trainer, "train_round")
+    monkeypatch.delattr(Trainer, "step")
     assert toy.train(job, old, retrain=left != MODEL_NAME).seed == 2
     assert (old / RECORD_NAME).exists()
 
@@ -101,7 +101,7 @@ def test_the_old_command_still_finds_its_run_after_an_interrupted_retraining(old
 def test_a_read_only_file_is_refused_before_any_training(old, monkeypatch, name):
     before = contents(old)
     (old / name).chmod(0o444)
-    monkeypatch.delattr(Trainer, "train_round")
+    monkeypatch.delattr(Trainer, "step")
     for job, retrain in ((NEW, True), (OLD.changed(epochs=3), False)):
         with pytest.raises(Error, match="is read-only"):
             toy.train(job, old, retrain=retrain)

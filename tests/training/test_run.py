@@ -9,8 +9,8 @@ import pytest
 from filelock import FileLock
 
 from deepexhaustive.errors import Error
-from deepexhaustive.fit import Trainer
 from deepexhaustive.metrics import Epoch
+from deepexhaustive.model.engine import STOCK
 from deepexhaustive.runs.headers import CHECKPOINT_NAME, MODEL_NAME
 from deepexhaustive.runs.record import RECORD_NAME, Record, predictions_as_json
 from deepexhaustive.runs.saved_model import SavedModel
@@ -72,10 +72,11 @@ def test_one_engine_resumes_the_other(tmp_path, engines):
     assert mixed.history[1].loss == pytest.approx(plain.history[1].loss, rel=1e-4)
 
 
-def test_a_finished_run_is_reused(tmp_path, monkeypatch):
+def test_a_finished_run_is_reused(tmp_path):
     first = toy.train(toy.job(), tmp_path)
-    monkeypatch.delattr(Trainer, "train_round")
-    assert toy.train(toy.job(), tmp_path).history == first.history
+    written = (tmp_path / MODEL_NAME).stat().st_mtime_ns
+    assert toy.train(toy.job(), tmp_path).history == first.history  # with the epochs' times
+    assert (tmp_path / MODEL_NAME).stat().st_mtime_ns == written
 
 
 def test_training_stops_early_and_keeps_the_best_epoch(tmp_path):
@@ -91,8 +92,8 @@ def test_training_stops_early_and_keeps_the_best_epoch(tmp_path):
 
 
 def test_patience_does_not_run_while_nothing_is_found():
-    trainer = Trainer.__new__(Trainer)
-    trainer.settings, trainer.history = toy.job(patience=2).settings, [Epoch(1, 0, 0, 0, 1)] * 9
+    trainer = toy.job(patience=2).trainer(STOCK)
+    trainer.history = [Epoch(1, 0, 0, 0, 1)] * 9
     assert not trainer.converged
 
 
@@ -165,7 +166,7 @@ def test_a_checkpoint_that_cannot_be_written_stops_the_run(tmp_path, monkeypatch
     def full(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr("deepexhaustive.runs.run.save_tensors", full)
+    monkeypatch.setattr("deepexhaustive.runs.checkpoint.save_tensors", full)
     with pytest.raises(OSError, match="No space"):
         toy.train(toy.job(epochs=1), tmp_path)
     assert not (tmp_path / RECORD_NAME).exists()

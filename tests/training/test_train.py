@@ -1,5 +1,7 @@
 import json
 import logging
+import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -102,13 +104,16 @@ def test_fine_tuning_refuses_other_sizes(toy_model, tmp_path):
 @pytest.mark.parametrize("place", ["terminal", "notebook", "pipe"])
 def test_a_program_shows_progress_to_whoever_watches(tmp_path, monkeypatch, capsys, caplog, place):
     caplog.set_level(logging.WARNING, "deepexhaustive")
-    monkeypatch.setattr("rich.console._is_jupyter", lambda: place == "notebook")
-    monkeypatch.setattr("rich.console.Console.is_terminal", place == "terminal")
+    monkeypatch.setattr("deepexhaustive.progress.QUIET_SECONDS", 0)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: place == "terminal")
+    if place == "notebook":
+        shell = SimpleNamespace(kernel="running")
+        monkeypatch.setitem(sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: shell))
     train(toy.documents(20), tmp_path, settings={"lstm_units": 4, "batch_size": 1}, **QUICK)
     printed = capsys.readouterr()
     assert ("epoch 1  loss" in printed.err) == (place == "terminal")
     assert ("epoch 1  loss" in printed.out) == (place == "notebook")
-    assert ("step 10 of 18" in printed.out) == (place == "notebook")
+    assert ("epoch 1  1 of " in printed.out) == (place == "notebook")
 
 
 def test_numbered_tags_and_bad_records(cli, tmp_path):
