@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from deepexhaustive.tagging.evaluation import evaluate
     from deepexhaustive.tagging.tagger import Tagger
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 __all__ = [
     "Document",
     "Error",

@@ -82,7 +82,7 @@ REGIONS = pytest.mark.parametrize(
 @pytest.fixture
 def small_slabs(gpu, monkeypatch):
     """Slabs then end within sentences."""
-    monkeypatch.setattr(gpu.package.output, "SLAB_REGIONS", 130)
+    monkeypatch.setattr(gpu.package, "SLAB_REGIONS", 130)
 
 
 @REGIONS

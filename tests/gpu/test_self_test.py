@@ -23,7 +23,6 @@ FACTS = {"card": "Card 0", "driver": "1", "CuPy": "14.2.0"}
 def card(on_host, monkeypatch, tmp_path):
     """Set `card.mistake = (old, new)` to change the CUDA source."""
     card = SimpleNamespace(mistake=("", ""), facts=dict(FACTS), selected=False, calls=0)
-    launching = on_host.package.clipped_adam.__globals__["launch"].__globals__
     compile_kernel, using_device = on_host.cupy.RawKernel, chainer.using_device
     host, pretended = chainer.backend.CpuDevice(), chainer.backend.CpuDevice()
 
@@ -56,9 +55,9 @@ def card(on_host, monkeypatch, tmp_path):
     monkeypatch.setattr(devices, "cache_folder", lambda: tmp_path)
     cupy = SimpleNamespace(__spec__=ModuleSpec("cupy", None), __version__="14.2.0")
     monkeypatch.setitem(sys.modules, "cupy", cupy)
-    launching["_compiled"].cache_clear()
+    on_host.package._compiled.cache_clear()
     yield card
-    launching["_compiled"].cache_clear()
+    on_host.package._compiled.cache_clear()
 
 
 def test_a_pass_is_remembered_until_the_driver_changes(card):

@@ -131,7 +131,7 @@ def test_a_cluster_gives_the_same_outcomes_and_survives_a_killed_worker(cluster,
 
 def test_a_scheduler_that_goes_away_ends_the_wait(monkeypatch):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr("deepexhaustive.runtime.workers.cluster.CONNECT_SECONDS", 2)
+    monkeypatch.setattr("deepexhaustive.runtime.workers.CONNECT_SECONDS", 2)
     empty = distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0")
 
     def close_when_tasks_wait():
@@ -146,7 +146,7 @@ def test_a_scheduler_that_goes_away_ends_the_wait(monkeypatch):
 
 def test_an_address_without_a_scheduler_is_one_clear_error(monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("deepexhaustive.runtime.workers.cluster.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("deepexhaustive.runtime.workers.CONNECT_SECONDS", 0.2)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
