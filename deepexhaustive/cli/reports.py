@@ -52,6 +52,7 @@ html_option = click.option(
 @options.threshold_option
 @options.flat_option
 @options.dictionary_option
+@click.option("--dictionary-only", is_flag=True, help="Score only those terms, as a baseline.")
 @options.types_option
 @errors_option
 @html_option
@@ -65,6 +66,7 @@ def evaluate(
     threshold: float | None,
     flat: bool,
     dictionaries: tuple[Path, ...],
+    dictionary_only: bool,
     types: str | None,
     errors: bool,
     page: Path | None,
@@ -79,7 +81,7 @@ def evaluate(
     GOLD is one or more files or folders. Every gold mention counts, including those that the
     model cannot find. GENIA's prefix, as in G#DNA, is ignored if only one side has it.
 
-    The report also gives precision and recall at other thresholds.
+    The report also gives precision and recall at other thresholds, and the calibration error.
 
     \b
     Example:
@@ -89,12 +91,20 @@ def evaluate(
     from deepexhaustive.tagging import evaluation
     from deepexhaustive.tagging.tagger import Tagger
 
+    if dictionary_only and not dictionaries:
+        raise click.UsageError("--dictionary-only needs --dictionary FILE")
     documents = read_annotated(gold, **reading)
     tagger = Tagger.load(
-        model, device=device, engine=engine, threads=threads, dictionary=dictionaries or None
+        model,
+        device=device,
+        engine=engine,
+        threads=threads,
+        dictionary=dictionaries or None,
+        dictionary_only=dictionary_only,
     )
     report = evaluation.evaluate(documents, tagger, threshold=threshold, flat=flat, types=types)
-    _show_report(report.named(model, gold), as_json=as_json, errors=errors, page=page)
+    report = report.named(dictionaries if dictionary_only else model, gold)
+    _show_report(report, as_json=as_json, errors=errors, page=page)
 
 
 @click.command(cls=Command)

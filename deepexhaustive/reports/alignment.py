@@ -134,13 +134,16 @@ def warn_of_unannotated_types(
         return
     names = selection.names if selection else {type_: type_ for type_ in by_type}
     kept = {old: new for old, new in names.items() if new not in absent}
-    advice = "name the other types with --types"
+    choice = "--types and the other types"
     if len(kept) <= _TYPES_NAMED:
-        advice = f"score with --types {visible(shlex.quote(str(TypeSelection.parse(kept))))}"
+        choice = f"--types {visible(shlex.quote(str(TypeSelection.parse(kept))))}"
+    pronoun = "them" if len(absent) > 1 else "that"
+    advice = f"if it does not annotate {pronoun}, score with {choice}"
+    if unpredicted := [type_ for type_, counts in by_type.items() if not counts.predicted]:
+        advice += f"; if it calls {pronoun} {list_types(unpredicted)}, rename with --types OLD=NEW"
     log.warning(
-        "the gold data has no mention of %s, so %.0f%% of the predictions count as errors; "
-        "if it does not annotate %s, %s",
-        *(list_types(absent), 100 * wrong / total, "them" if len(absent) > 1 else "that", advice),
+        "the gold data has no mention of %s, so %.0f%% of the predictions count as errors; %s",
+        *(list_types(absent), 100 * wrong / total, advice),
     )
 
 

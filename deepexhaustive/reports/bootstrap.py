@@ -23,7 +23,7 @@ FEWEST_PARTS = 10
 ENOUGH_PARTS = 30
 # Few, long runs of sentences keep repeated mentions together, as documents would.
 MOST_RUNS = 50
-_DRAWS_AT_ONCE = 1_000_000  # keeps the memory small however many documents there are
+_CHOICES_AT_ONCE = 1_000_000  # keeps the memory small however many documents there are
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ def _resample(*systems: np.ndarray) -> list[np.ndarray]:
     """Each system's (RESAMPLES,) scores. Seeds are sampled separately for each system."""
     random = np.random.RandomState(0)  # unlike Generator's, its stream is fixed across versions
     documents = systems[0].shape[1]
-    at_once = max(1, _DRAWS_AT_ONCE // documents)
+    at_once = max(1, _CHOICES_AT_ONCE // documents)
     by_seed: list[list[np.ndarray]] = [[] for _ in systems]
     for done in range(0, RESAMPLES, at_once):
         samples = _sample(random, documents, min(at_once, RESAMPLES - done))

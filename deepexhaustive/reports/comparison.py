@@ -126,7 +126,7 @@ class Comparison(Contrast):
         """Both tables as floats to paste into a paper."""
         systems, differences = self.tables()
         scores = "Precision, recall and F by exact span and type, micro-averaged."
-        test = "Difference in F, with the interval and two-sided p of a paired bootstrap over "
+        test = "F of A minus F of B, with the interval and two-sided p of a paired bootstrap over "
         test += self.resampling.unit
         if self.a.sd or self.b.sd:
             scores += " Mean ± standard deviation over seeds."
@@ -142,7 +142,9 @@ class Comparison(Contrast):
             for letter, name, s in zip("AB", self.names, (self.a, self.b), strict=True)
         ]
         differences = Table(
-            columns("Type", "Gold", "F of A", "F of B", "A - B", f"{CONFIDENCE}% interval", "p"),
+            columns(
+                "Type", "Gold", "F of A", "F of B", "Difference", f"{CONFIDENCE}% interval", "p"
+            ),
             [_row(*item) for item in self.by_type.items()],
             [_row("all", self)],
         )

@@ -29,7 +29,7 @@ def describe(examples: Sequence[Example]) -> dict[str, Any]:
 
 
 def describe_splits(splits: Mapping[str, Sequence[Example]]) -> dict[str, dict[str, Any]]:
-    """`describe` each split. A document that a split cuts is counted where it starts."""
+    """`describe` each split. A document that spans two splits is counted in the first."""
     described = {}
     seen: set[int] = set()
     for name, examples in splits.items():
@@ -47,10 +47,10 @@ def describe_corpus(
 ) -> dict[str, Any]:
     """Counts, as JSON. `file_sizes` has the number of documents from each of several files.
 
-    `sentences` and `tokens` are a file's own, if it marks any. `levels`, `depth` and `lengths`
-    are of the mentions that fit the tokens and sentences that training reads; `skipped_mentions`
-    counts the rest. `coverage[k]` is the percentage of all distinct mentions that regions of up to
-    k + 1 such tokens can hold.
+    `sentences` and `tokens` count a file's own, if it has any. `levels`, `depth` and `lengths`
+    describe the mentions that fit the tokens and sentences which training reads, and
+    `skipped_mentions` counts the others. `coverage[k]` is the percentage of all distinct mentions
+    that fit in a region of k + 1 such tokens.
     """
     mentions = [(unit, m) for unit, document in enumerate(documents) for m in document.mentions]
     distinct = {(Span(unit, m.start, m.end, m.type), m.fragments) for unit, m in mentions}
@@ -67,5 +67,5 @@ def describe_corpus(
         "discontinuous": sum(bool(mention.fragments) for _, mention in mentions),
         "inner": len(inner(span for span, fragments in distinct if not fragments)),
         "types": dict(sorted(Counter(mention.type for _, mention in mentions).items())),
-        "coverage": [100 * held / len(distinct) for held in accumulate(fitted["lengths"])],
+        "coverage": [100 * covered / len(distinct) for covered in accumulate(fitted["lengths"])],
     }

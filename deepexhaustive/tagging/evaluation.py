@@ -67,12 +67,10 @@ def evaluate(
         document = without_prefix(document) if prefix else document
         return selection.apply(document) if selection else document
 
-    def tag(threshold: float | None) -> list[Document]:
-        wanted = selection and TypeSelection(tuple((type_, type_) for type_ in names))
-        tagged = map(renamed, tagger.stream(documents, threshold, flat, wanted))
-        return list(tagger.progress.tracking(tagged, "tagging", len(documents), "documents"))
-
-    predicted = tag(threshold)
+    wanted = selection and TypeSelection(tuple((type_, type_) for type_ in names))
+    tagged = tagger.stream_at(documents, [threshold, THRESHOLDS[0]], flat, wanted)
+    pairs = list(tagger.progress.tracking(tagged, "tagging", len(documents), "documents"))
+    predicted, candidates = ([renamed(pair[k]) for pair in pairs] for k in (0, 1))
     true = [renamed(tagger.tokenise(document)) for document in documents]
     _warn_about_types(types_in(true), set(names.values()))
     signature = {"types": asked, "tokens": token_source(documents, saved.tokeniser)}
@@ -81,7 +79,7 @@ def evaluate(
         report = make_report(true, predicted, **signature, dictionary=dictionary, overlaps=overlaps)
         report = replace(report, system_name="a dictionary").named(None, gold)
     else:
-        threshold = threshold or saved.settings.threshold
+        threshold = threshold or tagger.threshold
         report = make_report(
             true,
             predicted,
@@ -95,7 +93,7 @@ def evaluate(
         )
         name = f"a model of {saved.about.data.partition('#')[0]}"
         report = replace(report, train_overlap=_check_gold(true, saved), system_name=name)
-        report = report.named(model, gold).with_thresholds(tag(THRESHOLDS[0]), threshold)
+        report = report.named(model, gold).with_thresholds(candidates, threshold)
     warn_of_unannotated_types(report.by_type, selection)
     return report
 

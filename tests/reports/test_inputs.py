@@ -86,3 +86,8 @@ def test_a_type_often_predicted_and_never_gold_is_named(wrong, right, types, adv
         f"if it does not annotate that, score with {advice}"
     )
     assert caplog.messages == ([line] if advice else [])
+
+
+def test_a_type_that_may_only_have_another_name_gets_advice_to_rename(caplog):
+    score(typed("cell", "protein") * 5, typed("cell", "Gene") * 5)
+    assert caplog.messages[0].endswith("if it calls that 'protein', rename with --types OLD=NEW")

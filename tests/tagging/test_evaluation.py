@@ -52,6 +52,7 @@ def test_each_threshold_has_the_counts_that_evaluating_at_it_gives(options):
     counts = report.thresholds.counts
     assert counts[0.05].predicted > counts[0.95].predicted
     assert counts[0.05].correct > 0
+    assert report.thresholds.in_use == options.get("threshold", genia.threshold)
     for threshold in (0.05, 0.5, 0.75, 0.95, report.thresholds.in_use):
         expected = evaluate(gold, genia, **options | {"threshold": threshold}).overall
         assert counts[threshold] == expected
@@ -78,12 +79,16 @@ def test_a_type_that_the_gold_lacks_is_named_with_advice_that_works(tagger, capl
     assert "--types" not in caplog.text
 
 
-def test_the_score_of_a_dictionary_alone_says_nothing_of_the_model(toy_model):
+def test_the_score_of_a_dictionary_alone_says_nothing_of_the_model(cli, toy_model, tmp_path):
     only = Tagger.load(toy_model, dictionary={"Jun": "protein"}, dictionary_only=True)
     report = evaluate(GOLD, only)
     assert report.overall.p == 100 > report.overall.r
     assert ["|dictionary:" in report.signature, "|model:" in report.signature] == [True, False]
     assert (report.thresholds, report.warning) == (None, None)
+    write(GOLD, path := tmp_path / "gold.jsonl")
+    (terms := tmp_path / "protein.txt").write_text("Jun\n")
+    flags = "--model", toy_model, "--dictionary", terms, "--dictionary-only", "--json"
+    assert json.loads(cli("evaluate", path, *flags).stdout) == report.as_dict()
 
 
 def test_the_bundled_model_is_the_default():
