@@ -68,7 +68,9 @@ DECIMALS = 4
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """Spans count tokens within a sentence; a span's `unit` is its sentence's number.
+    """A model's probabilities for a split, from which any threshold can be scored.
+
+    Spans count tokens within a sentence; a span's `unit` is its sentence's number.
 
     Attributes:
         lengths: The tokens in each sentence.

@@ -137,7 +137,7 @@ def compared_by_level(
     """The gold and the predicted spans that each level's score compares.
 
     A correct prediction has the level of its gold mention. A wrong one has the level that it
-    holds among the predictions.
+    has among the predictions.
     """
     gold, predicted = set(gold), set(predicted)
     true, guessed = by_level(gold, tokens), by_level(predicted, tokens)

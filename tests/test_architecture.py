@@ -1,4 +1,4 @@
-"""Imports point one way, and no part uses what another keeps private."""
+"""The paper's core stands alone, imports point one way, and private names stay in their part."""
 
 import ast
 import re
@@ -13,24 +13,27 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
+CORE = (
+    "fit predict decoding metrics model corpora text settings progress framework documents errors"
+)
 # From the top down. A part may import from its own row and from those below.
 LAYERS = [
     "__main__ __init__",
-    "cli integrations",
-    "doctor",
-    "training evaluation",
-    "tagger",
-    "inference",
+    "cli",
+    "doctor own_data",
+    "tagging",
+    "runs",
     "devices",
-    "model",
-    "vectors corpora scoring",
-    "formats",
-    "text type_selection",
-    "runtime settings framework",
-    "documents",
-    "errors boxes",
+    "transformer kernels sample agreement calibration",
+    "vectors reports other_corpora",
+    "formats recipes",
+    "names type_selection",
+    CORE,
+    "runtime boxes",  # these replace files safely and draw mentions, and know nothing of the model
 ]
+PAPERS_CORPORA = {"__init__", "corpus", "public", "download", "genia", "jnlpba"}
 DEPTHS = {name: depth for depth, row in enumerate(LAYERS) for name in row.split()}
+DEPTHS["errors"] = len(LAYERS)
 PACKAGES = ("experiments", "reproduce", "deepexhaustive")
 NAMED_TUPLES_NAMES = {"_asdict", "_fields", "_make", "_replace"}  # public, in spite of their look
 DOTTED = re.compile(rf"({'|'.join(PACKAGES)})(\.\w*)+(:[\w.]+)?")
@@ -109,11 +112,21 @@ def own_imports(files):
         yield from ((file, other) for other in {*imported, *others} - {None})
 
 
+def imports_between_parts(files):
+    """As `own_imports`, with the corpora that the paper does not use as a part of their own."""
+
+    def placed(file):
+        is_other = file[:2] == ("deepexhaustive", "corpora") and file[2] not in PAPERS_CORPORA
+        return (file[0], "other_corpora", *file[2:]) if is_other else file
+
+    return [(placed(a), placed(b)) for a, b in own_imports(files)]
+
+
 def upward_imports(files):
     def depth(parts):
         return PACKAGES.index(parts[0]), DEPTHS[parts[1]] if parts[0] == "deepexhaustive" else 0
 
-    return [(a, b) for a, b in own_imports(files) if depth(b) < depth(a)]
+    return [(a, b) for a, b in imports_between_parts(files) if depth(b) < depth(a)]
 
 
 def private_uses(files):
@@ -160,8 +173,18 @@ def circles(pairs):
             yield folder, set(error.args[1])
 
 
+def test_the_core_loads_nothing_optional():
+    """No checkpoints, kernels, GPUs, transformers, fine-tuning or file formats."""
+    modules = (f"deepexhaustive.{name}" for name in ("fit", "corpora.genia", "corpora.jnlpba"))
+    program = f"import sys, {', '.join(modules)}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    parts = {name.split(".")[1] for name in loaded if name.startswith("deepexhaustive.")}
+    assert parts == {*CORE.split(), "runtime"}
+    assert not {"numba", "gensim", "tokenizers", "huggingface_hub", "rich"} & set(loaded)
+
+
 def test_no_files_or_folders_import_each_other():
-    assert list(circles(own_imports(sources()))) == []
+    assert list(circles(imports_between_parts(sources()))) == []
 
 
 def test_a_circle_between_folders_is_seen_though_no_file_is_in_one():
@@ -182,7 +205,7 @@ def package_with(source):
     """A small package, in which `source` is a module of `formats`."""
     files = {
         "__init__": "",
-        "tagger": "class Tagger:\n  def __init__(self): self._secret = 1\ndef _helper(): ...",
+        "tagging/tagger": "class Tagger:\n  def __init__(self): self._secret = 1\ndef _helper(): 0",
         "formats/__init__": "",
         "formats/low": source,
     }
@@ -192,10 +215,10 @@ def package_with(source):
 @pytest.mark.parametrize(
     "trick",
     [
-        "def late():\n  from deepexhaustive import tagger",
+        "def late():\n  from deepexhaustive.tagging import tagger",
         "import_module('deepexhaustive.tagging.tagger')",
-        "importlib.import_module('.tagger', 'deepexhaustive')",
-        "import_module('..tagger', package=__package__)",
+        "importlib.import_module('.tagger', 'deepexhaustive.tagging')",
+        "import_module('..tagging.tagger', package=__package__)",
         "import_module(f'deepexhaustive.{name}')",
         "import_module('deepexhaustive.' + name)",
         "__import__('deepexhaustive').Tagger",
@@ -223,10 +246,6 @@ def test_the_use_of_a_private_name_is_seen(trick):
 def test_a_parts_own_modules_and_a_librarys_names_are_no_trick():
     files = package_with("import_module(f'deepexhaustive.formats.{name}')\nspan._replace()")
     assert (upward_imports(files), private_uses(files)) == ([], set())
-
-
-def test_nothing_imports_the_integrations():
-    assert {a[1] for a, b in own_imports(sources()) if b[1] == "integrations"} <= {"integrations"}
 
 
 @pytest.mark.parametrize(

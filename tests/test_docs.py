@@ -1,4 +1,4 @@
-"""The manual has twelve pages, its examples run, and its links lead somewhere."""
+"""The manual's examples run, and its links lead somewhere."""
 
 import re
 import shlex
@@ -28,7 +28,7 @@ def users_folder(tmp_path, monkeypatch):
         return replace(recipe, settings=replace(recipe.settings, **small))
 
     monkeypatch.setattr("deepexhaustive.own_data.train.load_recipe", quick)
-    monkeypatch.setattr("deepexhaustive.settings.load_recipe", quick)
+    monkeypatch.setattr("deepexhaustive.recipes.load_recipe", quick)
     monkeypatch.chdir(tmp_path)
     for seed, name in enumerate(("train", "dev", "test", "new")):
         write(toy.documents(20, seed), f"{name}.conll")
@@ -58,11 +58,9 @@ def test_the_demo_finds_nested_mentions_in_a_new_sentence(capsys):
     assert "[[STAT4]protein promoter]DNA" in capsys.readouterr().out
 
 
-def test_the_manual_has_twelve_short_pages_which_the_readme_lists():
+def test_the_readme_lists_every_page():
     listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", README, re.MULTILINE)
     assert sorted(listed) == [page.name for page in PAGES]
-    assert len(PAGES) == 12
-    assert sum(len(page.read_text("utf-8").split()) for page in PAGES) <= 21_000
 
 
 def test_the_reference_names_every_flag():

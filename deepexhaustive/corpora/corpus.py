@@ -33,9 +33,9 @@ class Corpus:
     @cached_property
     def digest(self) -> str:
         """A hash of the tokens and mentions of every split, as twelve hexadecimal digits."""
-        held = {
+        content = {
             name: [(e.words, e.spans, *sorted(e.unannotated)) for e in split]
             for name, split in self.splits.items()
         }
-        text = json.dumps([self.tokeniser, held], sort_keys=True)
+        text = json.dumps([self.tokeniser, content], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:12]

@@ -51,7 +51,7 @@ def share_device(
         device = choose_device(request, transformer=transformer)
         room, why = 1, "admits one process"
     else:
-        with executor(1) as pool:  # a process holds some of a card's memory until it ends
+        with executor(1) as pool:  # a process keeps some of a card's memory until it ends
             ((_, free),) = outcomes(pool, partial(_free_bytes, transformer=transformer), [number])
         device = _device_given(request, number, str(free) if isinstance(free, Error) else None)
         free = 0 if isinstance(free, Error) else free

@@ -1,6 +1,6 @@
 """Which GPUs there are, and whether CuPy can use them. CuPy is imported only when asked.
 
-A process that opens a card holds some of its memory, or all of an exclusive one, until it ends.
+A process that opens a card keeps some of its memory, or all of an exclusive one, until it ends.
 Only `gpu_problem` and `free_bytes` open one.
 """
 

@@ -102,7 +102,7 @@ def _gpus(tried: int) -> Iterator[Finding]:
 def _data() -> Iterator[Finding]:
     own = data_folder()
     if own is None:
-        yield Finding(DATA_VARIABLE, "not set; it may name a folder that holds the corpora")
+        yield Finding(DATA_VARIABLE, "not set; it may name a folder that contains the corpora")
     elif own.is_dir():
         yield Finding(DATA_VARIABLE, str(own))
     else:

@@ -1,6 +1,6 @@
 """Split work among threads so that the result is bit-identical for any number of them.
 
-It is either always cut into the same two halves, or its items do not depend on each other.
+Either the work is always split into the same two halves, or its items are independent.
 """
 
 import threading

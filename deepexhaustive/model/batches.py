@@ -1,8 +1,8 @@
 """Sentences as index arrays.
 
-Sizes, here and in all of `model`: a batch has N sentences, T tokens, V distinct words and R
-regions. A word vector has D values, an LSTM direction has H units, a region has at most L tokens,
-and there are C labels, "none" included. Indices are int32 and values float32.
+The docstrings in `model` use these letters for sizes. A batch has N sentences, T tokens, V distinct
+words and R regions. A word vector has D values, an LSTM direction has H units, a region has at most
+L tokens, and there are C labels, "no entity" included. Indices are int32 and values float32.
 """
 
 from collections.abc import Sequence
@@ -53,7 +53,7 @@ class DropoutMask:
 
 @dataclass(frozen=True)
 class Batch:
-    """What all encoders' batches share. Each encoder adds its own inputs. Arrays are on the host.
+    """Sentences and their regions, as arrays on the host. A subclass adds the network's inputs.
 
     Attributes:
         sentences: N sequences of T items in all. Each item is a row of the encoder's inputs.
@@ -96,7 +96,7 @@ def offsets_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
 def draw_kept(
     rows: int, columns: int, rate: float, random: np.random.Generator
 ) -> tuple[np.ndarray, float]:
-    """Which values dropout keeps, from one random byte each, and the scale that makes up for it."""
+    """Which values dropout keeps, from one random byte each, and the scale that compensates."""
     noise = random.bit_generator.random_raw(-(-rows * columns // 8)).view(np.uint8)
     dropped = round(256 * rate)
     return noise[: rows * columns].reshape(rows, columns) >= dropped, 256 / (256 - dropped)

@@ -1,6 +1,7 @@
 """Sections 2 and 3 of the paper: the network, its loss and its optimiser.
 
-Both engines run this code, so an edit here takes effect on both. `batches` names the sizes.
+Both engines run this code, so an edit here takes effect on both. `batches.py` explains
+the letters that stand for sizes, such as T for the number of tokens.
 """
 
 import numpy as np
@@ -42,7 +43,7 @@ class ExhaustiveModel(chainer.Chain):
     def represent_words(self, batch: WordBatch, engine: Engine) -> chainer.Variable:
         """Section 2.1: each word's vector, and the last states of a BiLSTM over its characters.
 
-        The result has V rows: a word is represented once, however often the batch holds it.
+        The result has V rows: a word is represented once, however often it occurs in the batch.
         """
         x = engine.look_up(self.words.W, batch.word_rows)
         if batch.fixed_vectors is not None:

@@ -1,4 +1,4 @@
-"""A model's weights as named NumPy arrays: drawn from the seed, read and written."""
+"""A model's weights as named NumPy arrays: initialise, get and set them."""
 
 import os
 import sys
@@ -33,7 +33,7 @@ def get_weights(model: chainer.Chain) -> Arrays:
 
 
 def set_weights(model: chainer.Chain, weights: Arrays) -> None:
-    """Raises `ValueError` unless the weights are just those that the model has."""
+    """Raises `ValueError` unless the names and shapes are exactly those of the model."""
     for name, parameter in parameters(model).items():
         if parameter.array is None and name in weights:  # its link was given no input size
             parameter.initialize(weights[name].shape)
@@ -60,7 +60,7 @@ def draw_weights(model: chainer.Chain, seed: int) -> None:
 
 @contextmanager
 def seeded_chainer(*seed: int) -> Iterator[None]:
-    """Seed the global states from which Chainer's initialisers and dropout draw, for a time."""
+    """Within the block, seed the global generators of Chainer's initialisers and dropout."""
     before, words = np.random.get_state(), np.random.SeedSequence(seed).generate_state(4)
     np.random.seed(words)
     try:

@@ -61,7 +61,7 @@ def check_replaceable(path: Path, replacement: Path | None = None) -> None:
 
 
 def trained_kind(path: Path) -> str | None:
-    """Which result of training a file holds, if any, such as "model". Its name plays no part."""
+    """Which result of training a file contains, if any, such as "model". Its name plays no part."""
     if not path.is_file():
         return None
     with suppress(OSError, SafetensorError, ValueError, AttributeError):
@@ -75,7 +75,7 @@ def trained_kind(path: Path) -> str | None:
 
 
 def _identity(path: Path) -> tuple[int, int] | None:
-    """None for what holds no content, such as a terminal or a missing file."""
+    """None for what has no content, such as a terminal or a missing file."""
     if not (path.is_file() or path.is_dir()):
         return None
     status = path.stat()

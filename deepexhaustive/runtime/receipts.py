@@ -1,6 +1,6 @@
 """Write files into a folder without overwriting those that a user has edited.
 
-A hidden receipt holds the digest of each file that we wrote there, and only a file that still has
+A hidden receipt lists the digest of each file that we wrote there, and only a file that still has
 that content is replaced. Modification times play no part.
 """
 
@@ -51,12 +51,12 @@ class Receipt:
         return {name: digest for name, digest in found.items() if digest != self.files[name]}
 
     def edited(self, folder: Path, digests: dict[str, str | None]) -> list[Path]:
-        """The files among `digests` that hold content which we did not write."""
+        """The files among `digests` whose content we did not write."""
         return [
             folder / name
             for name, digest in digests.items()
             if digest not in (None, self.files.get(name), self.replaced.get(name))
-            # An empty file holds nobody's work, but in brat it says that a text has no mentions.
+            # An empty file contains nobody's work, but in brat it says that a text has no mentions.
             and ((folder / name).stat().st_size or name.endswith(".ann"))
         ]
 

@@ -19,7 +19,7 @@ Arrays = dict[str, np.ndarray]
 # The newest version of each kind of file. Readers must keep opening every older one.
 FORMAT_VERSIONS = {"model": 3, "checkpoint": 3, "vectors": 1}
 _HEADER = "deepexhaustive"
-# What reading a damaged file, or using what it holds, can raise.
+# What reading a damaged file, or using its content, can raise.
 DAMAGE = (
     SafetensorError,
     msgspec.ValidationError,
@@ -70,7 +70,7 @@ def open_tensors(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], Arrays
         arrays = load_file(path)
         for name, array in arrays.items():
             if array.dtype.kind not in "biu" and not _is_finite(array):
-                raise Error(f"{path}: is damaged; {name!r} holds values that are not finite")
+                raise Error(f"{path}: is damaged; {name!r} has values that are not finite")
         yield header, arrays
 
 
@@ -85,7 +85,7 @@ def _check_header(header: Any, path: Path, kind: str) -> None:
 
 
 def _is_finite(array: np.ndarray) -> bool:
-    """Whether it holds real numbers that float32 can hold too. NaN fails both comparisons."""
+    """Whether all values are real and within the range of float32. NaN fails both comparisons."""
     largest = float(np.finfo(np.float32).max)
     if array.dtype == np.float16:  # whose min and max are slow
         return bool(np.isfinite(array).all())
@@ -101,7 +101,7 @@ def under_prefix(prefix: str, arrays: Arrays) -> Arrays:
 
 
 def pack_words(words: Sequence[str]) -> np.ndarray:
-    """A list of words as uint8, since a header cannot hold millions."""
+    """A list of words as uint8, since a header has no room for millions."""
     return np.frombuffer(json.dumps(list(words), separators=(",", ":")).encode(), np.uint8)
 
 

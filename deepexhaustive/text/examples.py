@@ -23,7 +23,7 @@ _IN_TRAINING = {OFF_BOUNDARY: "widened to whole tokens"}
 class Example:
     """A sentence, its sorted (start, end, type) spans of tokens, and its document's number.
 
-    `unannotated` are the types that its annotators did not look for, so that it may hold any.
+    `unannotated` are the types that its annotators did not look for, so it may contain them.
     """
 
     words: tuple[str, ...]

@@ -61,7 +61,7 @@ def _passage_ends(text: str) -> Iterator[int]:
 
 
 def _runs_on(line: str, following: str) -> bool:
-    """Whether a line goes on in the next: in lower case, or since the next word did not fit."""
+    """Whether the line break is only wrapping: lower case follows, or the line was full."""
     if not following:
         return False
     if following[0].islower() or line.endswith((",", "-")):
@@ -79,7 +79,8 @@ def _ends_within(text: str, start: int, end: int, language: str) -> Iterator[int
         position, found = 0, []
         for piece in sentencex.segment(language, window)[:-1]:
             position = window.index(piece, position) + len(piece)
-            found += [start + position] * (0 < position <= settled - start)
+            if 0 < position <= settled - start:
+                found.append(start + position)
         yield from found
         start = found[-1] if found and stop < end else settled
 

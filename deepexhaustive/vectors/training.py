@@ -77,14 +77,14 @@ def train_vectors(
 def _tokenisations(lines: Iterable[str]) -> Iterator[list[str]]:
     """Each line's words with `IL-2` as three tokens, as in GENIA, and as one, as in JNLPBA."""
     for line in lines:
-        cut, whole = (TOKENISERS[name].findall(line) for name in ("alphanumeric", "hyphenated"))
-        yield cut
-        if whole != cut:
+        split, whole = (TOKENISERS[name].findall(line) for name in ("alphanumeric", "hyphenated"))
+        yield split
+        if whole != split:
             yield whole
 
 
 def write_vectors(vectors: KeyedVectors, path: Path) -> None:
-    """`.safetensors` holds 8 bits per value, `.bin` is binary word2vec, and any other is text."""
+    """`.safetensors` stores 8 bits per value, `.bin` is binary word2vec, and any other is text."""
     suffix = path.suffix.lower()
     if suffix == ".safetensors":
         values, scales = quantise(vectors.vectors)

@@ -45,7 +45,7 @@ def test_a_kill_while_saving_leaves_the_old_file_and_only_drafts_that_we_find(tm
 @pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
 def test_a_value_that_is_not_finite_is_refused(tmp_path, dtype, value):
     save_tensors(tmp_path / "m", "model", {}, {"bias": np.array([1, value, 2], dtype)})
-    with pytest.raises(Error, match="m: is damaged; 'bias' holds values that are not finite"):
+    with pytest.raises(Error, match="m: is damaged; 'bias' has values that are not finite"):
         read(tmp_path / "m")
 
 
