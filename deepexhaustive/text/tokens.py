@@ -24,6 +24,10 @@ _TREEBANK = (
     r"(?:\p{L}\.){2,}",  # U.S.
     rf"[@#]{_WORD}(?:_++{_WORD})*+",
 )
+# The change of one amino acid, as in V600E or Val66Met. It is often joined to its gene's name.
+_SUBSTITUTION = r"(?:[A-Z]\d{2,4}[A-Z]|[A-Z][a-z]{2}\d{1,4}[A-Z][a-z]{2})\b"
+_HAS_DIGIT = r"(?=[A-Za-z]{0,15}+\d)"  # only to pass over ordinary words quickly
+_BEFORE_SUBSTITUTION = rf"{_HAS_DIGIT}(?:[A-Za-z0-9]{{3,12}}?|[a-z]{{1,2}})(?={_SUBSTITUTION})"
 
 # From fine to coarse. Model files name these, so a pattern never changes once it is released.
 TOKENISERS = {
@@ -32,9 +36,12 @@ TOKENISERS = {
     "hyphenated": regex.compile(rf"{_COMPOUND}|{_CHARACTER}", regex.V1),
     "treebank": regex.compile("|".join([*_TREEBANK, _COMPOUND, _CHARACTER]), regex.V1),
     "whitespace": regex.compile(rf"[^{_SPACE}]++", regex.V1),
+    # As alphanumeric, but BRAFV600E is two tokens, and `without_capitals` applies.
+    "biomedical": regex.compile(rf"{_BEFORE_SUBSTITUTION}|{_WORD}|{_CHARACTER}", regex.V1),
 }
 DEFAULT_TOKENISER = "alphanumeric"
-# After a tokeniser's name, this says that a model also cuts the tokens that a document brings. It
+BIOMEDICAL = "biomedical"
+# After a tokeniser's name, this says that a model also splits the tokens that a document has. It
 # then reads a corpus as it reads raw text, whatever that corpus makes of "Mr." or "IL-2".
 RECUT = "+recut"
 _TREEBANK_ESCAPES = {
@@ -71,7 +78,22 @@ def words_of(text: str, tokens: Sequence[Offsets], tokeniser: str) -> list[str]:
     words = [text[start:end] for start, end in tokens]
     if not text.isascii():
         words = [word if word.isascii() else INVISIBLE.sub("", word) or word for word in words]
+    if tokeniser.startswith(BIOMEDICAL):
+        words = without_capitals(words)
     return list(map(_TREEBANK_ESCAPES.get, words, words)) if tokeniser.endswith(RECUT) else words
+
+
+def without_capitals(words: list[str]) -> list[str]:
+    """A sentence that is printed in capitals, in lower case. Symbols such as BRCA1 keep theirs.
+
+    To differ from a list of symbols, it needs three words, and one with at least seven letters.
+    """
+    if not "".join(words).isupper():
+        return words
+    lengths = [len(word) for word in words if word.isalpha()]
+    if len(lengths) < 3 or max(lengths) < 7:
+        return words
+    return [word.lower() if word.isalpha() and len(word) > 1 else word for word in words]
 
 
 def split_sentences(text: str, language: str = DEFAULT_LANGUAGE) -> Iterator[Sentence]:

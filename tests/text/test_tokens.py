@@ -160,3 +160,25 @@ def test_treebank_tokens():
         " ".join(words(text, "treebank"))
         == "John 's do n't l’ usine , U.S. @a_b #IL2 ' dogs ' IL-2 ."
     )
+
+
+@pytest.mark.parametrize(
+    "expected",
+    ["BRAF V600E", "JAK2 V617F", "Kras G12D", "rt M204I", "BDNF Val66Met", "CDC25A", "Arg117His"],
+)
+def test_biomedical_tokens_part_a_substitution_from_its_gene(expected):
+    assert words(expected.replace(" ", ""), "biomedical") == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("A STUDY OF BRCA1 IN CARCINOMA .", "A study of BRCA1 in carcinoma ."),
+        ("BRAF , KRAS , NFKBIA", "BRAF , KRAS , NFKBIA"),
+        ("CONCLUSIONS AND RELEVANCE : none", "CONCLUSIONS AND RELEVANCE : none"),
+    ],
+)
+def test_only_the_biomedical_tokeniser_lowers_a_sentence_in_capitals(text, expected):
+    tokens = split_tokens(text, "biomedical", 0, len(text))
+    assert words_of(text, tokens, "biomedical+recut") == expected.split()
+    assert words_of(text, tokens, "alphanumeric+recut") == text.split()
