@@ -47,7 +47,7 @@ def fetch(archive: Archive) -> Path:
 def find(archive: Archive) -> Path | None:
     """The file or its archive, if either is on this machine.
 
-    A wrong file in the user's own folder is an error. In the cache it is passed over, to be
+    A wrong file in the user's own folder is an error. In the cache it is ignored, and later
     replaced.
     """
     hashes = {
@@ -59,7 +59,7 @@ def find(archive: Archive) -> Path | None:
     for folder in filter(None, (own, download_folder())):
         for file, expected in hashes.items():
             path = folder / file
-            if _holds(path, expected):
+            if _has_digest(path, expected):
                 return path
             if folder == own and path.exists():
                 raise Error(
@@ -82,16 +82,17 @@ def download_folder() -> Path:
     return cache_folder() / "corpora"
 
 
-def _holds(path: Path, sha256: str) -> bool:
+def _has_digest(path: Path, sha256: str) -> bool:
     return path.is_file() and file_digest(path) == sha256
 
 
 def _download(archive: Archive) -> Path:
     import pooch  # slow to import, and needed once
+    import requests
 
     own = data_folder()
     if own:
-        log.warning("%s holds neither %s nor %s", own, archive.name, archive.member_name)
+        log.warning("%s contains neither %s nor %s", own, archive.name, archive.member_name)
     pooch.get_logger().setLevel(logging.WARNING)
     downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS, chunk_size=1 << 16)
     folder, failures = download_folder(), []
@@ -100,8 +101,12 @@ def _download(archive: Archive) -> Path:
         log.info("downloading %s", address)
         try:
             pooch.retrieve(address, archive.sha256, archive.name, folder, downloader=downloader)
-        except (OSError, ValueError) as error:
+        except (requests.RequestException, ValueError) as error:
             failures.append(f"{urlsplit(address).netloc}: {_cause(error)}")
+        except OSError as error:  # such as a full disk, which another address would not mend
+            raise Error(
+                f"cannot save {archive.name} in {folder}: {error.strerror or error}"
+            ) from error
         else:
             return folder / archive.name
     place = own or f"{folder}, or in a folder that {DATA_VARIABLE} names"
@@ -111,7 +116,7 @@ def _download(archive: Archive) -> Path:
     )
 
 
-def _cause(error: OSError | ValueError) -> str:
+def _cause(error: Exception) -> str:
     import requests
 
     match error:
@@ -121,15 +126,13 @@ def _cause(error: OSError | ValueError) -> str:
             return "cut short"
         case requests.RequestException():
             return "no answer"
-        case OSError():
-            return error.strerror or str(error)
         case _:
             return "wrong SHA-256"
 
 
 def _unpack(archive: Archive, packed: Path) -> Path:
     path = download_folder() / archive.member_name
-    if _holds(path, archive.member_sha256):
+    if _has_digest(path, archive.member_sha256):
         return path
     with ExitStack() as opened, replacing(path) as draft:
         source: IO[bytes] | None
@@ -143,6 +146,6 @@ def _unpack(archive: Archive, packed: Path) -> Path:
         if source:
             with draft.open("wb") as file, suppress(lzma.LZMAError, EOFError):
                 shutil.copyfileobj(source, file)
-        if not _holds(draft, archive.member_sha256):
-            raise Error(f"{packed} does not hold the published {archive.member}")
+        if not _has_digest(draft, archive.member_sha256):
+            raise Error(f"{packed} does not contain the published {archive.member}")
     return path

@@ -1,6 +1,7 @@
 import hashlib
 import io
 import socket
+import sys
 import tarfile
 import threading
 from dataclasses import replace
@@ -132,12 +133,29 @@ def test_failure_says_why_what_to_get_and_where_to_put_it(publish, cache, failur
     assert fetch().read_bytes() == CORPUS
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="limits the size of files")
+def test_a_full_disk_names_the_folder_and_tries_no_mirror(publish, cache):
+    import resource
+
+    asked = publish("good", "mirror")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10, before[1]))
+    try:
+        with pytest.raises(Error) as raised:
+            fetch()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert str(raised.value) == f"cannot save small.tgz in {cache}: File too large"
+    assert asked == ["good"]
+    assert list(cache.iterdir()) == []
+
+
 def test_failure_names_the_users_own_folder(publish, own, caplog):
     publish("down")
     with pytest.raises(Error) as raised:
         fetch()
     assert str(raised.value).endswith(f"put it in {own}")
-    assert f"{own} holds neither" in caplog.text
+    assert f"{own} contains neither" in caplog.text
 
 
 @pytest.mark.parametrize("name", ["small.xml", "small/small.xml"])
@@ -184,6 +202,6 @@ def test_a_damaged_cache_is_mended(publish, cache, damaged, downloads):
 def test_the_member_is_checked_too(own, cache, monkeypatch, packed):
     monkeypatch.setitem(ARCHIVES, "small", replace(SMALL, sha256=sha256(packed)))
     (own / "small.tgz").write_bytes(packed)
-    with pytest.raises(Error, match="does not hold"):
+    with pytest.raises(Error, match="does not contain"):
         fetch()
     assert list(cache.iterdir()) == []
