@@ -8,22 +8,13 @@ chosen on the other corpora, and not on BioRED's test set.
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 
-from deepexhaustive.corpora import biored, biored_relatives
+from deepexhaustive.corpora import biored
 from deepexhaustive.corpora.download import Archive, fetch
 from deepexhaustive.documents import Document, Mention
 from deepexhaustive.text.names import Spelling, names_of, spellings_in
 
-OTHERS = {
-    "tmVar3_Train": "1a5877747fea7025370cbd28dc236ad333abb948b2323abeea5eaf6d5507fc33",
-    "BioID_Train_revision": "61da131cf0a09c548189c778cccbd799b524857531f3c651031b54cc5356ef69",
-    "Linnaeus_Train": "d9f72c6ef6b94e852d0d20d09e85b9c1597581306dc87d1cab3478e0e0e5b0f7",
-    "SPECIES_Train": "133d4781632bba5f144688dfa6e1468830bc03d8ab4341673b4d14d64d80df6f",
-}
-FILES = [
-    *biored_relatives.FILES.values(),
-    *(biored.aioner_file(stem, sha256) for stem, sha256 in OTHERS.items()),
-    *biored.FILES.values(),
-]
+OTHERS = ("tmVar3_Train", "BioID_Train_revision", "Linnaeus_Train", "SPECIES_Train")
+FILES = [*map(biored.aioner_file, (*biored.RELATIVES, *OTHERS)), *biored.FILES.values()]
 NO_CONCEPT = ("", "-", "-1")
 
 

@@ -17,7 +17,8 @@ from experiments.bundled_vectors import without_held_out_text
 
 
 def main(out: str, biored: str, *texts: str) -> None:
-    loaded = {name: corpora.load(name) for name in corpora.MODULES}
+    names = ("genia", "jnlpba", "genia-lu-roth", "genia-shen", "biored")
+    loaded = {name: corpora.load(name) for name in names}
     held_out = [example for each in loaded.values() for example in each.dev + each.test]
     held_out += to_examples(stream(biored))
     genia = (" ".join(example.words) for example in loaded["genia"].train)

@@ -1,10 +1,12 @@
-"""Corpora as training, dev and test sentences: the built-in ones, and a user's own.
+"""The built-in corpora, as training, dev and test sentences.
 
-A built-in corpus is a module that defines `CORPUS`, and a line of `MODULES`.
+To add one, define a `PublicCorpus` called `CORPUS` in a module, and list that module in `MODULES`.
+One with another name is listed as "module:NAME".
 """
 
 from collections.abc import Iterator
 from importlib import import_module
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from deepexhaustive.errors import Error
@@ -16,10 +18,12 @@ if TYPE_CHECKING:
 MODULES = {
     "genia": "deepexhaustive.corpora.genia",
     "jnlpba": "deepexhaustive.corpora.jnlpba",
-    "genia-lu-roth": "deepexhaustive.corpora.genia_lu_roth",
-    "genia-shen": "deepexhaustive.corpora.genia_shen",
+    "genia-lu-roth": "deepexhaustive.corpora.genia_versions:LU_ROTH",
+    "genia-shen": "deepexhaustive.corpora.genia_versions:SHEN",
     "biored": "deepexhaustive.corpora.biored",
-    "biored-relatives": "deepexhaustive.corpora.biored_relatives",
+    "biored-relatives": "deepexhaustive.corpora.biored:WITH_RELATIVES",
+    "biored-pubtator": "deepexhaustive.corpora.biored_pubtator",
+    "biored-augmented": "deepexhaustive.corpora.biored_pubtator:SECOND_STAGE",
 }
 
 
@@ -32,7 +36,8 @@ def definition(name: str) -> "PublicCorpus":
     """The `PublicCorpus` of a built-in corpus's name, in any letter case."""
     if name.lower() not in MODULES:
         raise Error(f"no corpus is called {name!r}; choose from {', '.join(MODULES)}")
-    found: PublicCorpus = import_module(MODULES[name.lower()]).CORPUS
+    module, _, attribute = MODULES[name.lower()].partition(":")
+    found: PublicCorpus = getattr(import_module(module), attribute or "CORPUS")
     return found
 
 
@@ -46,12 +51,16 @@ def is_flat(name: str) -> bool:
 
 
 def check_files() -> Iterator[tuple[str, str, bool]]:
-    """Each corpus file's name, where it is or how to get it, and whether it is in a bad state."""
+    """Each corpus file's name, where it is or how to get it, and whether it is damaged.
+
+    Files with names such as "set/1" and "set/2" share a row, which shows any that is damaged.
+    """
     from deepexhaustive.corpora.download import whereabouts
 
     archives = {key: file for name in MODULES for key, file in definition(name).archives.items()}
-    for key, archive in archives.items():
+    for key, group in groupby(archives, lambda key: key.partition("/")[0]):
         try:
-            yield key, whereabouts(archive), False
+            first, *others = [whereabouts(archives[each]) for each in group]
+            yield key, f"{first}; and {len(others)} more files" if others else first, False
         except (Error, OSError) as error:
             yield key, str(error), True
