@@ -99,6 +99,10 @@ class Settings:
     transformer: str = setting("none")
     transformer_rate: float = setting(0.0, 0, 1)
     transformer_layers: int = setting(0, 0, 1000)
+    transformer_int16: bool = setting(False)
+    transformer_case: Literal["auto", "keep", "lower"] = setting(
+        "auto", choices=("auto", "keep", "lower")
+    )
 
     def __post_init__(self) -> None:
         for name, allowed in ALLOWED.items():
