@@ -13,7 +13,15 @@ from deepexhaustive.settings import ALLOWED, Allowed, Settings, check_name
 
 ASSETS = Path(__file__).parent / "assets"
 BUNDLED_MODELS = {name: ASSETS / f"{name}.safetensors" for name in ("genia", "biored")}
-BEYOND_THE_PAPER = ("tuned", "pretrained", "transformer", "multilingual", "combined")
+BEYOND_THE_PAPER = (
+    "tuned",
+    "pretrained",
+    "transformer",
+    "multilingual",
+    "combined",
+    "fast-transformer",
+    "fast-multilingual",
+)
 RECIPES = ("paper", *BEYOND_THE_PAPER)
 _FIXED_BY_THE_PAPER = frozenset({"max_region"})
 

@@ -18,6 +18,7 @@ COMMANDS = {
     "stats": "stats",
     "convert": "convert",
     "info": "reports",
+    "pack": "pack",
     "vectors": "vectors",
     "doctor": "doctor",
 }

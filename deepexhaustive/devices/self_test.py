@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from deepexhaustive.devices.backend import use_device
-from deepexhaustive.devices.sample_transformer import write_sample
+from deepexhaustive.transformer.sample import write_sample
 from deepexhaustive.framework import chainer
 from deepexhaustive.kernels.engine import FusedEngine
 from deepexhaustive.kernels.kernel_check import close, head_agrees, loss_agrees

@@ -12,8 +12,7 @@ from deepexhaustive.framework import L, chainer
 from deepexhaustive.kernels import adam, kernel_check, nodes
 from deepexhaustive.kernels.threads import use_threads
 from deepexhaustive.model.batches import Sequences
-from deepexhaustive.model.engine import Engine, Loss, draw_dropout
-from deepexhaustive.transformer import nodes as transformer_nodes
+from deepexhaustive.model.engine import Engine, Loss
 
 log = logging.getLogger(__name__)
 
@@ -60,39 +59,12 @@ class FusedEngine(Engine):
             return nodes.cross_entropy(scores, targets, sentences)
         return function(scores, targets, sentences)
 
-    def linear(self, link: chainer.Link, x: chainer.Variable) -> chainer.Variable:
-        if x.xp is np and _is_plain(link, L.Linear) and link.b is not None:
-            return transformer_nodes.Linear().apply((x, link.W, link.b))[0]
-        return super().linear(link, x)
-
-    def add_and_norm(
-        self, link: chainer.Link, x: chainer.Variable, residual: Any
-    ) -> chainer.Variable:
-        if x.xp is np and _is_plain(link, L.LayerNormalization):
-            node = transformer_nodes.AddAndNorm(link.eps)
-            return node.apply((x, residual, link.gamma, link.beta))[0]
-        return super().add_and_norm(link, x, residual)
-
-    def gelu(self, x: chainer.Variable) -> chainer.Variable:
-        return transformer_nodes.Gelu().apply((x,))[0] if x.xp is np else super().gelu(x)
-
-    def attend(
-        self, x: chainer.Variable, offsets: np.ndarray, heads: int, dropout_rate: float
-    ) -> chainer.Variable:
-        if x.xp is not np:
-            return super().attend(x, offsets, heads, dropout_rate)
-        kept = draw_dropout((len(x), heads, np.diff(offsets).max()), dropout_rate)
-        return transformer_nodes.Attention(offsets, heads, kept, dropout_rate).apply((x,))[0]
-
     def update(self, optimiser: chainer.Optimizer) -> None:
         if not adam.update_if_plain(optimiser):
             optimiser.update()
 
     def threads(self, count: int | None) -> AbstractContextManager[object]:
         return use_threads(count)
-
-    def _sum_rows(self, x: chainer.Variable, groups: np.ndarray, count: int) -> chainer.Variable:
-        return nodes.RowSums(groups, count).apply((x,))[0]
 
     def _is_one_bilstm_layer(self, link: chainer.Link) -> bool:
         def is_plain() -> bool:
@@ -107,12 +79,6 @@ class FusedEngine(Engine):
             if not self._verdicts[part]:
                 log.warning("%s differs from its fused kernel, so its Chainer code runs", name)
         return self._verdicts[part]
-
-
-def _is_plain(link: chainer.Link, kind: type) -> bool:
-    """Whether a link is of just that class, with no hooks and no size left open."""
-    sized = all(parameter.array is not None for parameter in link.params())
-    return sized and not link.local_link_hooks and type(link) is kind
 
 
 FUSED = FusedEngine()

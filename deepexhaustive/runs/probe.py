@@ -183,7 +183,7 @@ def _model(encoder: Encoder, types: tuple[str, ...]) -> SavedModel:
 
 @contextmanager
 def _sample_transformer(plain: Settings, own: Settings) -> Iterator[Encoder]:
-    from deepexhaustive.devices.sample_transformer import write_sample  # slow to import
+    from deepexhaustive.transformer.sample import write_sample  # slow to import
     from deepexhaustive.transformer.encoder import with_transformer
 
     with TemporaryDirectory() as folder:

@@ -5,7 +5,10 @@ spaCy imports this module whenever it makes any pipeline, so the model's code is
 
 import io
 import logging
+import os
+import shutil
 import tempfile
+import weakref
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -35,7 +38,7 @@ _MODEL_FILE, _DICTIONARY_FILE = "model.safetensors", "dictionary.json"
 class Component:
     """Adds the mentions to `doc.spans[spans_key]`, and with `set_ents` the outermost to `doc.ents`.
 
-    The group's `attrs` hold each span's "scores", and the "offsets" of its mention in the text.
+    The group's `attrs` contain each span's "scores", and the "offsets" of its mention in the text.
     Spans that were in the group already come first, and NaN is the score of one that had none.
     """
 
@@ -78,13 +81,10 @@ class Component:
         return map(self._annotate, docs, found)
 
     def to_disk(self, path: str | Path, *, exclude: Sequence[str] = ()) -> None:
-        saved = self._tagger.saved
-        encoder: Any = saved.encoder
-        if saved.settings.has_transformer:
-            encoder.check_folder(Path(path))
-        saved.save(Path(path, _MODEL_FILE), embed_vectors=True)
-        if saved.settings.has_transformer:
-            encoder.copy_files(Path(path))
+        """The folder needs no other file: it has the vectors and any transformer."""
+        from deepexhaustive.runs.packing import write_packed
+
+        write_packed(self._tagger.saved, Path(path))
         if dictionary := self._tagger.dictionary:
             dictionary.save(Path(path, _DICTIONARY_FILE))
 
@@ -99,25 +99,30 @@ class Component:
         return self
 
     def to_bytes(self, *, exclude: Sequence[str] = ()) -> bytes:
-        """The model's file or, with a dictionary, a ZIP archive of the two."""
+        """The model's file or, with a dictionary or a transformer, a ZIP archive of all files."""
         with tempfile.TemporaryDirectory() as folder:
             self.to_disk(folder)
-            if self.dictionary is None:
-                return Path(folder, _MODEL_FILE).read_bytes()
+            paths = sorted(filter(Path.is_file, Path(folder).rglob("*")))
+            if len(paths) == 1:
+                return paths[0].read_bytes()
             with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
-                for name in (_MODEL_FILE, _DICTIONARY_FILE):
-                    archive.writestr(zipfile.ZipInfo(name), Path(folder, name).read_bytes())
+                for path in paths:
+                    member = zipfile.ZipInfo(path.relative_to(folder).as_posix())  # without a date
+                    archive.writestr(member, path.read_bytes())
             return data.getvalue()
 
     def from_bytes(self, data: bytes, *, exclude: Sequence[str] = ()) -> Self:
-        with tempfile.TemporaryDirectory() as folder:
-            if data.startswith(b"PK\3\4"):
-                zipfile.ZipFile(io.BytesIO(data)).extractall(
-                    folder, (_MODEL_FILE, _DICTIONARY_FILE)
-                )
-            else:
-                Path(folder, _MODEL_FILE).write_bytes(data)
-            return self.from_disk(folder)
+        """The files are kept while the component lives, since a transformer stays in its file."""
+        folder = tempfile.mkdtemp(prefix="deepexhaustive-")
+        weakref.finalize(self, _remove, folder, os.getpid())
+        if data.startswith(b"PK\3\4"):
+            archive = zipfile.ZipFile(io.BytesIO(data))
+            if sum(member.file_size for member in archive.infolist()) > len(data):
+                raise Error("these bytes are compressed, so `to_bytes` did not write them")
+            archive.extractall(folder)
+        else:
+            Path(folder, _MODEL_FILE).write_bytes(data)
+        return self.from_disk(folder)
 
     def _load(self, path: str | Path | None, dictionary: Any) -> "Tagger":
         from deepexhaustive.tagging.tagger import Tagger
@@ -165,6 +170,11 @@ class Component:
                 self.spans_key,
             )
         return span
+
+
+def _remove(folder: str, owner: int) -> None:
+    if os.getpid() == owner:  # and not a worker that was forked from it
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @Language.factory(

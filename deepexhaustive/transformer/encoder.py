@@ -4,9 +4,7 @@ The transformer is frozen, unless `transformer_rate` is above 0.
 """
 
 import logging
-import shutil
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -24,10 +22,9 @@ from deepexhaustive.model.network import ExhaustiveModel, make_bilstm
 from deepexhaustive.model.vocabulary import WordBatch
 from deepexhaustive.model.weights import to_host
 from deepexhaustive.progress import Progress
-from deepexhaustive.runtime.files import replacing
 from deepexhaustive.transformer.bert import Transformer
-from deepexhaustive.transformer.files import MissingFile
-from deepexhaustive.transformer.hub import Pretrained, locate
+from deepexhaustive.transformer.hub import HubUnreachable, Pretrained, locate
+from deepexhaustive.transformer.operations import operations_of
 from deepexhaustive.transformer.pieces import BATCH_PIECES, Pieces, Splitter
 from deepexhaustive.transformer.state_cache import StateCache
 
@@ -51,7 +48,8 @@ class TransformerBatch(WordBatch):
 class TransformerModel(ExhaustiveModel):
     def __init__(self, encoder: "TransformerEncoder", labels: int) -> None:
         super().__init__(encoder.settings, encoder.vocabulary, encoder.vectors.size, labels)
-        transformer, inputs = Transformer(encoder.pretrained), self.word_width + encoder.width
+        transformer = Transformer(encoder.pretrained, self.settings.transformer_layers)
+        inputs = self.word_width + encoder.width
         del self.lstm
         with self.init_scope():
             self.lstm = make_bilstm(inputs, self.settings.lstm_units)
@@ -73,10 +71,12 @@ class TransformerModel(ExhaustiveModel):
 
     def states(self, pieces: tuple[Pieces, ...], engine: Engine) -> chainer.Variable:
         """(T, width): each token's mean over its pieces, and over the upper half of the layers."""
+        int16 = self.settings.transformer_int16 and not self.settings.transformer_rate
+        operations = operations_of(engine, int16)
 
         def through(transformer: Transformer) -> chainer.Variable:
-            layers = (transformer.config.layers + 1) // 2
-            return F.concat([transformer(part, engine, layers) for part in pieces], axis=0)
+            layers = (len(transformer.layers) + 1) // 2
+            return F.concat([transformer(part, operations, layers) for part in pieces], axis=0)
 
         if self.frozen is None:
             return through(self.transformer)
@@ -94,6 +94,7 @@ class _TransformerHeader(msgspec.Struct):
     transformer: str
     transformer_revision: str
     transformer_digest: str
+    transformer_files: tuple[str, ...] = ()  # format 2 does not list them
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,18 +159,14 @@ class TransformerEncoder(Encoder):
         return replace(self, cache=cache)
 
     def check_folder(self, folder: Path) -> None:
-        if (copy := folder / COPY_NAME).is_dir():
-            with suppress(MissingFile):  # an interrupted copy, which `copy_files` completes
-                if locate(copy).digest != self.pretrained.digest:
-                    raise Error(f"{copy} holds another transformer; move it, or use another folder")
+        """Raise `Error` if a model that is saved in `folder` would lie beside another transformer."""
+        self.pretrained.check_copy(folder / COPY_NAME)
 
     def copy_files(self, folder: Path) -> None:
-        source, copy = self.pretrained.folder, folder / COPY_NAME
+        """If the initial model had its transformer beside it, so does the new model in `folder`."""
+        source = self.pretrained.folder
         if source.name == COPY_NAME and str(source) != self.pretrained.name:
-            for name in self.pretrained.files:
-                if not (copy / name).exists():
-                    with replacing(copy / name) as draft:
-                        shutil.copyfile(source / name, draft)
+            self.pretrained.copy_to(folder / COPY_NAME)
 
     def set_rates(self, network: chainer.Chain, step: int, decay: float) -> None:
         if rate := self.settings.transformer_rate:
@@ -180,29 +177,33 @@ class TransformerEncoder(Encoder):
 
     def header(self) -> dict[str, Any]:
         """What a model's file says about its transformer."""
-        own = _TransformerHeader(
-            self.resources["transformer"], self.pretrained.revision, self.pretrained.digest
-        )
+        found, signature = self.pretrained, self.resources["transformer"]
+        own = _TransformerHeader(signature, found.revision, found.digest, found.files)
         return msgspec.to_builtins(own)
 
     @classmethod
     def stored_over(cls, words: Encoder, header: dict[str, Any], folder: Path) -> Self:
-        """`folder` is that of the model's file."""
+        """The encoder of a stored model, whose file lies in `folder`."""
         own, copy = msgspec.convert(header, _TransformerHeader), folder / COPY_NAME
         name = own.transformer.rpartition("#")[0]
-        if Path(name).is_absolute() and not (Path(name).is_dir() or copy.is_dir()):
-            raise Error(
-                f"its transformer, {name}, is not there; put it back, or put a copy in a folder "
-                f"named {COPY_NAME} beside the model"
-            )
-        found = locate(
-            copy if copy.is_dir() else name,
-            revision=own.transformer_revision,
-            digest=own.transformer_digest,
-            before_download=lambda _, size: log.warning(
-                "downloading the model's transformer, %s (%.0f MB)", name, size / 1e6
-            ),
+        advice = (
+            "on a machine that can open the model, run `deepexhaustive pack MODEL --out FOLDER`, "
+            "and use that folder here"
         )
+        if Path(name).is_absolute() and not (Path(name).is_dir() or copy.is_dir()):
+            raise Error(f"its transformer, {name}, is not there; put it back or, {advice}")
+        try:
+            found = locate(
+                copy if copy.is_dir() else name,
+                revision=own.transformer_revision,
+                digest=own.transformer_digest,
+                files=own.transformer_files,
+                before_download=lambda _, size: log.warning(
+                    "downloading the model's transformer, %s (%.0f MB)", name, size / 1e6
+                ),
+            )
+        except HubUnreachable as error:
+            raise HubUnreachable(f"its transformer {error.cause}", advice) from error
         return cls.over(words, replace(found, name=name, revision=own.transformer_revision))
 
     def _with_transformer(self, words: WordBatch, sentences: Sentences) -> TransformerBatch:
@@ -212,7 +213,7 @@ class TransformerEncoder(Encoder):
 
     def _pieces(self, sentences: Sentences) -> Iterator[Pieces]:
         """The sentences' subword pieces in chunks, which bounds the transformer's memory."""
-        splitter, first, pieces = _splitter(self.pretrained), 0, 0
+        splitter, first, pieces = _splitter(self.pretrained, self.settings.transformer_case), 0, 0
         for last, sentence in enumerate(sentences, 1):
             pieces += splitter.count(sentence)
             if pieces >= BATCH_PIECES or last == len(sentences):
@@ -229,20 +230,35 @@ def with_transformer(words: Encoder, initial: Encoder | None) -> TransformerEnco
         initial.settings.transformer == settings.transformer
     ):
         return TransformerEncoder.over(words, initial.pretrained)
-    found = find_transformer(settings.transformer)
-    named = replace(words, settings=replace(settings, transformer=found.name))
-    return TransformerEncoder.over(named, found)
+    found = locate(settings.transformer, before_download=_announce_download)
+    if not found.revision:  # a folder is stored by its absolute path
+        settings = replace(settings, transformer=found.name)
+    if settings.transformer_case == "auto" and not isinstance(initial, TransformerEncoder):
+        settings = replace(settings, transformer_case=_chosen_case(found))
+    return TransformerEncoder.over(replace(words, settings=settings), found)
 
 
-def find_transformer(name: str) -> Pretrained:
-    """The transformer to train over, downloaded if need be."""
-
-    def announce(_: str, size: int) -> None:
+def _chosen_case(pretrained: Pretrained) -> Any:
+    case = _splitter(pretrained, "auto").suitable_case()
+    if case == "keep":
         log.warning(
-            "downloading the transformer %s (%.0f MB) from the Hugging Face hub; no text is sent. "
-            "A model over it is more accurate but tags much more slowly; to do without, give "
-            "--recipe tuned",
-            *(name, size / 1e6),
+            "%s has a cased vocabulary, so case is kept, although its tokenizer would turn text to "
+            "lower case; --set transformer_case=lower overrules this",
+            pretrained.name,
         )
+    elif case == "lower":
+        log.warning(
+            "%s has an uncased vocabulary, so it reads text in lower case, although its tokenizer "
+            "would keep capitals; --set transformer_case=keep overrules this",
+            pretrained.name,
+        )
+    return case
 
-    return locate(name, before_download=announce)
+
+def _announce_download(name: str, size: int) -> None:
+    log.warning(
+        "downloading the transformer %s (%.0f MB) from the Hugging Face hub; no text is sent. "
+        "A model over it is more accurate but tags much more slowly; to do without, give "
+        "--recipe tuned",
+        *(name, size / 1e6),
+    )

@@ -9,20 +9,21 @@ from pathlib import Path
 
 import numpy as np
 
+from deepexhaustive.errors import Error
 from deepexhaustive.model.encoder import Sentences
 from deepexhaustive.progress import Progress
 from deepexhaustive.runtime.files import replacing
 
 FILE_TOKENS = 2000  # a kill loses at most this much encoding
 _SUFFIX = ".states"
-# Edited code gives these other states, and so other names to the files. They have words of many
-# pieces and of none, and are longer than a window.
+# The files' names depend on these sentences' states, so other settings or edited code never read
+# stale states. They have words of many pieces and of none, and one is longer than a window.
 _HARD_SENTENCES = (("Two", "Zqxjv", "κ", "\0", "qz" * 600, "."), ("Zqxjv", "is", ",") * 130)
 _STORED = np.dtype("<f2")
 
 
 class StateCache:
-    """Each file holds the (tokens, width) states of some sentences, and is named after them."""
+    """Each file contains the (tokens, width) states of some sentences, and is named after them."""
 
     def __init__(self, folder: Path, sentences: Sentences, width: int) -> None:
         self.folder, self.width = folder, width
@@ -71,7 +72,12 @@ class StateCache:
             if (place := self._places.get(tuple(sentence))) is None:
                 return None
             count, offset = len(sentence) * self.width, place[1] * self.width * _STORED.itemsize
-            parts.append(np.fromfile(self._paths[place[0]], _STORED, count, offset=offset))
+            parts.append(np.fromfile(path := self._paths[place[0]], _STORED, count, offset=offset))
+            if len(parts[-1]) < count:
+                raise Error(
+                    f"{path}: has been cut short since it was written; run the same command "
+                    "again, which encodes these sentences anew and resumes"
+                )
         return np.concatenate(parts, dtype=np.float32).reshape(-1, self.width)
 
     @staticmethod

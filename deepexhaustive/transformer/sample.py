@@ -1,4 +1,4 @@
-"""A tiny BERT with random weights, so that the self-test needs no download."""
+"""A tiny BERT with random weights, so that the probe and a GPU's self-test need no download."""
 
 import json
 import string
@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import save_file
 
-from deepexhaustive.transformer.files import CONFIG, WEIGHTS, WORDPIECE_VOCABULARY
+from deepexhaustive.transformer.files import CONFIG, SAFETENSORS, WORDPIECE_VOCABULARY
 
 WIDTH, INNER_WIDTH, HEADS, LAYERS, POSITIONS = 18, 35, 2, 2, 64
 PIECES = ("[UNK]", "[CLS]", "[SEP]", *(p + c for p in ("", "##") for c in string.ascii_lowercase))
@@ -39,6 +39,6 @@ def write_sample(folder: Path) -> None:
     for name, shape in links.items():
         weights[f"{name}.weight"] = random.normal(name.endswith("LayerNorm"), 0.25, shape)
         weights[f"{name}.bias"] = random.normal(0, 0.1, shape[0])
-    save_file({name: array.astype(np.float32) for name, array in weights.items()}, folder / WEIGHTS)
+    save_file({name: array.astype(np.float32) for name, array in weights.items()}, folder / SAFETENSORS)
     (folder / CONFIG).write_text(json.dumps(config), "ascii")
     (folder / WORDPIECE_VOCABULARY).write_text("\n".join(PIECES), "ascii")
