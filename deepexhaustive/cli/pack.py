@@ -19,7 +19,7 @@ from deepexhaustive.errors import printable
 def pack(model: str, out: Path) -> None:
     """Copy a model with its transformer and vectors, so that it needs no network.
 
-    MODEL is a file or a training folder. Move the new folder to any machine, and give it to --model.
+    MODEL is a file or a training folder. The new folder works as --model on any machine.
 
     \b
     Example:

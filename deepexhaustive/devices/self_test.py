@@ -7,7 +7,6 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from deepexhaustive.devices.backend import use_device
-from deepexhaustive.transformer.sample import write_sample
 from deepexhaustive.framework import chainer
 from deepexhaustive.kernels.engine import FusedEngine
 from deepexhaustive.kernels.kernel_check import close, head_agrees, loss_agrees
@@ -21,6 +20,7 @@ from deepexhaustive.sample import WORDS, sample_encoder
 from deepexhaustive.settings import Settings
 from deepexhaustive.transformer.encoder import TransformerEncoder
 from deepexhaustive.transformer.hub import locate
+from deepexhaustive.transformer.sample import write_sample
 
 TOLERANCE = 2e-3  # of an array's largest value
 ZERO_GRADIENT = 1e-5  # below this, a gradient that should be zero is only rounding

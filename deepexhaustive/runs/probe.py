@@ -183,8 +183,8 @@ def _model(encoder: Encoder, types: tuple[str, ...]) -> SavedModel:
 
 @contextmanager
 def _sample_transformer(plain: Settings, own: Settings) -> Iterator[Encoder]:
-    from deepexhaustive.transformer.sample import write_sample  # slow to import
     from deepexhaustive.transformer.encoder import with_transformer
+    from deepexhaustive.transformer.sample import write_sample  # slow to import
 
     with TemporaryDirectory() as folder:
         write_sample(Path(folder))

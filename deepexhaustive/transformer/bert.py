@@ -26,7 +26,9 @@ class Transformer(chainer.Chain):
         stored, config = StoredWeights(pretrained), pretrained.config
         width, depth = config.embedding_width, min(layers or config.layers, config.layers)
         self.table = stored.find(WORD_TABLE, None, width)
-        positions = stored.find("embeddings.position_embeddings.weight", config.position_rows, width)
+        positions = stored.find(
+            "embeddings.position_embeddings.weight", config.position_rows, width
+        )
         added = positions.read()[-config.positions :]
         if config.family != "distilbert":  # which has no segments; all our text is in the first
             added += stored.find("embeddings.token_type_embeddings.weight", None, width).read()[0]

@@ -159,7 +159,7 @@ class TransformerEncoder(Encoder):
         return replace(self, cache=cache)
 
     def check_folder(self, folder: Path) -> None:
-        """Raise `Error` if a model that is saved in `folder` would lie beside another transformer."""
+        """Raise `Error` if a model in `folder` would lie beside another transformer."""
         self.pretrained.check_copy(folder / COPY_NAME)
 
     def copy_files(self, folder: Path) -> None:

@@ -88,7 +88,9 @@ class Config(msgspec.Struct, frozen=True):
     @property
     def embedding_width(self) -> int:
         """A small ELECTRA has embeddings that are narrower than its layers."""
-        return self.embedding_size if self.embedding_size and self.family == "electra" else self.width
+        return (
+            self.embedding_size if self.embedding_size and self.family == "electra" else self.width
+        )
 
 
 def read_config(path: Path, name: str) -> Config:
@@ -99,7 +101,9 @@ def read_config(path: Path, name: str) -> Config:
         cause = f"its architecture is {family!r}" if family else "its config.json has no model_type"
         raise Error(f"{name}: {cause}; {_ADVICE}")
     if family == "distilbert":
-        settings |= {usual: settings[own] for own, usual in _DISTILBERT_KEYS.items() if own in settings}
+        settings |= {
+            usual: settings[own] for own, usual in _DISTILBERT_KEYS.items() if own in settings
+        }
     for key, value in _FIXED.items():
         if settings.get(key, value) != value:
             raise Error(f"{name}: has {key} {settings[key]!r} in place of {value!r}; {_ADVICE}")

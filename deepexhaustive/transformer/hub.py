@@ -28,7 +28,9 @@ from deepexhaustive.transformer.files import (
 )
 
 PATIENCE = 10  # seconds, for the hub's first answer; a download then has the library's timeouts
-_HUB_NAME = re.compile(r"(?P<name>(\w[\w.-]*/)?\w[\w.-]*)(@(?P<revision>\w[\w.+-]*(/\w[\w.+-]*)*))?", re.ASCII)
+_HUB_NAME = re.compile(
+    r"(?P<name>(\w[\w.-]*/)?\w[\w.-]*)(@(?P<revision>\w[\w.+-]*(/\w[\w.+-]*)*))?", re.ASCII
+)
 _FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 Announce = Callable[[str, int], None]
@@ -129,7 +131,9 @@ def _examine(
     return config, [tuple(files)] if files else usable_files(name, present, fetch)
 
 
-def _in_folder(name: str, revision: str, folder: Path, files: Sequence[str]) -> Iterator[Pretrained]:
+def _in_folder(
+    name: str, revision: str, folder: Path, files: Sequence[str]
+) -> Iterator[Pretrained]:
     paths = sorted(folder.iterdir())
     present = {path.name for path in paths if path.is_file()}
     try:

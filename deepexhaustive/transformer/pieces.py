@@ -76,7 +76,7 @@ class Splitter:
         # A SentencePiece vocabulary matches "<s>" even in plain text. There it is spelled out.
         self.spellings = {
             number: [tokenizer.token_to_id(letter) or self.unknown for letter in token.content]
-            for number, token in tokenizer.get_added_tokens_decoder().items()
+            for number, token in _added_tokens(tokenizer).items()
             if token.special and number != self.unknown
         }
         self.word_pieces = lru_cache(_REMEMBERED_WORDS)(self._word_pieces)
@@ -162,7 +162,7 @@ def _load_tokenizer(pretrained: Pretrained, keep_case: bool) -> Any:
             normalizer = _without_lower_casing(description.get("normalizer"))
             text = json.dumps(description | {"normalizer": normalizer})
         tokenizer = Tokenizer.from_str(text)
-        if hasattr(tokenizer, "compile"):
+        if not _is_before_version_1(tokenizer):
             tokenizer.padding = tokenizer.truncation = None
             return tokenizer.compile()
     except (Error, OSError, MemoryError):
@@ -175,9 +175,18 @@ def _load_tokenizer(pretrained: Pretrained, keep_case: bool) -> Any:
     return tokenizer
 
 
+def _is_before_version_1(tokenizer: Any) -> bool:
+    return hasattr(tokenizer, "no_padding")
+
+
+def _added_tokens(tokenizer: Any) -> dict[int, Any]:
+    is_older = _is_before_version_1(tokenizer)
+    return tokenizer.get_added_tokens_decoder() if is_older else tokenizer.added_tokens
+
+
 def _encode_as_text(tokenizer: Any, text: str) -> list[int]:
     """The text's pieces, in which a "[SEP]" is not taken for the special token."""
-    option = {} if hasattr(tokenizer, "encode_special_tokens") else {"encode_special_tokens": True}
+    option = {} if _is_before_version_1(tokenizer) else {"encode_special_tokens": True}
     return tokenizer.encode(text, add_special_tokens=False, **option).ids
 
 

@@ -39,6 +39,8 @@ def write_sample(folder: Path) -> None:
     for name, shape in links.items():
         weights[f"{name}.weight"] = random.normal(name.endswith("LayerNorm"), 0.25, shape)
         weights[f"{name}.bias"] = random.normal(0, 0.1, shape[0])
-    save_file({name: array.astype(np.float32) for name, array in weights.items()}, folder / SAFETENSORS)
+    save_file(
+        {name: array.astype(np.float32) for name, array in weights.items()}, folder / SAFETENSORS
+    )
     (folder / CONFIG).write_text(json.dumps(config), "ascii")
     (folder / WORDPIECE_VOCABULARY).write_text("\n".join(PIECES), "ascii")

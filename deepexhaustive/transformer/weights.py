@@ -217,7 +217,9 @@ def _checked(file: mmap.mmap, view: _View, block: range) -> StoredTensor:
     """The view as a tensor, if all its elements lie within its storage's bytes."""
     storage, offset, shape, strides = view
     size = storage.element_bytes
-    if len(shape) > 32 or not all(type(n) is int and 0 <= n < 2**48 for n in (offset, *shape, *strides)):
+    if len(shape) > 32 or not all(
+        type(n) is int and 0 <= n < 2**48 for n in (offset, *shape, *strides)
+    ):
         raise ValueError("a tensor has an impossible shape")
     last = offset + sum((n - 1) * stride for n, stride in zip(shape, strides, strict=True))
     # With a stride of 0, a few bytes could stand for more weights than fit in memory.
@@ -288,7 +290,9 @@ def _known_name(parts: list[Any]) -> _Name:
     return _Name(dotted)
 
 
-def _storage(_: str, name: _Name, key: str, _device: str, _length: int, part: Any = None) -> _Storage:
+def _storage(
+    _: str, name: _Name, key: str, _device: str, _length: int, part: Any = None
+) -> _Storage:
     if part is not None:
         raise _refusal("a part of a storage, which only PyTorch before 0.4.1 wrote")
     return _Storage(_text(key), *_STORAGES[name.dotted])

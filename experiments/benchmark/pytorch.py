@@ -18,6 +18,7 @@ from deepexhaustive.framework import chainer
 from deepexhaustive.kernels.engine import FUSED
 from deepexhaustive.model.batches import Sequences
 from deepexhaustive.transformer.bert import Transformer
+from deepexhaustive.transformer.operations import operations_of
 from deepexhaustive.transformer.pieces import Pieces
 
 
@@ -95,7 +96,7 @@ class TorchTransformer:
         self.weights = {n: torch.tensor(p.array, requires_grad=True) for n, p in ours.namedparams()}
         self.optimiser = torch.optim.Adam(self.weights.values(), rate, fused=True)
         with chainer.using_config("train", False), chainer.no_backprop_mode(), torch.no_grad():
-            expected = ours(sample, FUSED, 1).array
+            expected = ours(sample, operations_of(FUSED), 1).array
             np.testing.assert_allclose(self._words(sample, False).numpy(), expected, atol=1e-3)
 
     def encode(self, batches: Sequence[Pieces], threads: int) -> None:

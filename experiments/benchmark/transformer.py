@@ -8,6 +8,7 @@ from deepexhaustive.framework import F, chainer
 from deepexhaustive.kernels.engine import FUSED
 from deepexhaustive.transformer.bert import Transformer
 from deepexhaustive.transformer.hub import locate
+from deepexhaustive.transformer.operations import operations_of
 from deepexhaustive.transformer.pieces import Pieces, Splitter
 from experiments.benchmark.measuring import Figure, seconds
 
@@ -30,14 +31,14 @@ class Ours:
             chainer.using_config("train", False),
         ):
             for pieces in batches:
-                self.model(pieces, FUSED, 1)
+                self.model(pieces, operations_of(FUSED), 1)
 
     def train(self, batches: Sequence[Pieces]) -> None:
         """The loss stands in for a head, which would take about a hundredth of the time."""
         with FUSED.threads(1):
             for pieces in batches:
                 self.model.cleargrads()
-                F.mean(F.square(self.model(pieces, FUSED, 1))).backward()
+                F.mean(F.square(self.model(pieces, operations_of(FUSED), 1))).backward()
                 FUSED.update(self.optimiser)
 
 

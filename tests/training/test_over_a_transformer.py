@@ -3,6 +3,7 @@
 import json
 import logging
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -17,8 +18,9 @@ from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.transformer import pieces, state_cache
 from deepexhaustive.transformer.encoder import TransformerModel
 from tests import toy
-from tests.transformer.mock_hub import mock_hub
+from tests.transformer.mock_hub import COMMIT, mock_hub
 from tests.transformer.tiny import write_transformer
+from tests.transformer.write_layouts import LAYOUTS
 
 SMALL = {"lstm_units": 12, "character_units": 4, "hidden_units": 12, "min_epoch_steps": 40}
 SMALL |= {"learning_rate": 0.02, "batch_size": 8}
@@ -137,7 +139,7 @@ def test_a_copy_beside_the_model_serves_once_the_folder_is_gone(tiny, tmp_path):
     source = shutil.copytree(tiny, tmp_path / "source")
     expected = go(tmp_path / "m", BRIEF, transformer=source).tag(TEXT, threshold=0.05)
     moved = source.rename(tmp_path / "moved")
-    with pytest.raises(Error, match="a folder named transformer beside"):
+    with pytest.raises(Error, match=r"is not there; put it back or, .* `deepexhaustive pack"):
         Tagger.load(tmp_path / "m")
     moved.rename(tmp_path / "m" / "transformer")
     assert Tagger.load(tmp_path / "m", device="cpu").tag(TEXT, threshold=0.05) == expected
@@ -148,11 +150,76 @@ def test_a_copy_beside_the_model_serves_once_the_folder_is_gone(tiny, tmp_path):
         Tagger.load(tmp_path / "m")
 
 
+def test_a_packed_model_needs_neither_the_hub_nor_its_cache(cli, tiny, tmp_path):
+    with mock_hub(tmp_path) as hub:
+        shutil.copytree(tiny, hub.root / "lab" / "tiny")
+        tagger = go(tmp_path / "m", BRIEF, transformer=f"lab/tiny@{COMMIT}")
+        assert cli("pack", tmp_path / "m", "--out", tmp_path / "packed").exit_code == 0
+        assert "already contains a model" in cli("pack", "genia", "--out", tmp_path / "m").stderr
+    assert tagger.saved.settings.transformer == f"lab/tiny@{COMMIT}"
+    refused = cli("tag", "--model", tmp_path / "m", input=TEXT)
+    assert refused.exit_code == 1
+    assert "run `deepexhaustive pack MODEL --out FOLDER`" in refused.stderr
+    expected = tagger.tag(TEXT, threshold=0.05)
+    shutil.rmtree(tmp_path / "hub-cache")
+    moved = shutil.copytree(tmp_path / "packed", tmp_path / "elsewhere", symlinks=True)
+    assert Tagger.load(moved, device="cpu").tag(TEXT, threshold=0.05) == expected != []
+
+
+def test_training_keeps_case_and_a_stored_model_reads_as_it_was_trained_to(tmp_path, caplog):
+    def reads_case(tagger):
+        cased, lower = (tagger.saved.encoder.batch([[w]]).pieces[0].ids for w in ("The", "the"))
+        return cased.tolist() != lower.tolist()
+
+    lowering = LAYOUTS / "biobert-saved-again"
+    assert reads_case(go(tmp_path / "kept", BRIEF, transformer=lowering))
+    assert "has a cased vocabulary, so case is kept" in caplog.text
+    lower = go(tmp_path / "lower", BRIEF | {"transformer_case": "lower"}, transformer=lowering)
+    assert not reads_case(lower)
+
+    # The last release stored no such setting, and did as the tokenizer's files say.
+    encoder = replace(
+        lower.saved.encoder, settings=replace(lower.saved.settings, transformer_case="auto")
+    )
+    replace(lower.saved, encoder=encoder).save(tmp_path / "old.safetensors", embed_vectors=True)
+    assert not reads_case(Tagger.load(tmp_path / "old.safetensors"))
+    assert not reads_case(go(tmp_path / "next", BRIEF, init=tmp_path / "old.safetensors"))
+
+
+def test_the_fast_recipe_gives_nearly_the_same_scores_on_both_engines(tiny, tmp_path):
+    go(
+        tmp_path,
+        SMALL | {"transformer_layers": 1},
+        recipe="fast-transformer",
+        transformer=tiny,
+        epochs=2,
+    )
+    stock, fused = (Tagger.load(tmp_path, device="cpu", engine=e) for e in ("stock", "fused"))
+    assert len(fused.network.frozen.layers) == 1
+    assert found(stock) == found(fused) == MENTIONS
+    scores = [[mention.score for mention in tagger.tag(TEXT)] for tagger in (stock, fused)]
+    np.testing.assert_allclose(*scores, atol=2e-3)
+
+
+def test_encoded_states_that_are_cut_short_are_named_and_made_again(model, tmp_path):
+    saved, sentences = SavedModel.load(model / MODEL_NAME), [TEXT.split()]
+
+    def encoder():
+        return saved.encoder.precomputed(sentences, saved.network(), STOCK, tmp_path, Progress())
+
+    first = encoder()
+    expected, (path,) = first.batch(sentences).states, tmp_path.iterdir()
+    path.write_bytes(path.read_bytes()[:-3])
+    with pytest.raises(Error, match=f"{path.name}: has been cut short"):
+        first.batch(sentences)
+    np.testing.assert_array_equal(encoder().batch(sentences).states, expected)
+
+
 def test_without_the_hub_tuned_is_used_and_that_run_resumes_with_it(tmp_path, caplog):
     caplog.set_level(logging.INFO)
     options = {"settings": BRIEF, "language": "da"}
     go(tmp_path / "m", **options)
-    assert "because the hub cannot be reached" in caplog.text
+    assert "the recipe tuned is used" in caplog.text
     with pytest.raises(Error, match="cannot be reached"):
         go(tmp_path / "asked", BRIEF | {"transformer_rate": 0.01})
     with mock_hub(tmp_path) as hub:
@@ -176,9 +243,22 @@ def test_spacy_runs_it_and_is_not_saved_beside_another_transformer(model, tmp_pa
     doc = nlp(TEXT)
     assert [(span.text, span.label_) for span in doc.spans["sc"]] == MENTIONS
     write_transformer(tmp_path / "transformer", "roberta", seed=1)
-    with pytest.raises(Error, match="holds another transformer"):
+    with pytest.raises(Error, match="contains another transformer"):
         nlp.get_pipe("deepexhaustive").to_disk(tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["transformer"]
+
+
+def test_spacys_bytes_contain_the_transformer(tiny, tmp_path):
+    spacy = pytest.importorskip("spacy")
+    import deepexhaustive.tagging.spacy  # noqa: F401
+
+    go(tmp_path / "m", transformer=shutil.copytree(tiny, tmp_path / "source"), epochs=2)
+    first, second = spacy.blank("en"), spacy.blank("en")
+    data = first.add_pipe("deepexhaustive", config={"model": str(tmp_path / "m")}).to_bytes()
+    shutil.rmtree(tmp_path / "source")
+    second.add_pipe("deepexhaustive").from_bytes(data)
+    doc = second(TEXT)
+    assert [(span.text, span.label_) for span in doc.spans["sc"]] == MENTIONS
 
 
 def test_edited_code_does_not_read_the_old_codes_states(model, tmp_path, monkeypatch):
@@ -202,7 +282,7 @@ def test_a_copy_of_another_transformer_stops_retraining_before_the_model_is_lost
     folder = shutil.copytree(model, tmp_path / "m")
     shutil.copytree(tiny, folder / "transformer")
     other = write_transformer(tmp_path / "other")
-    with pytest.raises(Error, match="holds another transformer"):
+    with pytest.raises(Error, match="contains another transformer"):
         go(folder, BRIEF, transformer=other, retrain=True)
     assert found(Tagger.load(folder, device="cpu")) == MENTIONS
     with pytest.raises(Error, match="keep what it has"):

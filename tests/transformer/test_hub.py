@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import socket
 import subprocess
@@ -9,7 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from huggingface_hub import constants, hf_api
+from huggingface_hub import constants, hf_api, hf_hub_download
 
 from deepexhaustive.errors import Error
 from deepexhaustive.transformer import files
@@ -88,6 +89,53 @@ def test_shards_are_fetched_and_a_broken_download_goes_on(hub, model):
     assert sizes == [len("second")]
 
 
+def test_a_copy_of_shards_opens_with_or_without_their_index(model, tmp_path):
+    shard = (model / "model.safetensors").rename(model / "model-00001-of-00001.safetensors")
+    index = "model.safetensors.index.json"
+    (model / index).write_text(json.dumps({"weight_map": {"a": shard.name}}))
+    (found := locate(NAME)).copy_to(tmp_path / "copy")
+    assert locate(tmp_path / "copy").digest == found.digest
+    (tmp_path / "copy" / index).unlink()
+    assert locate(tmp_path / "copy").digest == found.digest
+
+
+def test_a_revision_follows_an_at_sign(hub, model):
+    found = locate(f"{NAME}@{COMMIT}")
+    assert (found.name, found.revision) == (NAME, COMMIT)
+    assert all(COMMIT in path for _, path, _ in hub.requests)
+    refusal(f"{NAME}@v2").match("has no revision 'v2'")
+    assert locate(model.rename(model.with_name("tiny@1"))).revision == ""
+
+
+@pytest.mark.parametrize("remembers", [True, False], ids=["format 3", "format 2"])
+def test_a_model_finds_its_own_files_whatever_else_the_hub_or_the_cache_has(hub, model, remembers):
+    tokenizer = (model / "tokenizer.json").rename(hub.root / "tokenizer.json")
+    (model / "vocab.txt").write_text("[UNK]\n[CLS]\n[SEP]\n")
+    first = locate(NAME)
+    stored = {"revision": COMMIT, "digest": first.digest, "files": first.files * remembers}
+    tokenizer.rename(model / "tokenizer.json")
+    hf_hub_download(NAME, "tokenizer.json")
+    hub.requests.clear()
+    assert locate(NAME, **stored) == first
+    assert hub.requests == []
+    shutil.rmtree(constants.HF_HUB_CACHE)  # as on a colleague's machine
+    assert locate(NAME, **stored) == first
+    assert remembers != ("tokenizer.json" in downloaded(hub))
+
+
+def test_remembered_files_must_lie_in_the_models_folder(model):
+    for name in (NAME, model):
+        refusal(name, files=["../tiny/config.json"]).match("lacks '../tiny/config.json'")
+
+
+def test_links_that_were_copied_out_of_the_cache_are_named_and_replaced(model, tmp_path):
+    found = locate(NAME)
+    copy = shutil.copytree(found.folder, tmp_path / "copy", symlinks=True)
+    refusal(copy).match("config.json: is a link to a missing file.*deepexhaustive pack")
+    found.copy_to(copy)
+    assert locate(copy).digest == found.digest
+
+
 def test_a_shard_outside_the_folder_is_refused(model):
     (model / "model.safetensors").rename(model.parent / "outside.safetensors")
     index = {"weight_map": {"a": "../outside.safetensors"}}
@@ -124,14 +172,14 @@ def configure(model, **changes):
 
 UNUSABLE = {
     "its architecture is 'gpt2'; choose a BERT": lambda m: configure(m, model_type="gpt2"),
-    "has no model_type": lambda m: configure(m, model_type=None),
+    "has no model_type": lambda m: configure(m, model_type=None, type_vocab_size=1),
+    "architecture is 'albert'": lambda m: configure(
+        m, model_type=None, architectures=["AlbertModel"]
+    ),
     "has hidden_act 'relu'": lambda m: configure(m, hidden_act="relu"),
     "'relative_key'": lambda m: configure(m, position_embedding_type="relative_key"),
     "not a multiple": lambda m: configure(m, num_attention_heads=5),
     "damaged .*hidden_size": lambda m: configure(m, hidden_size="wide"),
-    "only a pickle.*save_pretrained": lambda m: (m / "model.safetensors").rename(
-        m / "pytorch_model.bin"
-    ),
     "has no model.safetensors": lambda m: (m / "model.safetensors").unlink(),
     "has no tokenizer.json": lambda m: (m / "tokenizer.json").unlink(),
     "has no config.json": lambda m: (m / "config.json").unlink(),
@@ -168,12 +216,31 @@ def test_a_path_that_is_no_folder_is_not_sent_to_the_hub(hub, model):
 
 @pytest.mark.parametrize(
     "answer",
-    [(503, {}, b""), (429, {}, b""), (403, {}, b""), (200, {}, b"<p>Sign in to the Wi-Fi")],
+    [(503, {}, b""), (429, {}, b""), (200, {}, b"<p>Sign in to the Wi-Fi")],
 )
 def test_a_hub_that_is_out_of_order_is_unreachable(hub, answer):
     hub.answers["/"] = answer
     assert refusal(NAME).type is HubUnreachable
     assert len(hub.requests) == 1
+
+
+@pytest.mark.parametrize("place", ["/api/", "model.safetensors"])
+def test_a_refusal_by_the_hub_gives_its_cause(hub, model, place):
+    hub.answers[place] = (403, {"X-Error-Message": "This token may not read it"}, b"")
+    caught = refusal(NAME)
+    assert caught.match(r"refuses access to it \(HTTP status 403: This token may not read it\)")
+    assert caught.type is HubUnreachable  # so `train` may do without it
+
+
+def test_a_full_disk_names_the_cache(model):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="File too large") as caught:
+            locate(NAME)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "hub-cache" in caught.value.filename
 
 
 def test_a_silent_hub_is_given_up_whatever_the_librarys_timeouts(hub, monkeypatch):

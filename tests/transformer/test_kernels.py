@@ -6,10 +6,13 @@ import pytest
 from deepexhaustive.framework import L, chainer
 from deepexhaustive.kernels.adam import update_if_plain
 from deepexhaustive.kernels.engine import FUSED
-from deepexhaustive.model.engine import STOCK, dropout
+from deepexhaustive.model.engine import STOCK
 from deepexhaustive.model.weights import seeded_chainer
+from deepexhaustive.transformer.operations import dropout, operations_of
+from deepexhaustive.transformer.products import HAS_FAST_INTEGERS
 
 each_seed = pytest.mark.parametrize("seed", range(12))
+stock, fused, integer = operations_of(STOCK), operations_of(FUSED), operations_of(FUSED, int16=True)
 
 
 def variable(random, *shape, scale=1):
@@ -20,7 +23,7 @@ def results(operation, variables, engine, threads=1):
     for v in variables:
         v.cleargrad()
     with seeded_chainer(0), engine.threads(threads):
-        y = operation(engine)
+        y = operation(operations_of(engine))
         y.grad = np.random.default_rng(0).standard_normal(y.shape, np.float32)
         y.backward()
     return [y.array, *(v.grad for v in variables)]
@@ -28,11 +31,11 @@ def results(operation, variables, engine, threads=1):
 
 def assert_agree(operation, *variables, tolerance=1e-5):
     """Also that three threads give the bits of one."""
-    fused = results(operation, variables, FUSED)
-    for found, expected in zip(fused, results(operation, variables, STOCK), strict=True):
+    alone = results(operation, variables, FUSED)
+    for found, expected in zip(alone, results(operation, variables, STOCK), strict=True):
         assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
         np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance * abs(expected).max())
-    for found, expected in zip(results(operation, variables, FUSED, 3), fused, strict=True):
+    for found, expected in zip(results(operation, variables, FUSED, 3), alone, strict=True):
         np.testing.assert_array_equal(found, expected)
 
 
@@ -42,7 +45,36 @@ def test_linear(seed):
     rows, inputs, outputs = random.integers(1, [40, 70, 250]) if seed else (2100, 3, 2100)
     x, link = variable(random, rows, inputs), L.Linear(int(inputs), int(outputs))
     link.W.array, link.b.array = (variable(random, *p.shape).array for p in (link.W, link.b))
-    assert_agree(lambda engine: engine.linear(link, x), x, link.W, link.b)
+    assert_agree(lambda each: each.linear(link, x), x, link.W, link.b)
+
+
+@each_seed
+def test_int16_is_within_its_rounding_of_float32_in_any_batch_and_on_any_threads(seed):
+    random = np.random.default_rng(seed)
+    rows, inputs, outputs = map(int, random.integers(1, [40, 70, 250]) if seed else (300, 3072, 70))
+    x, link = variable(random, rows, inputs), L.Linear(inputs, outputs)
+    link.W.array, link.b.array = (variable(random, *p.shape).array for p in (link.W, link.b))
+    x.array *= 10 ** random.uniform(-3, 3, (rows, 1))
+    found = integer.linear(link, x).array
+    lengths = np.outer(np.linalg.norm(x.array, axis=1), np.linalg.norm(link.W.array, axis=1))
+    assert (abs(found - link(x).array) <= 1e-4 * lengths + 1e-6).all()
+    assert (
+        not seed or inputs == 1 or (found == fused.linear(link, x).array).all() != HAS_FAST_INTEGERS
+    )
+    np.testing.assert_array_equal(integer.linear(link, x[-1:]).array, found[-1:])
+    with FUSED.threads(3):
+        np.testing.assert_array_equal(integer.linear(link, x).array, found)
+
+
+def test_int16_does_not_overflow_on_the_worst_rows_and_keeps_nan():
+    rows = np.float32(
+        [np.ones(4096), -np.ones(4096), np.eye(4096)[0], -np.eye(4096)[0], np.zeros(4096)]
+    )
+    link = L.Linear(4096, len(rows), initialW=rows)
+    found = integer.linear(link, chainer.Variable(rows)).array
+    np.testing.assert_allclose(found, rows @ rows.T, rtol=2e-3)
+    rows[0, 5] = np.nan
+    assert np.isnan(integer.linear(link, chainer.Variable(rows)).array[0]).all()
 
 
 @each_seed
@@ -58,9 +90,9 @@ def test_add_and_norm(seed):
 
 def test_gelu_is_good_to_rounding_everywhere():
     x = chainer.Variable(np.linspace(-12, 12, 400 * 37, dtype=np.float32).reshape(400, 37))
-    assert_agree(lambda engine: engine.gelu(x), x, tolerance=5e-7)
+    assert_agree(lambda each: each.gelu(x), x, tolerance=5e-7)
     extremes = chainer.Variable(np.array([[-1e30, -1e4, 0, 1e4, 1e30, np.nan]], np.float32))
-    np.testing.assert_allclose(FUSED.gelu(extremes).array, STOCK.gelu(extremes).array, atol=1e-9)
+    np.testing.assert_allclose(fused.gelu(extremes).array, stock.gelu(extremes).array, atol=1e-9)
 
 
 @each_seed
@@ -75,9 +107,9 @@ def test_attention(seed):
 
 def test_average_rows():
     x, groups = variable(np.random.default_rng(0), 7, 5), np.int32([-1, 0, 2, 2, -1, 1, 2])
-    assert_agree(lambda engine: engine.average_rows(x, groups), x)
+    assert_agree(lambda each: each.average_rows(x, groups), x)
     expected = [x.array[1], x.array[5], x.array[[2, 3, 6]].mean(axis=0)]
-    np.testing.assert_allclose(FUSED.average_rows(x, groups).array, expected, atol=1e-6)
+    np.testing.assert_allclose(fused.average_rows(x, groups).array, expected, atol=1e-6)
 
 
 def test_dropout_keeps_the_mean_and_is_off_outside_training():
@@ -98,15 +130,15 @@ def test_an_edited_link_runs_its_own_code():
 
     x = variable(np.random.default_rng(0), 4, 3)
     for link in (Doubled(3, 2), L.Linear(3, 2, nobias=True), L.Linear(None, 2)):
-        np.testing.assert_array_equal(FUSED.linear(link, x).array, link(x).array)
+        np.testing.assert_array_equal(fused.linear(link, x).array, link(x).array)
 
 
 def test_sizes_that_do_not_fit_are_refused_before_a_kernel_runs():
     x = variable(np.random.default_rng(0), 4, 3)
     with pytest.raises(ValueError, match="cannot take"):
-        FUSED.linear(L.Linear(5, 2), x)
+        fused.linear(L.Linear(5, 2), x)
     with pytest.raises(ValueError, match="cannot normalise"):
-        FUSED.add_and_norm(L.LayerNormalization(3), x, x[:2])
+        fused.add_and_norm(L.LayerNormalization(3), x, x[:2])
 
 
 def test_the_fused_adam_follows_each_parameters_own_rate():

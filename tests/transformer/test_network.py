@@ -13,6 +13,7 @@ from deepexhaustive.framework import F, chainer
 from deepexhaustive.model.weights import seeded_chainer
 from deepexhaustive.transformer.bert import Transformer
 from deepexhaustive.transformer.hub import locate
+from deepexhaustive.transformer.operations import operations_of
 from deepexhaustive.transformer.pieces import Splitter
 from tests.transformer.tiny import FAMILIES, write_transformer
 
@@ -28,7 +29,7 @@ def load(folder):
 def encode(folder, sentences=SENTENCES, engine="fused", layers=2):
     model, splitter = load(folder)
     with chainer.using_config("train", False), chainer.no_backprop_mode():
-        return model(splitter.split(sentences), choose_engine(engine), layers).array
+        return model(splitter.split(sentences), operations_of(choose_engine(engine)), layers).array
 
 
 def by_the_equations(folder, ids):
@@ -75,6 +76,16 @@ def test_a_word_is_the_mean_of_its_pieces_in_the_last_layers(tmp_path, family, e
     np.testing.assert_allclose(encode(folder, engine=engine), expected, atol=1e-5)
 
 
+@pytest.mark.parametrize(("asked", "run"), [(1, 1), (2, 2), (0, 3), (9, 3)])
+def test_only_the_lowest_layers_are_run(tmp_path, asked, run):
+    pretrained = locate(write_transformer(tmp_path, layers=3))
+    pieces = Splitter(pretrained).split([["the", "cat"]])
+    with chainer.using_config("train", False):
+        found = Transformer(pretrained, asked)(pieces, operations_of(choose_engine("fused")), 1)
+    expected = list(by_the_equations(tmp_path, pieces.ids))[run - 1][1:-1]
+    np.testing.assert_allclose(found.array, expected, atol=1e-5)
+
+
 @each_engine
 def test_a_word_of_a_long_sentence_is_read_in_its_own_window(tmp_path, engine):
     folder, sentence = write_transformer(tmp_path, positions=18), list("abcdefghijklmnopqrstuvwxyz")
@@ -86,7 +97,7 @@ def test_a_word_of_a_long_sentence_is_read_in_its_own_window(tmp_path, engine):
 def loss_and_gradients(model, pieces, engine, seed=0):
     model.cleargrads()
     with seeded_chainer(seed):
-        y = model(pieces, choose_engine(engine), 2)
+        y = model(pieces, operations_of(choose_engine(engine)), 2)
     loss = F.sum(y * np.random.default_rng(0).standard_normal(y.shape, np.float32))
     loss.backward()
     return loss.item(), {name: parameter.grad for name, parameter in model.namedparams()}
@@ -144,7 +155,7 @@ def test_old_names_no_prefix_and_shards_give_the_same_states(tmp_path):
 
 
 def test_half_precision_is_read_exactly(tmp_path):
-    def eighths(weights):  # which all three types can hold
+    def eighths(weights):  # which all three types can represent
         return {name: np.round(8 * array) / 8 for name, array in weights.items()}
 
     rewrite(write_transformer(tmp_path), eighths)

@@ -15,7 +15,7 @@ TEXT = ["the", "Paris", "cat's", "IL-2", "Århus", "αβ", "猫猫", "[SEP]", "<
 
 
 def spelled(splitter, *words):
-    return splitter.tokenizer.decode_tokens(splitter.split([words]).ids.tolist())
+    return list(map(splitter.tokenizer.id_to_token, splitter.split([words]).ids.tolist()))
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ def spelled(splitter, *words):
 def test_sentences_lie_end_to_end(tmp_path, family, expected):
     splitter = Splitter(locate(write_transformer(tmp_path, family)))
     pieces = splitter.split([["the", "cats"], [], ["Paris"]])
-    assert splitter.tokenizer.decode_tokens(pieces.ids.tolist()) == expected.split()
+    assert list(map(splitter.tokenizer.id_to_token, pieces.ids.tolist())) == expected.split()
     assert pieces.offsets.tolist() == [0, 5, 8]
     assert pieces.positions.tolist() == [0, 1, 2, 3, 4, 0, 1, 2]
     assert pieces.words.tolist() == [CONTEXT, 0, 1, 1, CONTEXT, CONTEXT, 2, CONTEXT]
@@ -129,6 +129,32 @@ def test_case_follows_the_options_or_else_the_vocabulary(tmp_path, words, option
     to_older_files(write_transformer(tmp_path, words=words), encoding="utf-8")
     (tmp_path / "tokenizer_config.json").write_text(json.dumps(options))
     assert spelled(Splitter(locate(tmp_path)), "Gene")[1:-1] == expected
+
+
+@each_family
+@pytest.mark.parametrize("lowers", [False, True])
+def test_a_cased_vocabulary_keeps_case_whatever_its_tokenizer_does(tmp_path, family, lowers):
+    path = write_transformer(tmp_path, family) / "tokenizer.json"
+    cased = spelled(Splitter(locate(tmp_path)), "Paris", "Århus")
+    lower = spelled(Splitter(locate(tmp_path)), "paris", "århus")
+    if lowers:
+        description = json.loads(path.read_text())
+        steps = filter(None, [description["normalizer"], {"type": "Lowercase"}])
+        normalizer = {"type": "Sequence", "normalizers": list(steps)}
+        path.write_text(json.dumps(description | {"normalizer": normalizer}))
+    pretrained = locate(tmp_path)
+    assert Splitter(pretrained).suitable_case() == ("keep" if lowers else "auto")
+    for case, expected in (("keep", cased), ("lower", lower), ("auto", lower if lowers else cased)):
+        assert spelled(Splitter(pretrained, case), "Paris", "Århus") == expected
+
+
+@pytest.mark.parametrize(("lowers", "suitable"), [(True, "auto"), (False, "lower")])
+def test_an_uncased_vocabulary_reads_lower_case(tmp_path, lowers, suitable):
+    (write_transformer(tmp_path) / "tokenizer.json").unlink()
+    (tmp_path / "vocab.txt").write_text("[UNK]\n[CLS]\n[SEP]\nген\n##ы\n", "utf-8")
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps({"do_lower_case": lowers}))
+    assert Splitter(locate(tmp_path)).suitable_case() == suitable
+    assert spelled(Splitter(locate(tmp_path), suitable), "Гены")[1:-1] == ["ген", "##ы"]
 
 
 def test_a_vocabulary_of_another_kind_is_refused(tmp_path):

@@ -1,4 +1,4 @@
-"""all-MiniLM-L6-v2 from the hub, held to what the `transformers` library computes with it."""
+"""all-MiniLM-L6-v2 from the hub, compared with what the `transformers` library computes with it."""
 
 import os
 
@@ -9,6 +9,7 @@ from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.framework import chainer
 from deepexhaustive.transformer.bert import Transformer
 from deepexhaustive.transformer.hub import HubUnreachable, locate
+from deepexhaustive.transformer.operations import operations_of
 from deepexhaustive.transformer.pieces import Splitter
 
 NAME = "sentence-transformers/all-MiniLM-L6-v2"
@@ -41,6 +42,16 @@ def test_pieces_and_states_are_those_of_transformers(pretrained, engine):
     pieces = Splitter(pretrained).split([SENTENCE])
     assert pieces.ids.tolist() == [101, *IDS, 102]
     with chainer.using_config("train", False):
-        states = Transformer(pretrained)(pieces, choose_engine(engine), 1).array
+        states = Transformer(pretrained)(pieces, operations_of(choose_engine(engine)), 1).array
     np.testing.assert_allclose(states[:, COLUMNS], STATES, rtol=0, atol=1e-4 * LARGEST)
     assert abs(states).max() == pytest.approx(LARGEST, rel=1e-4)
+
+
+def test_int16_changes_the_states_by_under_a_thousandth(pretrained):
+    pieces, model = Splitter(pretrained).split([SENTENCE]), Transformer(pretrained)
+    with chainer.using_config("train", False):
+        exact, rounded = (
+            model(pieces, operations_of(choose_engine("fused"), int16), 3).array
+            for int16 in (False, True)
+        )
+    assert np.linalg.norm(rounded - exact) < 1e-3 * np.linalg.norm(exact)

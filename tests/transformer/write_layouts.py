@@ -14,7 +14,7 @@ from pathlib import Path
 LAYOUTS = Path(__file__).with_name("layouts")
 SENTENCE = ["The", "gene", "IL-2", "is", "in", "Paris", "cells", "."]
 WORDS = ["The", "the", "gene", "is", "in", "Paris", "cells"]
-SIZES = {"num_hidden_layers": 2, "num_attention_heads": 2, "max_position_embeddings": 34}
+SIZES = {"num_hidden_layers": 2, "num_attention_heads": 2, "max_position_embeddings": 66}
 
 
 def reference(folder, sentence=SENTENCE, **options):
@@ -97,7 +97,11 @@ def _write_model(name, kind, weights, *, named=True, from_tensorflow=False, **si
                 state[key] = tensor
         else:
             ids = torch.arange(SIZES["max_position_embeddings"]).expand((1, -1))
-            state[next(k for k in state if "word_emb" in k).replace("word_embeddings.weight", "position_ids")] = ids
+            state[
+                next(k for k in state if "word_emb" in k).replace(
+                    "word_embeddings.weight", "position_ids"
+                )
+            ] = ids
         is_zip = weights == "zip"
         torch.save(state, folder / "pytorch_model.bin", _use_new_zipfile_serialization=is_zip)
     if not named:
