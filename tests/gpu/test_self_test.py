@@ -13,8 +13,8 @@ from deepexhaustive.doctor import gpu as gpu_report
 from deepexhaustive.errors import Error
 from deepexhaustive.framework import chainer
 from deepexhaustive.kernels import adam, kernels_for, nodes
-from deepexhaustive.kernels.engine import FusedEngine
 from deepexhaustive.runs import job, run
+from deepexhaustive.transformer.operations import FusedOperations
 
 FACTS = {"card": "Card 0", "driver": "1", "CuPy": "14.2.0"}
 
@@ -93,8 +93,8 @@ def test_a_wrong_kernel_keeps_the_card_out_of_use(card, caplog, mistake, named):
 
 @pytest.mark.parametrize("operation", ["gelu", "attend"])
 def test_a_wrong_operation_keeps_only_a_transformer_off_the_card(card, monkeypatch, operation):
-    right = getattr(FusedEngine, operation)
-    monkeypatch.setattr(FusedEngine, operation, lambda *given: 1.05 * right(*given))
+    right = getattr(FusedOperations, operation)
+    monkeypatch.setattr(FusedOperations, operation, lambda *given: 1.05 * right(*given))
     assert devices.choose_device("gpu") == "gpu:0"
     with pytest.raises(Error, match="differs from the CPU's, with a transformer"):
         devices.choose_device("gpu", transformer=True)

@@ -8,6 +8,7 @@ from deepexhaustive.framework import F, chainer
 from deepexhaustive.model.weights import seeded_chainer, to_host
 from deepexhaustive.transformer.bert import Transformer
 from deepexhaustive.transformer.hub import locate
+from deepexhaustive.transformer.operations import operations_of
 from deepexhaustive.transformer.pieces import Splitter
 from tests.transformer.tiny import write_transformer
 
@@ -25,7 +26,7 @@ def fine_tune_once(pretrained, engine, device):
     model.positions.update_rule.hyperparam.alpha = 5
     pieces = Splitter(pretrained).split([["the", "cats"], ["Paris", "sat"] * 20, ["on"]])
     with seeded_chainer(0), chainer.using_device(model.device):
-        states = model(pieces, engine, 2)
+        states = model(pieces, operations_of(engine), 2)
         slopes = np.random.default_rng(0).standard_normal(states.shape, np.float32)
         F.sum(states * model.device.send(slopes)).backward()
         engine.update(optimiser)
