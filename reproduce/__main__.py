@@ -17,6 +17,7 @@ from reproduce import (
     table7,
     tables,
 )
+from reproduce.command import HELP
 
 _TABLES = (table1, table2, table3, table4, table5, table6, table7, tables)
 _MODULES = (*_TABLES, audit, report, run, literature, export)
@@ -24,7 +25,7 @@ _MODULES = (*_TABLES, audit, report, run, literature, export)
 main = click.Group(
     commands=[module.main for module in _MODULES],
     help="Reproduce the tables of Sohrab and Miwa (2018), or run experiments of your own.",
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings=HELP,
 )
 
 if __name__ == "__main__":

@@ -5,20 +5,14 @@ from pathlib import Path
 import click
 
 from deepexhaustive import corpora
-from deepexhaustive.cli.command import Command
-from deepexhaustive.errors import Error, printable
+from deepexhaustive.errors import printable
 from deepexhaustive.formats.registry import WRITABLE
 from deepexhaustive.recipes import RECIPES
-from deepexhaustive.runtime.receipts import writing_into
-from reproduce.cli.run_source import HELP
-from reproduce.runs import catalogue
-from reproduce.runs.predictions import write_gold, write_predictions
-from reproduce.runs.results import Recorded
+from reproduce.beyond.export import export_corpus
+from reproduce.command import command
 
 
-@click.command(
-    "export", Command, short_help="A corpus and our predictions as files.", context_settings=HELP
-)
+@command("export", short_help="A corpus and our predictions as files.")
 @click.argument("corpus", type=click.Choice(list(corpora.MODULES), case_sensitive=False))
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @click.option(
@@ -43,18 +37,8 @@ def main(corpus: str, folder: Path, format: str, recipe: str | None) -> None:
       python -m reproduce export genia data --predictions tuned
       deepexhaustive compare data/test.jsonl mine.jsonl data/test-tuned-seed1.jsonl
     """
-    records = Recorded(recipe).runs(corpus) if recipe else []
-    if recipe and not records:
-        raise Error(f"no run of the {recipe} recipe on {corpus} is recorded")
-    loaded = catalogue.load_corpus(corpus)
-    with writing_into(folder) as draft:
-        paths = [write_gold(loaded, s, draft / s, format) for s in ("train", "dev", "test")]
-        for record in records:
-            for split in record.predictions:
-                stem = draft / f"{split}-{recipe}-seed{record.seed}"
-                paths.append(write_predictions(loaded, split, stem, format, record=record))
-    for path in paths:
-        click.echo(printable(str(folder / path.name)))
+    for path in export_corpus(corpus, folder, format, recipe):
+        click.echo(printable(str(path)))
 
 
 if __name__ == "__main__":

@@ -1,24 +1,22 @@
 """The tables, plots, verdicts and audit as one HTML page, or as the project's docs."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import click
 
-from deepexhaustive.cli.command import Command
 from deepexhaustive.errors import printable
 from deepexhaustive.runtime.files import replacing
-from reproduce.analysis.audit import Audit
-from reproduce.cli.run_source import HELP, RunSource, run_options
-from reproduce.pages import docs
-from reproduce.pages.report import report_page
-from reproduce.render import html
-from reproduce.tables import EXPERIMENTS, PAPER
+from reproduce.beyond import docs
+from reproduce.beyond.audit import Audit
+from reproduce.beyond.pages import html
+from reproduce.beyond.report import report_page
+from reproduce.command import command, run_options, showing
+from reproduce.experiment import Options
+from reproduce.tables import TABLES
 
 
-@click.command(
-    "report", Command, short_help="Everything, with plots, as one HTML page.", context_settings=HELP
-)
+@command("report", short_help="Everything, with plots, as one HTML page.")
 @click.argument("page", type=click.Path(dir_okay=False, path_type=Path), default="report.html")
 @run_options()
 @click.option(
@@ -27,17 +25,11 @@ from reproduce.tables import EXPERIMENTS, PAPER
     is_flag=True,
     help="Instead of PAGE, write the recorded results into ./docs and ./README.md.",
 )
-def main(page: Path, refresh_docs: bool, **options: Any) -> None:
+def main(page: Path, options: Options, refresh_docs: bool) -> None:
     """Write the whole reproduction as one self-contained HTML page, by default report.html."""
-    options["recorded"] |= refresh_docs
-    source = RunSource(**options)
-    with source.results(EXPERIMENTS) as results:
-        audit = Audit(PAPER, results, source.diagnostic(EXPERIMENTS, results))
-        files = (
-            docs.generate(audit, Path())
-            if refresh_docs
-            else {page: html.render(report_page(audit))}
-        )
+    audit = Audit(TABLES, replace(options, recorded=True) if refresh_docs else options)
+    with showing(audit.results):
+        files = docs.generate(audit, Path()) if refresh_docs else {page: html(report_page(audit))}
         for path, text in files.items():
             if refresh_docs and path.exists() and path.read_bytes() == text.encode():
                 continue

@@ -2,16 +2,15 @@
 
 from typing import Any
 
+from deepexhaustive import corpora
 from deepexhaustive.errors import Error
 from deepexhaustive.reports.corpus_statistics import describe_splits
 from deepexhaustive.reports.provenance import Signature
-from reproduce.analysis.filled_tables import FilledRow, FilledTable
-from reproduce.analysis.hypotheses import Diagnostic
-from reproduce.analysis.table_specs import TableSpec
-from reproduce.cli.command import table_command
+from reproduce.command import table_command
+from reproduce.experiment import Experiment
+from reproduce.paper_table import FilledRow, FilledTable, PaperTable
 from reproduce.published import TABLE1, TABLE4
-from reproduce.runs.catalogue import load_corpus
-from reproduce.runs.results import Recorded, Results
+from reproduce.results import Recorded, Results
 
 DECIMALS = {"entity avg. length": 2}
 
@@ -33,23 +32,18 @@ def _column(split: dict[str, Any], all_sentences: int) -> dict[str, float]:
 
 
 def _genia(results: Results) -> tuple[dict[str, dict[str, Any]], str]:
-    """The statistics of each split, and their signature."""
-    if runs := results.runs("genia"):
+    """The statistics of each split, and their signature. Any run's record has them."""
+    if runs := results.runs(Experiment("genia", corpus="genia")):
         return runs[0].statistics, str(Signature(data=runs[0].data, tokens=runs[0].tokeniser))
     if isinstance(results, Recorded):
         raise Error(f"Table 1 has no recorded run of the {results.recipe} recipe")
-    corpus = load_corpus("genia")
+    corpus = corpora.load("genia")
     signature = Signature(data=f"{corpus.name}#{corpus.digest}", tokens=corpus.tokeniser)
     return describe_splits(corpus.splits), str(signature)
 
 
-class CorpusStatistics(TableSpec):
-    def fill(
-        self,
-        results: Results,
-        diagnostic: Diagnostic | None = None,
-        recorded: Results | None = None,
-    ) -> FilledTable:
+class CorpusStatistics(PaperTable):
+    def fill(self, results: Results, recorded: Results | None = None) -> FilledTable:
         statistics, signature = _genia(results)
         sentences = sum(split["sentences"] for split in statistics.values())
         columns = {name: _column(split, sentences) for name, split in statistics.items()}

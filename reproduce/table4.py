@@ -1,22 +1,24 @@
 """Table 4: scores by entity type, on GENIA's test set."""
 
-from reproduce.analysis.claims import Claim
-from reproduce.analysis.measures import Measure
-from reproduce.analysis.table_specs import RowSpec, TableSpec
-from reproduce.cli.command import table_command
+from reproduce.command import table_command
+from reproduce.experiment import Experiment
+from reproduce.paper_table import Claim, PaperTable
 from reproduce.published import TABLE4
+from reproduce.results import Row
 
-ROWS = {name: Measure("genia", "test", type=name.replace(" ", "_")) for name in TABLE4}
+GENIA = Experiment("genia", corpus="genia")  # the same runs as Table 2
+TYPES = ("DNA", "RNA", "cell line", "cell type", "protein")
+ROWS = {name: Row(name, GENIA, "test", TABLE4[name], type=name.replace(" ", "_")) for name in TYPES}
 
-TABLE = TableSpec(
+TABLE = PaperTable(
     4,
     "Entity types on the GENIA test set",
     "Label",
-    rows=[RowSpec(name, TABLE4[name], measure) for name, measure in ROWS.items()],
+    rows=list(ROWS.values()),
     claims=[
-        Claim(f"Beats Finkel and Manning on {name}", ROWS[name], row["finkel_manning_f"])
-        for name, row in TABLE4.items()
-        if row["f"] > row["finkel_manning_f"]
+        Claim(f"Beats Finkel and Manning on {name}", ROWS[name], printed["finkel_manning_f"])
+        for name, printed in TABLE4.items()
+        if printed["f"] > printed["finkel_manning_f"]
     ],
     notes=["F&M is the F of Finkel and Manning (2009), as the paper prints it."],
 )

@@ -1,55 +1,46 @@
 """Table 5: the maximum region size, on GENIA's dev set."""
 
-from dataclasses import dataclass
+from reproduce.command import table_command
+from reproduce.experiment import Experiment
+from reproduce.paper_table import MARGIN, Claim, Finding, PaperTable, coverage, verdict
+from reproduce.published import TABLE5
+from reproduce.results import Results, Row
 
-from deepexhaustive.runs.record import Record
-from reproduce.analysis.claims import MARGIN, Claim, TestedClaim, verdict
-from reproduce.analysis.measures import REGION_SIZES, coverage
-from reproduce.analysis.table_specs import RowSpec, TableSpec
-from reproduce.cli.command import table_command
-from reproduce.published import TABLE5, Figures
-from reproduce.runs.results import Results
-
-
-def _coverage(record: Record) -> Figures:
-    return {"coverage": coverage(record.statistics["dev"], record.settings.max_region)}
-
-
-@dataclass(frozen=True)
-class Covers:
-    """The claim that a size covers the mentions that the paper says. A count has no interval."""
-
-    size: int
-
-    def test(self, results: Results) -> TestedClaim:
-        printed = TABLE5[self.size]["coverage"]
-        text = f"Size {self.size} reaches a coverage of {printed}%"
-        if not (runs := REGION_SIZES[self.size].runs(results)):
-            return TestedClaim(text, "cannot tell")
-        gap = _coverage(runs[0])["coverage"] - printed
-        return TestedClaim(text, verdict(gap, gap, MARGIN), gap)
+# All other settings are those of deepexhaustive/assets/paper.toml, whose max_region is 10.
+SIZES = {
+    3: Experiment("region-3", corpus="genia", settings={"max_region": 3}),
+    6: Experiment("region-6", corpus="genia", settings={"max_region": 6}),
+    8: Experiment("region-8", corpus="genia", settings={"max_region": 8}),
+    10: Experiment("genia", corpus="genia"),
+}
+ROWS = {size: Row(f"size = {size}", SIZES[size], "dev", TABLE5[size]) for size in SIZES}
 
 
-TABLE = TableSpec(
+def size_6_covers_as_printed(results: Results) -> Finding:
+    """Coverage is a count, so it has no interval."""
+    printed = TABLE5[6]["coverage"]
+    claim = f"Size 6 reaches a coverage of {printed}%"
+    if not (runs := results.runs(SIZES[6])):
+        return Finding(claim)
+    gap = coverage(runs[0], 6) - printed
+    return Finding(claim, verdict(gap, gap, MARGIN), gap)
+
+
+TABLE = PaperTable(
     5,
     "Maximum region sizes on the GENIA dev set",
     "Region",
-    rows=[
-        RowSpec(f"size = {size}", TABLE5[size], row, _coverage)
-        for size, row in REGION_SIZES.items()
-    ],
+    rows=list(ROWS.values()),
+    more_figures=lambda run: {"coverage": coverage(run, run.settings.max_region)},
     claims=[
-        Covers(6),
-        *(
-            Claim(f"Size 10 is no worse than size {n}", REGION_SIZES[10], REGION_SIZES[n], MARGIN)
-            for n in (3, 6, 8)
-        ),
+        size_6_covers_as_printed,
+        *(Claim(f"Size 10 is no worse than size {n}", ROWS[10], ROWS[n], MARGIN) for n in (3, 6, 8)),
     ],
     notes=[
         "Ratio is the percentage of gold mentions that fit in a region. Longer ones count as "
         "missed, so our recall cannot exceed it."
     ],
-    ablation=True,
+    is_ablation=True,
 )
 main = table_command(TABLE)
 

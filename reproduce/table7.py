@@ -1,32 +1,29 @@
 """Table 7: flat NER, on JNLPBA's test set."""
 
-from dataclasses import replace
-
-from reproduce.analysis.claims import MARGIN, Claim
-from reproduce.analysis.measures import Measure
-from reproduce.analysis.table_specs import RowSpec, TableSpec, rows_beyond_the_paper
-from reproduce.cli.command import table_command
+from reproduce.command import table_command
+from reproduce.experiment import Experiment
+from reproduce.paper_table import MARGIN, Claim, PaperTable, rows_of_our_recipes
 from reproduce.published import GRIDACH_F, TABLE7
+from reproduce.results import Row
 
-OURS = Measure("jnlpba", "test")
-*TYPES, OVERALL = TABLE7
+JNLPBA = Experiment("jnlpba", corpus="jnlpba")
+TYPES = ("DNA", "RNA", "cell line", "cell type", "protein")
+OVERALL = Row("overall", JNLPBA, "test", TABLE7["overall"])
+PRINTED_F = TABLE7["overall"]["f"]
 
-TABLE = TableSpec(
+TABLE = PaperTable(
     7,
     "Flat NER on the JNLPBA test set",
     "Label",
     rows=[
-        *(
-            RowSpec(name, TABLE7[name], replace(OURS, type=name.replace(" ", "_")))
-            for name in TYPES
-        ),
-        RowSpec(OVERALL, TABLE7[OVERALL], OURS),
-        RowSpec("overall, overlaps kept", None, replace(OURS, overlaps="any")),
-        *rows_beyond_the_paper(OURS),
+        *(Row(name, JNLPBA, "test", TABLE7[name], type=name.replace(" ", "_")) for name in TYPES),
+        OVERALL,
+        Row("overall, overlaps kept", JNLPBA, "test", overlaps="any"),
+        *rows_of_our_recipes(OVERALL),
     ],
     claims=[
-        Claim(f"Reaches F {TABLE7[OVERALL]['f']} on JNLPBA", OURS, TABLE7[OVERALL]["f"], MARGIN),
-        Claim("Beats Gridach (2017) on JNLPBA", OURS, GRIDACH_F),
+        Claim(f"Reaches F {PRINTED_F} on JNLPBA", OVERALL, PRINTED_F, MARGIN),
+        Claim("Beats Gridach (2017) on JNLPBA", OVERALL, GRIDACH_F),
     ],
     notes=[
         "JNLPBA is flat, so of two overlapping predictions we keep the more probable. The paper "

@@ -1,1 +1,0 @@
-"""From records to scores, tables and verdicts. Nothing here needs a corpus or Chainer."""

@@ -1,0 +1,1 @@
+"""What the paper's tables do not need: the audit, the report, and comparisons of experiments."""

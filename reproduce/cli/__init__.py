@@ -1,1 +1,0 @@
-"""The options and output that the commands of `reproduce` share."""

@@ -1,1 +1,0 @@
-"""The content of the tables, the audit and the report. The prose is in `templates/`."""

@@ -1,1 +1,0 @@
-"""Headings, text and tables, and the formats in which they are written."""

@@ -1,1 +1,0 @@
-"""The experiments, and their records: committed ones, or ones trained on demand."""
