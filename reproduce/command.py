@@ -58,7 +58,9 @@ def run_options(usual_seeds: int = 1) -> Decorator:
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
         @wraps(function)
         def with_options(**given: Any) -> None:
-            own = {each.name: given.pop(each.name) for each in fields(Options) if each.name in given}
+            own = {
+                each.name: given.pop(each.name) for each in fields(Options) if each.name in given
+            }
             function(options=Options(**own), **given)
 
         decorated: Callable[..., None] = with_options

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from deepexhaustive.recipes import BEYOND_THE_PAPER, load_recipe
 from deepexhaustive.errors import Error
+from deepexhaustive.recipes import BEYOND_THE_PAPER, load_recipe
 from deepexhaustive.reports.bootstrap import CONFIDENCE
 from deepexhaustive.reports.tables import Column, Link, Table, columns
 from deepexhaustive.runs.record import Record

@@ -34,7 +34,10 @@ TABLE = PaperTable(
     more_figures=lambda run: {"coverage": coverage(run, run.settings.max_region)},
     claims=[
         size_6_covers_as_printed,
-        *(Claim(f"Size 10 is no worse than size {n}", ROWS[10], ROWS[n], MARGIN) for n in (3, 6, 8)),
+        *(
+            Claim(f"Size 10 is no worse than size {n}", ROWS[10], ROWS[n], MARGIN)
+            for n in (3, 6, 8)
+        ),
     ],
     notes=[
         "Ratio is the percentage of gold mentions that fit in a region. Longer ones count as "

@@ -10,7 +10,8 @@ from deepexhaustive import Tagger
 from deepexhaustive.recipes import BUNDLED_MODELS
 from deepexhaustive.runs.saved_model import SavedModel
 from experiments import model_card
-from reproduce.runs.results import Recorded
+from reproduce.experiment import Experiment
+from reproduce.results import Recorded
 from tests import manual
 
 CARD = manual.section("models.md", "The model `genia`")
@@ -24,7 +25,7 @@ def tagger():
 
 @pytest.mark.parametrize("name", BUNDLED_MODELS)
 def test_it_is_small_and_is_the_recorded_seed_that_is_best_on_dev(name):
-    runs = Recorded("paper").runs(name, "pretrained")
+    runs = Recorded("pretrained").runs(Experiment(name, corpus=name))
     best = max(runs, key=lambda run: run.history[run.best_epoch - 1].f)
     assert SavedModel.load(BUNDLED_MODELS[name]).about.key == best.key
     assert BUNDLED_MODELS[name].stat().st_size <= 5_000_000

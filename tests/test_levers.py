@@ -1,11 +1,11 @@
 from itertools import pairwise
 
 from deepexhaustive.recipes import load_recipe
-from reproduce.runs import catalogue
-from reproduce.runs.experiment import read_experiments
-from reproduce.runs.results import recorded_runs
+from reproduce.experiment import FOLDER
+from reproduce.experiment_files import read_experiments
+from reproduce.results import Recorded
 
-LEVERS = read_experiments(sorted((catalogue.FOLDER / "levers").glob("*.toml")))
+LEVERS = read_experiments(sorted((FOLDER / "levers").glob("*.toml")))
 
 
 def test_each_file_takes_more_from_the_tuned_recipe_than_the_one_before():
@@ -20,5 +20,5 @@ def test_each_file_takes_more_from_the_tuned_recipe_than_the_one_before():
 
 def test_the_records_are_of_their_files_and_the_trials_hold_no_test_predictions():
     for lever in LEVERS:
-        (record,) = recorded_runs(lever, seeds=1)
+        (record,) = Recorded(seeds=1).runs(lever)
         assert ("test" not in record.predictions) == lever.dev_only

@@ -187,7 +187,9 @@ class Diagnostic:
         if options.recipe != "paper":
             return cls(results, None)
         if options.recorded:
-            return cls(Recorded(changes=CHOSEN.changes, seeds=options.seeds, folder=RECORDS), CHOSEN)
+            return cls(
+                Recorded(changes=CHOSEN.changes, seeds=options.seeds, folder=RECORDS), CHOSEN
+            )
         users_cap = options.overrides.get("epochs", CHOSEN.epochs)
         hypothesis = replace(CHOSEN, epochs=min(CHOSEN.epochs, users_cap))
         shorter = replace(options, epochs=None, settings={**options.settings, **hypothesis.changes})

@@ -41,7 +41,9 @@ def generate(audit: Audit, root: Path) -> dict[Path, str]:
                 files[docs / FIGURES / f"{plot.name}.svg"] = plot.draw(False)
     for page in [*root.glob("README.md"), *sorted(docs.glob("*.md"))]:
         if page not in files:
-            files[page] = _BETWEEN_MARKERS.sub(partial(_refill, audit), page.read_text(encoding="utf-8"))
+            files[page] = _BETWEEN_MARKERS.sub(
+                partial(_refill, audit), page.read_text(encoding="utf-8")
+            )
     return files
 
 
@@ -52,7 +54,9 @@ def _refill(audit: Audit, found: re.Match[str]) -> str:
         "conclusion": lambda: fill("conclusion.html", audit),
         "levers": lambda: _dev_scores(["levers/*"], seeds=1, stepwise=True),
         "pretraining": lambda: _dev_scores(["pretraining/baseline", "pretraining/genia"], seeds=3),
-        "literature": lambda: literature_output(literature_experiments(Options()), audit.results, 3).page,
+        "literature": lambda: (
+            literature_output(literature_experiments(Options()), audit.results, 3).page
+        ),
     }
     if name in blocks:
         return f"{opening}\n\n{markdown(blocks[name]())}\n{closing}"

@@ -23,7 +23,6 @@ from reproduce.results import Recorded, Row
 log = logging.getLogger("deepexhaustive.reproduce")
 
 
-
 def export_corpus(name: str, folder: Path, format: str, recipe: str | None) -> list[Path]:
     """Write a built-in corpus's splits and, with a `recipe`, its recorded predictions."""
     experiment = Experiment(name, corpus=name)

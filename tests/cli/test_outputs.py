@@ -22,8 +22,8 @@ from deepexhaustive.runtime.files import replacing
 from deepexhaustive.runtime.tensors import save_tensors
 from deepexhaustive.vectors.loading import open_vectors
 from reproduce import export
-from reproduce.runs import catalogue
 from tests import toy
+from tests.reproduce.conftest import register_corpus
 
 
 @pytest.fixture(autouse=True)
@@ -140,7 +140,7 @@ def test_convert_keeps_corrections(cli):
 def test_export_replaces_only_an_earlier_export(monkeypatch, format, pattern):
     def run(sentences):
         corpus = Corpus("GENIA", "alphanumeric", *[toy.examples(sentences, sentences)] * 3)
-        monkeypatch.setattr(catalogue, "load_corpus", lambda name: corpus)
+        register_corpus(monkeypatch, "genia", corpus)
         arguments = ["genia", "data", "--to", format]
         return CliRunner().invoke(export.main, arguments, catch_exceptions=False)
 

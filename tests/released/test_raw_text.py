@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-
-from deepexhaustive import Error, train
-from deepexhaustive.runs.run import RunFolder
 from reproduce.runs.catalogue import first_job
 from reproduce.runs.experiment import read_experiments
 from reproduce.runs.plan import plan_runs
+
+from deepexhaustive import Error, train
+from deepexhaustive.runs.run import RunFolder
 
 HERE = Path(__file__).parent
 

@@ -1,12 +1,16 @@
 """Records small enough to score in one's head."""
 
 import random
+import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from deepexhaustive import corpora
+from deepexhaustive.corpora.public import PublicCorpus
 from deepexhaustive.decoding import Predictions
 from deepexhaustive.metrics import Epoch, gold_spans
 from deepexhaustive.model.labels import Labels
@@ -14,9 +18,11 @@ from deepexhaustive.reports.corpus_statistics import describe_splits
 from deepexhaustive.runs.record import Record
 from deepexhaustive.text.examples import Example
 from reproduce.__main__ import main
-from reproduce.runs import catalogue
-from reproduce.tables import EXPERIMENTS
+from reproduce.experiment import records_folder
+from reproduce.paper_table import experiments_of
+from reproduce.tables import TABLES
 
+EXPERIMENTS = {experiment.name: experiment for experiment in experiments_of(TABLES)}
 TYPES = ("DNA", "RNA", "cell_line", "cell_type", "protein")
 GOLD = (
     (0, 1, "protein"),
@@ -58,7 +64,7 @@ def build_record(experiment="genia", seed=1, guesses=GUESSES, noise=0, **changes
         tokeniser="alphanumeric",
         vectors="medline#3",
         seed=seed,
-        settings=catalogue.load_experiment(experiment, "paper").recipe.settings,
+        settings=EXPERIMENTS.get(experiment, EXPERIMENTS["genia"]).recipe.settings,
         history=tuple(Epoch(1.0, f, f, f, seconds=60.0) for f in (20.0, 40.0, 30.0, 35.0)),
         best_epoch=2,
         converged=True,
@@ -69,6 +75,13 @@ def build_record(experiment="genia", seed=1, guesses=GUESSES, noise=0, **changes
     return replace(record, **changes)
 
 
+def register_corpus(monkeypatch, name, corpus):
+    """Make `corpus` the built-in corpus of this name, as the manual says to add one."""
+    module = SimpleNamespace(CORPUS=PublicCorpus({}, lambda: corpus, corpora.is_flat(name)))
+    monkeypatch.setitem(sys.modules, f"made_up_{name}", module)
+    monkeypatch.setitem(corpora.MODULES, name, f"made_up_{name}")
+
+
 @pytest.fixture
 def make_record():
     return build_record
@@ -77,10 +90,10 @@ def make_record():
 @pytest.fixture
 def commit(tmp_path, monkeypatch):
     """Start with no committed records, and add one with each call."""
-    monkeypatch.setattr(catalogue, "RECORDS", tmp_path / "records")
+    monkeypatch.setenv("DEEPEXHAUSTIVE_RECORDS", str(tmp_path / "records"))
 
     def add(experiment="genia", seed=1, recipe="paper", **details):
-        path = catalogue.RECORDS / recipe / f"{experiment}-seed{seed}.json.xz"
+        path = records_folder() / recipe / f"{experiment}-seed{seed}.json.xz"
         build_record(experiment, seed, **details).save(path)
 
     return add

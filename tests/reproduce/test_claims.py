@@ -1,22 +1,26 @@
+"""The verdicts on the paper's claims, and the checks of its own arithmetic."""
+
 import pytest
 
-from reproduce.analysis import arithmetic
-from reproduce.analysis.claims import Claim
-from reproduce.analysis.measures import Measure
+from reproduce.beyond import audit as arithmetic
+from reproduce.experiment import Experiment
+from reproduce.paper_table import Claim
 from reproduce.published import TABLE1, TABLE2, TABLE4
-from reproduce.runs.results import Results
+from reproduce.results import Results, Row
 
-FULL, WEAK, TWIN, ABSENT = (Measure(n, "dev") for n in ("genia", "inside", "boundary", "region-3"))
+FULL, WEAK, TWIN, ABSENT = (
+    Row(name, Experiment(name, "genia"), "dev") for name in ("full", "weak", "twin", "absent")
+)
 
 
 @pytest.fixture
 def results(make_record):
     records = {
-        ("paper", "genia"): [make_record()],  # F 40 in every abstract
-        ("paper", "boundary"): [make_record()],
-        ("paper", "inside"): [make_record(guesses=[(0, 1, "protein", 0.9)])],  # F 33.3
+        "full": [make_record()],  # F 40 in every abstract
+        "twin": [make_record()],
+        "weak": [make_record(guesses=[(0, 1, "protein", 0.9)])],  # F 33.3
     }
-    return Results("paper", records)
+    return Results(records=records)
 
 
 @pytest.mark.parametrize(
@@ -34,12 +38,12 @@ def results(make_record):
     ],
 )
 def test_verdicts_follow_the_records(results, subject, rival, margin, verdict):
-    assert Claim("", subject, rival, margin).test(results).verdict == verdict
+    assert Claim("", subject, rival, margin)(results).verdict == verdict
 
 
 def test_a_small_lead_within_the_noise_cannot_be_told(make_record):
-    results = Results("paper", {("paper", "genia"): [make_record(noise=0.3)]})
-    finding = Claim("", FULL, FULL.mean(results)["f"] - 0.5).test(results)
+    results = Results(records={"full": [make_record(noise=0.3)]})
+    finding = Claim("", FULL, results.scores(FULL).mean["f"] - 0.5)(results)
     assert (finding.difference, finding.verdict) == (pytest.approx(0.5), "cannot tell")
 
 

@@ -8,21 +8,22 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive.recipes import RECIPES
-from reproduce.analysis.audit import Audit
-from reproduce.analysis.hypotheses import CHOSEN, EPOCH_CAPS, DevCounts, Diagnostic
-from reproduce.pages import docs
-from reproduce.runs import catalogue
-from reproduce.runs.results import Recorded
-from reproduce.tables import EXPERIMENTS, PAPER
+from reproduce.beyond import docs
+from reproduce.beyond.audit import EPOCH_CAPS, Audit, DevCounts
+from reproduce.beyond.diagnostic import CHOSEN
+from reproduce.experiment import Options, record_paths
+from reproduce.results import Row
+from reproduce.tables import TABLES
+from reproduce.training import make_jobs
+from tests.reproduce.conftest import EXPERIMENTS
 
 ROOT = Path(__file__).parents[2]
-RESULTS = Recorded("paper")
-RECORDED = [(r, name) for r in RECIPES for name in EXPERIMENTS if catalogue.record_paths(name, r)]
+RECORDED = [(r, name) for r in RECIPES for name in EXPERIMENTS if record_paths(f"{r}/{name}")]
 
 
 @pytest.fixture(scope="module")
 def audit():
-    return Audit(PAPER, RESULTS, Diagnostic.recorded(EXPERIMENTS))
+    return Audit(TABLES, Options(recorded=True))
 
 
 def test_the_readme_and_the_docs_agree_with_the_records(audit):
@@ -36,26 +37,27 @@ def test_the_readme_and_the_docs_agree_with_the_records(audit):
 
 
 @pytest.mark.parametrize(("recipe", "name"), RECORDED)
-def test_records_are_of_their_experiment_and_ended_by_its_rule(recipe, name):
-    records = RESULTS.runs(name, recipe)
+def test_records_are_of_their_experiment_and_ended_by_its_rule(audit, recipe, name):
+    records = audit.results.runs(EXPERIMENTS[name], recipe)
     assert [record.seed for record in records] == list(range(1, len(records) + 1))
     for record in records:
-        assert record.settings == catalogue.load_experiment(name, recipe).recipe.settings
+        assert record.settings == replace(EXPERIMENTS[name], base=recipe).recipe.settings
         scores, settings = [epoch.f for epoch in record.history], record.settings
         assert record.best_epoch == scores.index(max(scores)) + 1
         assert len(scores) == min(record.best_epoch + settings.patience, settings.epochs)
         assert record.converged == (len(scores) == record.best_epoch + settings.patience)
 
 
-def test_no_run_of_the_papers_recipe_was_stopped_by_the_cap():
-    assert {run.converged for name in EXPERIMENTS for run in RESULTS.runs(name)} == {True}
+def test_no_run_of_the_papers_recipe_was_stopped_by_the_cap(audit):
+    runs = [run for each in EXPERIMENTS.values() for run in audit.results.runs(each)]
+    assert {run.converged for run in runs} == {True}
 
 
 @pytest.mark.skipif("DEEPEXHAUSTIVE_DATA" not in os.environ, reason="needs GENIA and JNLPBA")
 @pytest.mark.parametrize(("recipe", "name"), RECORDED)
-def test_records_come_from_todays_data_and_vectors(recipe, name):
-    job = catalogue.first_job(catalogue.load_experiment(name, recipe))
-    assert RESULTS.runs(name, recipe)[0].key == job.key
+def test_records_come_from_todays_data_and_vectors(audit, recipe, name):
+    (job,) = make_jobs([replace(EXPERIMENTS[name], base=recipe)], Options()).values()
+    assert audit.results.runs(EXPERIMENTS[name], recipe)[0].key == job.key
 
 
 def test_the_chosen_hypothesis_is_the_nearest_of_all_candidates_on_dev(audit):
@@ -66,11 +68,12 @@ def test_the_chosen_hypothesis_is_the_nearest_of_all_candidates_on_dev(audit):
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_the_audits_records_are_the_runs_that_were_chosen(audit, name):
-    records = audit.diagnostic.results.runs(name)
+    experiment = EXPERIMENTS[name]
+    records = audit.diagnostic.results.runs(experiment)
     assert [record.seed for record in records] == [1, 2, 3]
-    for record, usual in zip(records, RESULTS.runs(name), strict=False):
+    for record, usual in zip(records, audit.results.runs(experiment), strict=False):
         assert record.settings == replace(usual.settings, **CHOSEN.changes)
         assert (record.data, record.vectors) == (usual.data, usual.vectors)
     if name != "jnlpba":
-        counted = json.loads(json.dumps(vars(DevCounts.of(name, CHOSEN.frozen, records[0]))))
-        assert DevCounts(**counted) in audit.candidate_runs
+        counts = DevCounts.of(Row(name, experiment, "dev"), CHOSEN.frozen, records[0])
+        assert DevCounts(**json.loads(json.dumps(vars(counts)))) in audit.candidate_runs

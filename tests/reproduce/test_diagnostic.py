@@ -8,8 +8,8 @@ import pytest
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.runs.record import Record
 from deepexhaustive.text.examples import Example
-from reproduce.analysis.hypotheses import CHOSEN
-from reproduce.runs import catalogue
+from reproduce.beyond.diagnostic import CHOSEN
+from tests.reproduce.conftest import register_corpus
 
 SENTENCES = [Example((f"p{i}", "gene"), ((0, 1, "protein"), (0, 2, "DNA")), i) for i in range(6)]
 TRAIN = ("--vectors", "none", "--engine", "stock", "--device", "cpu", "--diagnostic", "--json")
@@ -18,7 +18,7 @@ TRAIN = ("--vectors", "none", "--engine", "stock", "--device", "cpu", "--diagnos
 @pytest.fixture(autouse=True)
 def tiny(commit, monkeypatch):
     corpus = Corpus("tiny", "alphanumeric", SENTENCES[:2], SENTENCES[2:4], SENTENCES[4:])
-    monkeypatch.setattr(catalogue, "load_corpus", lambda _: corpus)
+    register_corpus(monkeypatch, "genia", corpus)
 
 
 def epochs_trained():

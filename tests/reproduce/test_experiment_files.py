@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from deepexhaustive.errors import Error
-from reproduce.runs.catalogue import load_corpora
-from reproduce.runs.experiment import MAX_RUNS, read_experiments
+from reproduce.experiment import MAX_RUNS, Options
+from reproduce.experiment_files import read_experiments
+from reproduce.training import make_jobs
 
 GENIA = 'corpus = "genia"\n'
 
@@ -21,7 +22,7 @@ def read(tmp_path, monkeypatch):
         files = [Path("study", f"{name}.toml") for name in "abc"[: len(texts)]]
         for file, text in zip(files, texts, strict=True):
             file.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read_experiments(files, **options)
+        return read_experiments(files, Options(**options))
 
     return read
 
@@ -54,10 +55,10 @@ def test_reading_options_reach_the_reader(read):
     lines = [f'{{"tokens": ["p{k}", "binds"], "ner_tags": [1, 0]}}\n' for k in range(4)]
     Path("study/t.jsonl").write_text("".join(lines[:2]) + "{cut short\n" + "".join(lines[2:]))
     rows = read('[corpus]\ntrain = "t.jsonl"\nskip_bad = true\ntag_names = ["O", "B-gene"]')
-    (corpus,) = load_corpora(rows).values()
-    assert [e.spans for e in corpus.train + corpus.dev] == [((0, 1, "gene"),)] * 4
+    (job,) = make_jobs(rows, Options()).values()
+    assert [e.spans for e in job.data.train + job.data.dev] == [((0, 1, "gene"),)] * 4
     with pytest.raises(Error, match="the corpus's key tag_names"):
-        load_corpora(read('corpus.train = "t.jsonl"'))
+        make_jobs(read('corpus.train = "t.jsonl"'), Options())
 
 
 def test_a_file_from_windows_reads_the_same(read):
@@ -66,13 +67,13 @@ def test_a_file_from_windows_reads_the_same(read):
 
 
 def test_the_command_line_goes_before_a_file_unless_the_rows_differ(read):
-    given = {"epochs": 1, "patience": 2, "vectors": "none"}
-    rows = read(GENIA + "epochs = 8\npatience = 5", GENIA + "patience = 5", overrides=given)
+    given = {"epochs": 1, "settings": {"patience": 2}, "vectors": "none"}
+    rows = read(GENIA + "epochs = 8\npatience = 5", GENIA + "patience = 5", **given)
     assert {(r.recipe.settings.epochs, r.recipe.settings.patience) for r in rows} == {(1, 2)}
     assert rows[0].recipe.vectors == "none"
     for texts in ([GENIA + "epochs = [2, 4]"], [GENIA + "patience = 5", GENIA]):
         with pytest.raises(Error, match="the rows differ in"):
-            read(*texts, overrides=given)
+            read(*texts, **given)
 
 
 def test_a_huge_grid_is_refused_before_it_is_made(read):

@@ -11,9 +11,7 @@ import pytest
 from rich.cells import cell_len
 
 from deepexhaustive.reports.tables import Column, Table, columns
-from reproduce.render import latex, terminal
-from reproduce.render.blocks import Bullets, CaptionedTable, Code
-from reproduce.runs import catalogue
+from reproduce.render import Bullets, CaptionedTable, Signatures, latex, terminal
 from tests.browser import require
 
 # The page of the ACL's style: A4, margins of 2.5 cm, two columns 0.6 cm apart, 11-point Times.
@@ -42,7 +40,7 @@ def random_table(seed):
 @pytest.mark.parametrize("seed", range(20))
 def test_a_table_of_any_width_fits_80_columns_with_every_figure(seed):
     table = random_table(seed)
-    text = terminal.render([CaptionedTable(table)])
+    text = terminal([CaptionedTable(table)])
     assert max(map(cell_len, text.splitlines())) <= 80
     assert {cell for row in table.rows for cell in row[1:]} <= set(text.split())
     assert not Counter("".join(row[0] for row in table.rows).replace(" ", "")) - Counter(text)
@@ -51,12 +49,12 @@ def test_a_table_of_any_width_fits_80_columns_with_every_figure(seed):
 def test_a_group_spans_its_columns():
     table = Table([Column("Row"), *columns("P", "R", group="Ours")], [["a", "10.0", "20.0"]])
     lines = ["     ── Ours ──", "Row     P     R", "─" * 16, "a    10.0  20.0"]
-    assert terminal.render([CaptionedTable(table)]).splitlines() == lines
+    assert terminal([CaptionedTable(table)]).splitlines() == lines
 
 
 def test_long_signatures_and_words_are_wrapped_whole():
     signature = "|".join(f"part{i}:{'x' * 20}" for i in range(6))
-    lines = terminal.render([Code(signature), Bullets([["y" * 200]])]).splitlines()
+    lines = terminal([Signatures([signature]), Bullets(["y" * 200])]).splitlines()
     assert max(map(len, lines)) <= 80
     assert ("".join(lines[:3]), lines[0][-1]) == (signature, "|")
     assert "".join(lines).count("y") == 200
@@ -87,14 +85,16 @@ def test_latex_compiles_and_fits_whatever_the_names_and_sizes(tmp_path, monkeypa
     name = r"*[a] \input{x} 50% & #1 $_^~" + "\x1b\0\n"
     wide = CaptionedTable(Table(columns(*"abcdefghijklmnopqrst"), [[name, *["100.0"] * 19]]), name)
     long = CaptionedTable(Table(columns("Row", "F"), [[name, "-1.0"]] * 100), "long", name)
-    text = latex.render([wide, long])
+    text = latex([wide, long])
     assert (text.count(r"\begin{table*}"), text.count(r"\begin{table}")) == (1, 3)
     log = compiled(text)
     assert not any(fault in log for fault in ("Overfull", "too large", "multiply defined"))
 
 
 def test_our_tables_fit_an_acl_page_without_being_shrunk(reproduce, everything):
-    files = map(catalogue.experiment_file, ("genia", "inside"))
+    Path("genia.toml").write_text('corpus = "genia"')
+    Path("inside.toml").write_text('corpus = "genia"\nrepresentation = "inside"')
+    files = ["genia.toml", "inside.toml"]
     commands = [["tables", "--diagnostic"], ["audit"], ["literature"], ["run", *files]]
     text = "".join(reproduce(*each, "--recorded", "--format", "latex").stdout for each in commands)
     widths = re.findall(r"TABLE ([\d.]+)pt ?IN ([\d.]+)pt", compiled(text))

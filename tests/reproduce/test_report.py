@@ -1,3 +1,5 @@
+"""The audit, the HTML report and the generated docs."""
+
 import json
 import re
 from base64 import b64decode
@@ -7,15 +9,15 @@ from xml.etree import ElementTree
 
 import pytest
 
-from reproduce.analysis.hypotheses import (
+from reproduce.beyond.audit import (
+    FULL_MODEL,
+    HEADLINE_ROW,
     DevCounts,
-    Hypothesis,
     load_counts,
     rank_hypotheses,
     save_counts,
 )
-from reproduce.analysis.measures import Measure
-from reproduce.analysis.protocols import GOLD_REGIONS, PROTOCOLS
+from reproduce.beyond.diagnostic import GOLD_REGIONS, PROTOCOLS, STANDARD, Hypothesis
 from tests.browser import DESKTOP, PHONE, chromium, hidden_cells, tab
 
 HOSTILE = "<script>alert(1)</script>|*a*_[b](c)```#9"
@@ -49,13 +51,15 @@ def test_the_audits_words_follow_the_records(reproduce, commit):
 
 
 def test_the_hypothesis_is_chosen_on_dev_alone(make_record):
-    dev, test = Measure("genia", "dev"), Measure("genia", "test")
     early = make_record(guesses=[(0, 1, "protein", 0.9)])
     early = replace(early, settings=replace(early.settings, epochs=1))
     late = make_record()
     late = replace(late, settings=replace(late.settings, epochs=3))
-    runs = [DevCounts.of("genia", False, early), DevCounts.of("genia", True, late)]
-    printed = {dev: dev.score(late, GOLD_REGIONS), test: test.score(early)}
+    runs = [DevCounts.of(FULL_MODEL, False, early), DevCounts.of(FULL_MODEL, True, late)]
+    printed = {
+        FULL_MODEL: GOLD_REGIONS.score(GOLD_REGIONS.count(FULL_MODEL, late)),
+        HEADLINE_ROW: STANDARD.score(STANDARD.count(HEADLINE_ROW, early)),
+    }
     (best, fit), *others = rank_hypotheses(printed, runs).items()
     assert (best, fit.distance) == (Hypothesis(3, True, GOLD_REGIONS), 0)
     assert len(others) == 15
@@ -63,10 +67,10 @@ def test_the_hypothesis_is_chosen_on_dev_alone(make_record):
 
 def test_saved_counts_give_the_scores_of_their_record(commit, make_record):
     record = make_record(noise=0.3)
-    save_counts([DevCounts.of("genia", False, record)])
+    save_counts([DevCounts.of(FULL_MODEL, False, record)])
     (counts,) = load_counts()
     for protocol in PROTOCOLS:
-        assert counts.score(protocol) == Measure("genia", "dev").score(record, protocol)
+        assert counts.score(protocol) == protocol.score(protocol.count(FULL_MODEL, record))
 
 
 def test_the_page_is_self_contained_and_keeps_a_file_name_as_text(reproduce, commit, everything):

@@ -5,7 +5,6 @@ import io
 import json
 import re
 import shlex
-from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -16,23 +15,21 @@ from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.documents import from_tokens
 from deepexhaustive.runs.record import Record
 from deepexhaustive.text.examples import Example, to_examples
-from reproduce.analysis import literature
-from reproduce.runs import catalogue, experiment
 from tests import manual, toy
-from tests.reproduce.conftest import GOLD, GUESSES
+from tests.reproduce.conftest import GOLD, GUESSES, register_corpus
 
 GUIDE = manual.section("evaluating.md", "Experiments")
 OWN = 'corpus = { train = "train.conll", dev = "dev.conll", test = "test.conll" }\n'
-QUICK = ("--device", "cpu", "--jobs", 1)
+HERE = ("--device", "cpu", "--jobs", 1)
+# With these settings, a recipe learns something from the toy language in a moment.
+SMALL = "character_units=4 hidden_units=0 epochs=1 min_epoch_steps=30 batch_size=4 averaged_steps=0"
+SIZES = (*(f"--set={setting}" for setting in SMALL.split()), *HERE)
+QUICK = (*SIZES, "--set=learning_rate=0.01")
 
 
 @pytest.fixture
-def own_files(reproduce, monkeypatch):
-    """A user's three files, and recipes that learn something from them in a moment."""
-    small = {"character_units": 4, "hidden_units": 0, "epochs": 1, "min_epoch_steps": 30}
-    small |= {"learning_rate": 0.01, "batch_size": 4, "averaged_steps": 0}
-    load_recipe = experiment.load_recipe
-    monkeypatch.setattr(experiment, "load_recipe", lambda name: load_recipe(name, **small))
+def own_files(reproduce):
+    """A user's three files."""
     for seed, name in enumerate(("train", "dev", "test")):
         write(toy.documents(20, seed), f"{name}.conll")
 
@@ -52,12 +49,12 @@ def test_the_guide_leads_from_a_file_to_latex_and_a_test(reproduce, own_files, c
     assert "test" not in dev.stdout.lower()
     assert "sizes: lstm_units=200" in Path("curves.svg").read_text()
 
-    test = reproduce(*second[3:])
+    test = reproduce(*second[3:], *QUICK)
     assert "to train" not in test.stderr
     assert re.findall(r"\\label\{(.*)\}", test.stdout) == ["tab:sizes-dev", "tab:sizes-test"]
 
     compared = json.loads(cli(*third[1:], "--json").stdout)
-    small, large = rows(reproduce(*first[3:], "--test", "--json"))
+    small, large = rows(reproduce(*first[3:], *QUICK, "--test", "--json"))
     seed1 = [row["details"]["test"]["by_seed"][0]["f"] for row in (large, small)]
     assert min(seed1) > 0
     assert compared["difference"] == pytest.approx(seed1[0] - seed1[1], abs=0.01)
@@ -83,8 +80,8 @@ def test_scores_on_training_data_say_so_in_every_format(reproduce, own_files, le
         write([from_tokens(split, sentences)], f"{split}.conll")
     if leak:
         write(toy.documents(20, 0)[:10], f"{leak}.conll")
-    Path("a.toml").write_text(OWN + "lstm_units = 8\nmin_epoch_steps = 1\nlearning_rate = 2.5e-5")
-    command = ("run", "a.toml", *QUICK, "--test")
+    Path("a.toml").write_text(OWN + "lstm_units = 8\nepochs = 1\nlearning_rate = 2.5e-5")
+    command = ("run", "a.toml", *HERE, "--test")
     reproduce(*command, "--plot", "curves.svg")
     assert ("on training data" in Path("curves.svg").read_text()) == (leak == "dev")
     for format_ in ("text", "markdown", "latex", "csv", "json"):
@@ -99,12 +96,12 @@ def test_scores_on_training_data_say_so_in_every_format(reproduce, own_files, le
 def test_a_start_that_was_trained_on_the_scored_text_marks_a_table(reproduce, monkeypatch):
     other = [Example((*e.words, "other"), e.spans, e.document) for e in toy.examples(8)]
     corpus = Corpus("GENIA", "alphanumeric", other[:4], other[4:], toy.examples(8))
-    monkeypatch.setattr(catalogue, "load_corpus", lambda name: corpus)
+    register_corpus(monkeypatch, "genia", corpus)
     small = {"lstm_units": 4, "epochs": 1}
     options = {"recipe": "paper", "settings": small, "vectors": "none", "engine": "stock"}
     train(toy.documents(8), "start", dev=toy.documents(4, 1), **options)
     Path("mine.toml").write_text('init = "start"\nvectors = "none"\nlstm_units = 4\nepochs = 1')
-    found = json.loads(reproduce("table2", "--recipe", "mine.toml", *QUICK, "--json").stdout)
+    found = json.loads(reproduce("table2", "--recipe", "mine.toml", *HERE, "--json").stdout)
     assert "test_in_training_data = 100%" in found["title"]
     assert "|test_in_training_data:100%|" in found["rows"][0]["signature"]
     assert "dev_in" not in found["title"]
@@ -139,8 +136,9 @@ def test_one_long_document_still_gets_an_interval(reproduce, own_files):
 @pytest.fixture
 def three_files(reproduce, commit):
     """Recorded rows: 2 of 5 guesses right, 2 of 2 right, and the first again on flat data."""
-    for name in ("genia", "inside", "jnlpba"):
-        Path(f"{name}.toml").write_text(catalogue.experiment_file(name).read_text())
+    inside = '"genia"\nrepresentation = "inside"'
+    for name, corpus in {"genia": '"genia"', "inside": inside, "jnlpba": '"jnlpba"'}.items():
+        Path(f"{name}.toml").write_text(f"corpus = {corpus}")
         for seed in (1, 2):
             commit(name, seed, guesses=GUESSES[:2] if name == "inside" else GUESSES)
     return "run", "genia.toml", "inside.toml", "jnlpba.toml", "--recorded"
@@ -205,21 +203,16 @@ def test_literature_keeps_each_result_with_its_version(reproduce, commit):
         assert shown.index("77.78") < shown.index("40.0") < shown.index("81.39")
 
 
-def test_literature_trains_three_seeds_of_each_recipe(reproduce, own_files, monkeypatch):
-    monkeypatch.setattr(catalogue, "load_corpus", lambda name: toy.job().data)
-    monkeypatch.setitem(
-        literature.BENCHMARKS,
-        "genia-shen",
-        replace(literature.BENCHMARKS["genia-shen"], recipes=("paper", "tuned", "pretrained")),
-    )
-    encoders_size = ("--set", "character_units=64")
-    options = ("--corpus", "genia-shen", "--set", "min_epoch_steps=1", *encoders_size, *QUICK)
-    ours = [row for row in rows(reproduce("literature", *options, "--json")) if row["reproduced"]]
-    assert [(row["name"], row["seeds"]) for row in ours] == [
-        (name, 3) for name in ("paper", "tuned", "pretrained")
-    ]
-    assert "|character_units:64|" in ours[0]["signature"]
-    assert ["encoder" in row["extra_text"] for row in ours] == [False, False, True]
+@pytest.mark.parametrize("recipe", ["paper", "pretrained"])
+def test_literature_trains_three_seeds_of_a_recipe(reproduce, monkeypatch, recipe):
+    data = Corpus("toy", "alphanumeric", *(toy.examples(4, seed) for seed in range(3)))
+    register_corpus(monkeypatch, "genia-shen", data)
+    options = ("--corpus", "genia-shen", "--recipe", recipe, "--epochs", 1, *HERE)
+    found = rows(reproduce("literature", *options, "--set", "min_epoch_steps=1", "--json"))
+    (ours,) = [row for row in found if row["reproduced"]]
+    assert (ours["name"], ours["seeds"]) == (recipe, 3)
+    assert "|epochs:1|" in ours["signature"]
+    assert ("encoder" in ours["extra_text"]) == (recipe == "pretrained")
 
 
 @pytest.fixture
@@ -227,7 +220,7 @@ def exportable(commit, monkeypatch):
     """A corpus with the sentences of the made-up records."""
     examples = [Example(("word",) * 25, GOLD, number) for number in range(20)]
     corpus = Corpus("GENIA", "alphanumeric", toy.examples(6), examples, examples)
-    monkeypatch.setattr(catalogue, "load_corpus", lambda name: corpus)
+    register_corpus(monkeypatch, "genia", corpus)
     commit(data=f"GENIA#{corpus.digest}")
     return corpus
 
@@ -266,10 +259,10 @@ def test_an_experiment_can_start_from_an_encoder(reproduce, own_files, cli):
 
 
 def test_an_experiment_starts_from_another_that_is_trained_once(reproduce, own_files):
-    Path("first.toml").write_text(OWN)
+    Path("first.toml").write_text(OWN + "learning_rate = 0.01")
     Path("second.toml").write_text(f'{OWN}init = "first.toml"\nlearning_rate = [0.0, 0.001]\n')
-    still, _ = rows(reproduce("run", "second.toml", "--json", *QUICK))
-    (first,) = rows(reproduce("run", "first.toml", "--json", *QUICK))
+    still, _ = rows(reproduce("run", "second.toml", "--json", *SIZES))
+    (first,) = rows(reproduce("run", "first.toml", "--json", *SIZES))
     assert len(list(Path("runs").glob("first-seed*"))) == 1
     assert "init:train.conll#" in still["signature"]
     assert still["dev"] == first["dev"]

@@ -1,3 +1,5 @@
+"""The paper's tables, from made-up records."""
+
 import csv
 import json
 import os
@@ -9,17 +11,14 @@ from pathlib import Path
 import pytest
 
 from reproduce import published, table2
-from reproduce.analysis.audit import Audit
-from reproduce.analysis.hypotheses import CHOSEN, Diagnostic
-from reproduce.analysis.measures import Measure
-from reproduce.analysis.table_specs import Paper, RowSpec, TableSpec
-from reproduce.pages import machine_readable
-from reproduce.pages.report import report_page
-from reproduce.pages.tables import tables_page
+from reproduce.beyond.audit import Audit
+from reproduce.beyond.diagnostic import CHOSEN
+from reproduce.beyond.report import report_page
+from reproduce.experiment import Experiment, Options
+from reproduce.paper_table import PaperTable, output
 from reproduce.render import terminal
-from reproduce.runs import catalogue
-from reproduce.runs.results import Recorded, Results
-from reproduce.tables import PAPER
+from reproduce.results import Recorded, Results, Row
+from reproduce.tables import TABLES
 
 ONE_RIGHT = [(0, 1, "protein", 0.9)]  # P 100, R 20, F 33.3; the usual guesses give 40 for each
 
@@ -72,7 +71,7 @@ def test_each_row_of_an_ablation_reads_its_own_experiment(reproduce, commit):
     assert "Not run: region-6, region-8." in sizes["notes"]
     ours = [(row["reproduced"] or {}).get("p") for row in settings["rows"]]
     assert ours == [None, 40, None, 100, 40]
-    assert "not by patience: inside seed 1" in " ".join(settings["notes"])
+    assert "not by early stopping: inside seed 1" in " ".join(settings["notes"])
 
 
 def test_table_7_is_flat_and_also_shows_the_overlaps_kept(reproduce, commit):
@@ -179,7 +178,7 @@ def test_a_row_with_one_seed_says_so_beside_those_with_a_range(reproduce, everyt
 
 
 def fresh(record, **changes):
-    return Results("paper", {("paper", "genia"): [record]}, changes=changes)
+    return Results("paper", changes, {"genia": [record]})
 
 
 @pytest.mark.parametrize(
@@ -194,10 +193,8 @@ def test_a_fresh_result_is_placed_against_the_recorded_range(commit, make_record
     commit(seed=1)
     commit(seed=2, guesses=ONE_RIGHT)
     filled = table2.TABLE.fill(fresh(make_record(guesses=guesses)), recorded=Recorded("paper"))
-    assert f"33.3–40.0 {place}" in " ".join(terminal.render(tables_page([filled])).split())
-    assert machine_readable.as_dict(filled)["rows"][0]["within_recorded_range"] == (
-        place == "within"
-    )
+    assert f"33.3–40.0 {place}" in " ".join(output([filled]).written_as("text").split())
+    assert output([filled]).data["rows"][0]["within_recorded_range"] == (place == "within")
 
 
 def test_other_data_has_no_recorded_range(everything, make_record):
@@ -223,25 +220,20 @@ def test_capped_or_changed_runs_give_no_verdict(make_record, changes, converged,
 
 
 def test_a_ninth_experiment_in_a_table_without_published_figures(everything, commit):
-    commit("jnlpba", recipe="other")
-    (catalogue.RECORDS / "other/jnlpba-seed1.json.xz").rename(
-        catalogue.RECORDS / "paper/ninth-seed1.json.xz"
-    )
-    mine = TableSpec(8, "My own", "Model", [RowSpec("Mine", None, Measure("ninth", "dev"))])
-    paper = Paper([*PAPER.tables, mine])
-    diagnostic = Diagnostic.recorded(paper.experiments)
-    alone = terminal.render(tables_page([mine.fill(Recorded("paper"), diagnostic)]))
+    commit("ninth", data="JNLPBA#2")
+    mine = PaperTable(8, "My own", "Model", [Row("Mine", Experiment("ninth", "jnlpba"), "dev")])
+    alone = output([mine.fill(Recorded())]).written_as("text")
     assert "Mine 33.3 20.0 25.0" in " ".join(alone.split())
-    report = report_page(Audit(paper, Recorded("paper"), diagnostic))
-    assert "Table 8: My own" in terminal.render(report)
+    report = report_page(Audit([*TABLES, mine], Options(recorded=True)))
+    assert "Table 8: My own" in terminal(report)
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ("table7 --recorded", "no run of the paper recipe is recorded"),
-        ("table2 --recorded --seeds 2", "the recorded seeds of genia are 1"),
-        ("table2 --recorded --epochs 2", "exclude --recorded"),
+        ("table2 --recorded --seeds 2", "the recorded seeds of paper/genia are 1"),
+        ("table2 --recorded --epochs 2", "cannot be used with --recorded"),
         ("table5 --recipe tuned", "Table 5 varies the paper's recipe"),
     ],
 )
@@ -252,13 +244,11 @@ def test_a_request_that_cannot_be_met_gets_one_line(reproduce, commit, arguments
     assert message in result.stderr
 
 
-def test_recorded_tables_need_no_corpus_and_no_heavy_library(commit, tmp_path):
+def test_recorded_tables_need_no_corpus_no_heavy_library_and_nothing_beyond(commit, tmp_path):
     commit()
+    absent = ["chainer", "numba", "gensim", "matplotlib", "pooch", "jinja2", "reproduce.beyond"]
     script = (
-        "import pathlib, runpy, sys\n"
-        "from reproduce.runs import catalogue\n"
-        f"catalogue.RECORDS = pathlib.Path({str(catalogue.RECORDS)!r})\n"
-        "sys.modules.update(dict.fromkeys(['chainer', 'numba', 'gensim', 'matplotlib', 'pooch']))\n"
+        f"import runpy, sys; sys.modules.update(dict.fromkeys({absent}))\n"
         "runpy.run_module('reproduce.tables', run_name='__main__')\n"
     )
     done = subprocess.run(
