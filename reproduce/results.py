@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from deepexhaustive import __version__
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.decoding import Predictions, decode
 from deepexhaustive.errors import Error
@@ -245,9 +246,13 @@ def _is_run_of(experiment: Experiment, record: Record) -> bool:
 def signature(
     records: Sequence[Record], recipe: str | Iterable[str], changes: Mapping[str, Any]
 ) -> str:
-    """The signature of some runs' scores. A changed setting may have a list of values."""
+    """The signature of some runs' scores. A changed setting may have a list of values.
+
+    If another release trained any of the runs, `trained` lists the releases that trained them.
+    """
     inits = [record.init or "none" for record in records]
     transformers = [record.transformer or "none" for record in records]
+    releases = sorted({record.environment.get("deepexhaustive", __version__) for record in records})
     changed = {
         name: list(map(as_typed, value)) if isinstance(value, list) else as_typed(value)
         for name, value in changes.items()
@@ -264,5 +269,6 @@ def signature(
             code="edited" if any(r.environment.get("code") for r in records) else None,
             **changed,
             seeds=sorted(record.seed for record in records),
+            trained=releases if set(releases) - {__version__} else None,
         )
     )

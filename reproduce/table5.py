@@ -34,10 +34,9 @@ TABLE = PaperTable(
     more_figures=lambda run: {"coverage": coverage(run, run.settings.max_region)},
     claims=[
         size_6_covers_as_printed,
-        *(
-            Claim(f"Size 10 is no worse than size {n}", ROWS[10], ROWS[n], MARGIN)
-            for n in (3, 6, 8)
-        ),
+        Claim("Size 10 is no worse than size 3", ROWS[10], ROWS[3], MARGIN),
+        Claim("Size 10 is no worse than size 6", ROWS[10], ROWS[6], MARGIN),
+        Claim("Size 10 is no worse than size 8", ROWS[10], ROWS[8], MARGIN),
     ],
     notes=[
         "Ratio is the percentage of gold mentions that fit in a region. Longer ones count as "

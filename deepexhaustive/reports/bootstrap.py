@@ -72,20 +72,20 @@ def resampling_units(
     Returns:
         The name of the unit, as in `Resampling`, and the unit number of each sentence.
     """
-    if can_draw_documents(documents[sentence] for sentence in gold_sentences):
+    if _can_sample_documents(documents[sentence] for sentence in gold_sentences):
         return "documents", documents
     annotated = sorted(set(gold_sentences))
-    units = np.searchsorted(cuts_between_runs(annotated), range(len(documents)), side="right")
+    units = np.searchsorted(_starts_of_runs(annotated), range(len(documents)), side="right")
     return "sentences" if len(annotated) <= MOST_RUNS else "runs of sentences", units.tolist()
 
 
-def can_draw_documents(document_of_each_mention: Iterable[int]) -> bool:
+def _can_sample_documents(document_of_each_mention: Iterable[int]) -> bool:
     """Whether enough documents have gold mentions, and none has most of them."""
     sizes = Counter(document_of_each_mention)
     return len(sizes) >= FEWEST_PARTS and max(sizes.values()) <= sizes.total() / 2
 
 
-def cuts_between_runs(sentences: Sequence[int]) -> list[int]:
+def _starts_of_runs(sentences: Sequence[int]) -> list[int]:
     """Divide sorted sentences into even runs, and give the start of each run after the first."""
     runs = min(len(sentences), MOST_RUNS)
     return [sentences[k * len(sentences) // runs] for k in range(1, runs)]

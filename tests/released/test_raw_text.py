@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from reproduce.runs.catalogue import first_job
-from reproduce.runs.experiment import read_experiments
-from reproduce.runs.plan import plan_runs
 
 from deepexhaustive import Error, train
 from deepexhaustive.runs.run import RunFolder
+from reproduce.experiment import Options
+from reproduce.experiment_files import read_experiments
+from reproduce.training import make_jobs
 
 HERE = Path(__file__).parent
 
@@ -44,8 +44,11 @@ def test_an_experiment_finds_it_by_any_seed(tmp_path):
         f"characters = false\nvectors = '{HERE / 'format-1' / 'vectors.safetensors'}'"
     )
     key = RunFolder(HERE / "raw-text").origins[0].key
-    earlier = first_job(*read_experiments([file]), {(1, key)})
-    assert earlier.key == key != first_job(*read_experiments([file])).key
-    (tmp_path / "runs" / f"e-seed2-{replace(earlier, seed=2).key}").mkdir(parents=True)
-    first, second = plan_runs(read_experiments([file]), 2, tmp_path / "runs")
-    assert (first.folder.name, second.folder.exists()) == (f"e-seed1-{key}", True)
+    options = Options(out=tmp_path / "runs")
+    (todays,) = make_jobs(read_experiments([file]), options).values()
+    (options.out / f"e-seed1-{key}").mkdir(parents=True)
+    (earlier,) = make_jobs(read_experiments([file]), options).values()
+    assert earlier.key == key != todays.key
+    shutil.rmtree(options.out)
+    (options.out / f"e-seed2-{replace(earlier, seed=2).key}").mkdir(parents=True)
+    assert [job.key for job in make_jobs(read_experiments([file]), options).values()] == [key]

@@ -55,11 +55,11 @@ def test_the_guide_leads_from_a_file_to_latex_and_a_test(reproduce, own_files, c
 
     compared = json.loads(cli(*third[1:], "--json").stdout)
     small, large = rows(reproduce(*first[3:], *QUICK, "--test", "--json"))
-    seed1 = [row["details"]["test"]["by_seed"][0]["f"] for row in (large, small)]
-    assert min(seed1) > 0
-    assert compared["difference"] == pytest.approx(seed1[0] - seed1[1], abs=0.01)
-    paired = large["details"]["test"]["paired"]["difference"]
-    assert paired == pytest.approx(large["test"]["f"] - small["test"]["f"], abs=0.001)
+    paired = large["details"]["test"]["paired"]
+    assert min(small["test"]["f"], large["test"]["f"]) > 0
+    assert paired["difference"] == pytest.approx(large["test"]["f"] - small["test"]["f"], abs=0.001)
+    assert compared["difference"] == pytest.approx(paired["difference"], abs=0.001)
+    assert compared["interval"] == pytest.approx(paired["interval"], abs=0.001)
 
 
 def test_rows_that_train_alike_share_a_run_under_any_name(reproduce, own_files):
@@ -128,7 +128,7 @@ def test_one_long_document_still_gets_an_interval(reproduce, own_files):
     sentences = [(example.words, example.spans) for example in toy.examples(30, 1)]
     write([from_tokens("only", sentences)], "dev.conll")
     Path("a.toml").write_text(OWN + "lstm_units = 8\ndecoding.threshold = 0.1")
-    assert "runs of sentences" in " ".join(reproduce("run", "a.toml", *QUICK).stdout.split())
+    assert "over sentences" in " ".join(reproduce("run", "a.toml", *QUICK).stdout.split())
     low, high = rows(reproduce("run", "a.toml", *QUICK, "--json"))[0]["details"]["dev"]["interval"]
     assert low < high
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from deepexhaustive import __version__
 from reproduce import published, table2
 from reproduce.beyond.audit import Audit
 from reproduce.beyond.diagnostic import CHOSEN
@@ -53,6 +54,13 @@ def test_seeds_give_a_mean_and_a_deviation(reproduce, commit):
     )
     first = table(reproduce, 2, "--seeds", 1)["rows"][0]
     assert (first["reproduced"]["p"], first["seeds"], first["sd"]) == (40, 1, None)
+
+
+def test_the_signature_names_an_earlier_release_that_trained_a_run(reproduce, commit):
+    commit(environment={"deepexhaustive": __version__})
+    assert table(reproduce, 2)["signature"].endswith(f"|seeds:1|version:{__version__}")
+    commit(environment={"deepexhaustive": "1.0.0"})
+    assert table(reproduce, 2)["signature"].endswith(f"|trained:1.0.0|version:{__version__}")
 
 
 def test_table_1_counts(reproduce, commit):
