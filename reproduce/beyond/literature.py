@@ -79,8 +79,8 @@ BENCHMARKS = {
             Published("AIONER (Luo et al., 2023)", 91.3, uses_transformer=True),
         ],
         [
-            "These are the runs behind the bundled model biored. They share one first stage. "
-            "AIONER also learns from other corpora.",
+            "These runs use no machine labels, unlike the bundled model biored. They share one "
+            "first stage. AIONER also learns from other corpora.",
             "We score spans of tokens, in sentences that no mention crosses.",
             "The test abstracts, without labels, are in the text of our bundled word vectors and "
             "encoder.",
