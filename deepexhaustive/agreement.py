@@ -11,9 +11,9 @@ import numpy as np
 
 from deepexhaustive.model.encoder import Sentences
 from deepexhaustive.model.labels import NO_ENTITY
+from deepexhaustive.names import abbreviates
 from deepexhaustive.predict import Classifier
 from deepexhaustive.settings import Settings
-from deepexhaustive.text.names import abbreviates
 
 # A region takes part with its own probabilities if its types together have more than this.
 PLAUSIBLE = 0.05

@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from deepexhaustive.corpora import biored
 from deepexhaustive.corpora.download import Archive, fetch
 from deepexhaustive.documents import Document, Mention
-from deepexhaustive.text.names import Spelling, names_of, spellings_in
+from deepexhaustive.names import Spelling, names_of, spellings_in
 
 OTHERS = ("tmVar3_Train", "BioID_Train_revision", "Linnaeus_Train", "SPECIES_Train")
 FILES = [*map(biored.aioner_file, (*biored.RELATIVES, *OTHERS)), *biored.FILES.values()]

@@ -14,10 +14,10 @@ from functools import lru_cache
 from itertools import chain, islice
 
 from deepexhaustive.documents import MENTION_COLUMNS, Document, Mention, fields_apart_from
+from deepexhaustive.formats.counts import count_names
 from deepexhaustive.formats.display import quote, visible
 from deepexhaustive.formats.mentions import text_of
 from deepexhaustive.formats.tables import COUNT_COLUMNS, as_text
-from deepexhaustive.text.counts import count_names
 from deepexhaustive.text.tokens import split_sentences
 
 log = logging.getLogger(__name__)

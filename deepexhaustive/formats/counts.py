@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from deepexhaustive.documents import Document
-from deepexhaustive.text.names import Name, Spelling, names_of, spellings_in
+from deepexhaustive.names import Name, Spelling, names_of, spellings_in
 
 log = logging.getLogger(__name__)
 
