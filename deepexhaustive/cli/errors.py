@@ -23,6 +23,7 @@ def plain_messages() -> Iterator[None]:
     logger, handler = logging.getLogger("deepexhaustive"), StandardErrorHandler()
     if not any(isinstance(other, StandardErrorHandler) for other in logger.handlers):
         logger.addHandler(handler)
+    level = logger.level
     logger.setLevel(logging.INFO)
     try:
         yield
@@ -38,6 +39,7 @@ def plain_messages() -> Iterator[None]:
         raise click.ClickException(printable(_stream_failure(error) or message)) from error
     finally:
         logger.removeHandler(handler)
+        logger.setLevel(level)
 
 
 class _Terminated(BaseException):

@@ -9,7 +9,7 @@ import click
 from deepexhaustive.cli.command import Command
 from deepexhaustive.cli.options import reading_options, types_option
 from deepexhaustive.cli.reports import json_option, print_table
-from deepexhaustive.formats.reading import read_corpus_by_file
+from deepexhaustive.formats.reading import stream_corpus_by_file
 from deepexhaustive.formats.registry import READABLE
 
 _TOTALS = ("documents", "sentences", "tokens", "mentions", "distinct", "discontinuous", "inner")
@@ -40,7 +40,8 @@ def stats(
     from deepexhaustive.type_selection import parse_types
 
     skipped_mentions: Counter[str] = Counter()
-    selection, by_file = parse_types(types), read_corpus_by_file(files, format, **reading)
+    selection = parse_types(types)
+    by_file = list(map(list, stream_corpus_by_file(files, format, **reading)))
     documents = [document for own in by_file for document in own]
     if selection:
         documents = list(selection.apply_to_all(documents, "the corpus"))

@@ -1,9 +1,9 @@
 """Read and write documents. Each format has a module or a folder.
 
-A reader is `read(file: InputFile)`, which yields documents. A writer is
+A reader is `read(file: InputFile)`, which yields documents and reports findings. A writer is
 `render(documents, left_out)`, which yields text or bytes and counts in `left_out` what its format
-cannot hold. `registry` lists them all, `detection` tells which one a file is in, `folders` says
-which files make up a corpus, and `common` holds the helpers.
+cannot express. `registry` lists them all, `detection` tells which format a file has, and `reading`
+chooses the files and decides what the findings mean for each caller.
 """
 
 from deepexhaustive.formats.reading import (

@@ -99,11 +99,8 @@ def read(file: InputFile) -> Iterator[Document]:
 
 def read_folder(folder: Path, options: ReadOptions, findings: Findings) -> Iterator[Document]:
     """Every pair in and below a folder. A document's id is its path from there."""
-    files = files_in(folder)
-    if not (pairs := pairs_among(files)):
+    if not (pairs := pairs_among(files_in(folder))):
         raise Error(f"{name_of(folder)}: has no .ann file, so it is not a brat folder")
-    texts = {path for path in files if suffix(path) == ".txt"}
-    findings.left_out["texts without an .ann file"] += len(texts - {pair.text for pair in pairs})
     for pair in pairs:
         with InputFile(pair.text, options, findings).record():
             yield _document(pair, pair.text.parent.relative_to(folder), options, findings)

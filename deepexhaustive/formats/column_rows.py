@@ -1,10 +1,10 @@
-"""Cut the lines of a file of token columns into fields, and tell such a file from prose."""
+"""Split the lines of a file of token columns into fields, and tell such a file from prose."""
 
 import csv
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
@@ -27,6 +27,9 @@ WHITE_SPACE = "\t"  # as a separator: tabs in the lines that have some, and othe
 CHUNK_TYPES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
 CHUNK_TYPES |= {"NC", "VC", "PC"}  # German's
 
+_MANY_WORDS = 20
+_LIKE_A_TYPE = re.compile(r"[BISU][-_:.\u2013][^\W\d]\S*(?<![.,;])|\S+[-_][BISU]|\S*[A-Z]{3}\S*")
+_IN_CAPITALS = re.compile(r"[BISU]-[A-Z]{3,}")
 _NUMBER = re.compile(r"(?:\d[\d.E+-]*)?")
 _DOCUMENT_MARKER = re.compile(
     r'"?(?:-DOCSTART-|###([^\s#",;]++)[\s",;]*$'
@@ -115,17 +118,20 @@ def _rows_of_lists(separator: str, line: str) -> list[Row]:
     return list(zip(*(one * length if len(one) == 1 else one for one in lists), strict=True))
 
 
-def _rows_of_items(sign: str, line: str) -> list[Row]:
+def _rows_of_items(joiner: str, line: str) -> list[Row]:
     """A line in which each word carries its tags, as in IL-2|NN|B-protein."""
     items = re.findall("[^ \t]+", line)
-    if not (tags := min(item.count(sign) for item in items)):
-        raise Malformed(f"expected {sign} and a tag after each word")
-    return [tuple(item.rsplit(sign, tags)) for item in items]
+    if not (tags := min(item.count(joiner) for item in items)):
+        raise Malformed(f"expected {joiner} and a tag after each word")
+    if joiner == "_":  # which may be part of a type too, as in cells_I-cell_type
+        parts = (re.split(r"_(?=[BIESLU]-)", item, maxsplit=1) for item in items)
+        return [tuple(row if len(row) > 1 else row[0].rsplit("_", 1)) for row in parts]
+    return [tuple(item.rsplit(joiner, tags)) for item in items]
 
 
 # The ways of writing a whole sentence on one line.
 _SENTENCE_LAYOUTS = (
-    *(partial(_rows_of_items, sign) for sign in "|/"),
+    *(partial(_rows_of_items, joiner) for joiner in "|/_"),
     *(partial(_rows_of_lists, separator) for separator in "\t,;"),
 )
 
@@ -133,15 +139,67 @@ _SENTENCE_LAYOUTS = (
 def find_sentence_layout(lines: Sequence[str]) -> Callable[[str], list[Row]] | None:
     """If most lines are whole sentences with their tags, the function that gives a line's rows."""
     lines = _token_lines(lines)[: SAMPLE // 10]
-    for layout in _SENTENCE_LAYOUTS:
-        fitting = 0
-        for line in lines:
-            with suppress(Malformed):
-                tags = [row[-1] for row in layout(line)]
-                fitting += len(tags) > 1 and ("O" in tags or _are_all_tags(tags))
-        if fitting > len(lines) / 3:
-            return layout
-    return None
+    fits = (one for one in _SENTENCE_LAYOUTS if len(_tagged_sentences(one, lines)) > len(lines) / 3)
+    return next(fits, None)
+
+
+def _tagged_sentences(layout: Callable[[str], list[Row]], lines: Sequence[str]) -> list[list[Row]]:
+    sentences = []
+    for line in lines:
+        with suppress(Malformed):
+            tags = [row[-1] for row in layout(line)]
+            if len(tags) > 1 and ("O" in tags or _are_all_tags(tags)):
+                sentences.append(layout(line))
+    return sentences
+
+
+def has_tags_on_alternate_lines(lines: Sequence[str]) -> bool:
+    """Whether lines of words alternate with lines of as many tags."""
+    fields = [line.split() for line in _token_lines(lines)[: SAMPLE // 10]]
+    pairs = list(zip(fields[::2], fields[1::2], strict=False))
+    fitting = [a for a, b in pairs if len(a) == len(b) > 1 and all(map(holds_tags, b))]
+    return sum(not holds_tags(words[-1]) for words in fitting) > len(pairs) / 2
+
+
+def join_alternate_lines(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Put each numbered line of tags after its words and a tab."""
+    waiting: list[tuple[int, str]] = []
+    for number, line in lines:
+        fields = line.split()
+        if waiting and fields and all(map(holds_tags, fields)):
+            yield number, " ".join(waiting.pop()[1].split()) + "\t" + " ".join(fields)
+        elif fields:
+            yield from waiting
+            waiting = [(number, line)]
+    yield from waiting
+
+
+def looks_like_tagged_sentences(lines: Sequence[str]) -> bool:
+    """Whether lines are sentences with their tags, unlike "Serotype A; serotype O"."""
+    if has_tags_on_alternate_lines(lines):
+        lines = [line for _, line in join_alternate_lines(enumerate(lines))]
+    if not (layout := find_sentence_layout(lines)):
+        return False
+    sentences = _tagged_sentences(layout, _token_lines(lines)[: SAMPLE // 10])
+    return _cannot_be_prose([(row[0], row[-1]) for rows in sentences for row in rows])
+
+
+def _cannot_be_prose(tagged_words: Sequence[tuple[str, str]]) -> bool:
+    """Whether these are surely tags, although O, B-cells and I-band are words too."""
+    tags = [tag for _, tag in tagged_words]
+    outside = {word for word, tag in tagged_words if tag in ("O", "o", *FILLERS)}
+    others = {tag for tag in tags if tag not in ("O", "o", *FILLERS)}
+    usual = [stacked_tags(as_tag(t) if is_unusual_tag(t) else t)[0] for t in tags]
+    continues = any(
+        is_typed(a) and a[0] in "Bb" and b[:1] in "IiELM" and a[1:] == b[1:]
+        for a, b in pairwise(usual)
+    )
+    if continues or (len(outside) >= _MANY_WORDS and tags.count("O") > len(tags) / 2):
+        return True
+    # Otherwise all must look like types, beside several small words such as running text has.
+    small_words = sum(not word[:1].isupper() for word in outside)
+    needed = 2 if all(map(_IN_CAPITALS.fullmatch, others)) else 3
+    return bool(others) and all(map(_LIKE_A_TYPE.fullmatch, others)) and small_words >= needed
 
 
 def _are_all_tags(fields: Sequence[str]) -> bool:
@@ -165,27 +223,35 @@ def find_separator(lines: Sequence[str]) -> str | None:
     return None
 
 
-def looks_like_columns(lines: Sequence[str]) -> bool:
+def looks_like_columns(lines: Sequence[str], may_be_prose: bool) -> bool:
     """Whether these are token rows, and not short lines of prose such as "Blood group O"."""
     if not (separator := find_separator(lines)):
         return False
     lines = _token_lines(lines)
-    column = _tag_column([split(line, separator) for line in lines], len(lines)) or 0
-    cut = ((line, split(line, separator)) for line in lines)
-    tagged = [
-        (line, row) for line, row in cut if is_tagged(row) or any(map(is_unusual_tag, row[1:]))
+    rows = [split(line, separator) for line in lines]
+    column = _tag_column(rows, len(lines)) or 0
+    pairs = [
+        (line, row) for line, row in zip(lines, rows, strict=True) if len(row) > max(column, 1)
     ]
-    lines, rows = [line for line, _ in tagged], [row for _, row in tagged if len(row) > column]
-    fields = (row[column] for row in rows)
-    tags = [stacked_tags(as_tag(f) if is_unusual_tag(f) else f)[0] for f in fields]
-    outside = sum(tag in ("O", "o") for tag in tags)
-    typed = sum(is_typed(tag) and tag.count(" ") < 3 for tag in tags)  # not "B-cells are…"
-    if separator == WHITE_SPACE and all("\t" in line for line in lines):
-        return outside + typed > 0
-    even = max(Counter(map(len, rows)).values()) >= 0.9 * len(rows)
-    wordy = any(f.isalpha() and f.islower() and len(row) > 2 for row in rows for f in row[1:])
-    fewest = 1 if typed else 3 if max(map(len, rows)) == 2 else 10
-    return even and (len(rows) >= 5 or not wordy) and outside >= fewest
+    if not (tagged := [(line, row) for line, row in pairs if _has_a_tag(row)]):
+        return False
+    rows = [row for _, row in pairs[pairs.index(tagged[0]) :]]  # below any headings
+    tags = [row[column] for row in rows]
+    has_outside = not {"O", "o"}.isdisjoint(tags)
+    has_typed = any(is_typed(tag) or is_unusual_tag(tag) for tag in tags)
+    if separator == WHITE_SPACE and all("\t" in line.strip() for line, _ in tagged):
+        return has_outside or (has_typed and not any(" " in line for line, _ in tagged))
+    if max(Counter(len(row) for _, row in tagged).values()) < 0.9 * len(tagged):
+        return False
+    is_unspaced = not any(" " in line.strip() for line, _ in tagged)
+    if (is_unspaced or not may_be_prose) and has_outside and (has_typed or len(tags) > 2):
+        return True
+    word = token_column(rows)
+    return _cannot_be_prose([(row[word], row[column]) for row in rows if len(row) > word])
+
+
+def _has_a_tag(row: Row) -> bool:
+    return is_tagged(row) or any(map(is_unusual_tag, row[1:]))
 
 
 def _tag_column(rows: Sequence[Row], lines: int) -> int | None:

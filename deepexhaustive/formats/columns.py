@@ -27,10 +27,12 @@ from deepexhaustive.formats.column_rows import (
     even_out,
     find_sentence_layout,
     find_separator,
+    has_tags_on_alternate_lines,
     is_blank,
     is_numbering,
     is_sentence_marker,
     is_tagged,
+    join_alternate_lines,
     split,
     token_column,
     usual_spellings,
@@ -241,10 +243,13 @@ def read_blocks(file: InputFile) -> tuple[Row, list[Block]]:
 
 def _lines_of_tokens(file: InputFile) -> Iterator[tuple[int, str]]:
     """Each line with its number. One that is a whole sentence becomes a line for each token."""
-    lines = file.lines()
+    lines: Iterator[tuple[int, str]] = enumerate(file.lines(), 1)
     head = list(islice(lines, _HEAD))
-    rows_of = find_sentence_layout(head)
-    for number, line in enumerate(chain(head, lines), 1):
+    lines = chain(head, lines)
+    if has_tags_on_alternate_lines([line for _, line in head]):
+        head, lines = list(join_alternate_lines(head)), join_alternate_lines(lines)
+    rows_of = find_sentence_layout([line for _, line in head])
+    for number, line in lines:
         file.findings.records += (is_filled := not is_blank(line))
         if not (rows_of and is_filled) or document_marker(line) is not None:
             yield number, line

@@ -134,8 +134,8 @@ def _layers(sentences: list[_Sentence], file: InputFile) -> _Layers:
         else:
             layers.tags.append(key)
             layers.types.update(types_of(map(as_tag, values)))
-    if not (layers.tags or layers.brackets) and sentences and file.options.needs == "mentions":
-        file.not_understood("column 10", "holds no tags such as NER=B-ORG")
+    if not (layers.tags or layers.brackets):
+        file.findings.why_no_mentions = "column 10 contains no tags such as NER=B-ORG"
     return layers
 
 

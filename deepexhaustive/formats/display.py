@@ -41,6 +41,11 @@ def listing(items: Iterable[str], most: int) -> str:
     return ", ".join(items[:most] + ["…"] * (len(items) > most))
 
 
+def counted(number: int, noun: str) -> str:
+    """Such as "1 file" or "1,200 files"."""
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
 def tally(notes: Counter[str]) -> str:
     """Counts for a message, such as "relations (3), events (1)"."""
     return listing((f"{what} ({number:,})" for what, number in (+notes).items()), 12)

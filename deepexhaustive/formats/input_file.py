@@ -1,4 +1,7 @@
-"""Helpers for paths: display names, suffixes, compression and the files of a folder."""
+"""An input as a reader gets it, and the findings that the reader reports about it.
+
+A reader does not know who calls it. `reading` decides what its findings mean for each caller.
+"""
 
 import codecs
 import io
@@ -13,11 +16,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Any
 
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.display import tally, visible
+from deepexhaustive.formats.display import counted, tally, visible
 from deepexhaustive.runtime.protection import add_input
+
+log = logging.getLogger(__name__)
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".lz4")
 
@@ -76,14 +81,11 @@ def _by_number(path: Path) -> tuple[str, Path]:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)), path
 
 
-log = logging.getLogger(__name__)
-
 BLOCK = 1 << 16
 MAX_RECORD = 50_000_000  # characters in a line, a JSON record or a brat text; bytes of XML
 MAX_WHOLE_BYTES = 300_000_000  # for the formats that cannot stream
 MAX_WHOLE_LINES = 20_000_000
-RECORDS_TO_TRY = 1_000  # after a bad one, to learn whether skipping it would help
-_SKIPPED_TO_NAME = 3
+_BAD_RECORDS_TO_NAME = 3
 
 
 class Malformed(Error):
@@ -94,21 +96,17 @@ class OverLimit(Malformed):
     """An input is too large. This is never skipped."""
 
 
+class BadRecord(Error):
+    """A fault in one record, after which reading could have gone on."""
+
+
 @dataclass(frozen=True)
 class ReadOptions:
-    """The caller's options for a reader.
+    """What the user says about a file: the names of its numbered tags, and of its fields."""
 
-    `needs` is "text" if annotation may be ignored, "corpus" if mentions are read but optional, and
-    "mentions" if they are required. `skip_bad` is None if the caller does not offer that option, so
-    that no message advises it. `strict` refuses an empty file, and objects to one of plain text.
-    """
-
-    needs: Literal["text", "corpus", "mentions"] = "corpus"
-    skip_bad: bool | None = False
     tag_names: Sequence[str] | None = None
     text_field: str | Sequence[str] | None = None
     id_field: str | None = None
-    strict: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.tag_names, str):
@@ -124,34 +122,38 @@ class ReadOptions:
 
     @property
     def names_fields(self) -> bool:
-        """Whether the caller takes the file for a table of texts."""
+        """Whether the user says that the file is a table of texts."""
         return self.text_field is not None or self.id_field is not None
 
 
 @dataclass
 class Findings:
-    """Counts and warnings collected while a file or a brat folder is read."""
+    """What a reader noticed in a file or a brat folder.
 
+    Unless `goes_on` is set, the first bad record raises `BadRecord`.
+    """
+
+    goes_on: bool = False
+    kind: str = ""  # what the file turned out to be, for messages
+    is_unannotated: bool = False  # whether its format never has mentions
+    is_assumed: bool = False  # whether it is read as plain text for want of a signature
     left_out: Counter[str] = field(default_factory=Counter)
-    warnings: Counter[str] = field(default_factory=Counter)
+    warnings: Counter[str] = field(default_factory=Counter)  # each has {count} in its text
+    documents: int = 0
+    records: int = 0  # including the bad ones
+    bad_records: int = 0
+    first_problems: list[str] = field(default_factory=list)
+    not_understood: str = ""  # the first annotation that could not be read
+    why_no_mentions: str = ""  # set if the file turned out to have no place for mentions
+    expects_mentions: bool = False  # whether it did have one
+    unannotated: set[str] = field(default_factory=set)  # ids of tasks that nobody annotated
     offsets: Counter[str] = field(default_factory=Counter)  # mentions, by how they fit their text
-    records: int = 0  # the bad ones too
-    skipped: int = 0
-    first_skipped: list[str] = field(default_factory=list)
-    expects_mentions: bool = False
-
-    @property
-    def mostly_bad(self) -> bool:
-        return self.skipped > self.records / 2
-
-    def first_problem(self, skipping_helps: bool) -> Error:
-        return Error(self.first_skipped[0] + "; --skip-bad skips such records" * skipping_helps)
+    titles_only: int = 0  # citations without an abstract
 
     def log(self, name: str) -> None:
-        if self.skipped:
-            first = self.first_skipped + ["…"] * (self.skipped > len(self.first_skipped))
-            records = "record" if self.skipped == 1 else "records"
-            log.warning("skipped %s bad %s: %s", f"{self.skipped:,}", records, "; ".join(first))
+        if count := self.bad_records:
+            problems = self.first_problems + ["…"] * (count > len(self.first_problems))
+            log.warning("skipped %s: %s", counted(count, "bad record"), "; ".join(problems))
         for warning, count in (+self.warnings).items():
             log.warning("%s: %s", name, warning.format(count=f"{count:,}"))
         if +self.left_out:
@@ -223,20 +225,14 @@ class InputFile:
         return name_of(self.path) + (f", line {self.line}" if self.line else "")
 
     def reject(self, problem: object, counted: bool = False) -> None:
-        """Record a bad record. `counted` says that it is already in the count of records.
-
-        Without `skip_bad` the file is still refused, but only after some more records, which show
-        whether skipping would help.
-        """
-        findings, skip_bad = self.findings, self.options.skip_bad
+        """Report a bad record. `counted` says that it is already in the count of records."""
+        findings, message = self.findings, f"{self.place()}: {problem}"
+        if not findings.goes_on:
+            raise BadRecord(message) from None
         findings.records += not counted
-        findings.skipped += 1
-        if findings.skipped <= _SKIPPED_TO_NAME:
-            findings.first_skipped.append(f"{self.place()}: {problem}")
-        if skip_bad is None or (
-            not skip_bad and findings.skipped > RECORDS_TO_TRY and findings.mostly_bad
-        ):
-            raise findings.first_problem(skipping_helps=False)
+        findings.bad_records += 1
+        if findings.bad_records <= _BAD_RECORDS_TO_NAME:
+            findings.first_problems.append(message)
 
     @contextmanager
     def record(self, name: str = "") -> Iterator[None]:
@@ -250,9 +246,9 @@ class InputFile:
             self.reject(f"{name}: {problem}" if name else problem, counted=True)
 
     def not_understood(self, what: str, why: str) -> None:
-        """Annotation that cannot be read is an error, unless only the text is needed."""
-        if self.options.needs != "text":
-            raise Error(f"{self.place()}: {what} {why}")
+        """Report annotation that cannot be read, although its text can."""
+        findings = self.findings
+        findings.not_understood = findings.not_understood or f"{self.place()}: {what} {why}"
         self.left_out[what] += 1
 
 

@@ -25,13 +25,15 @@ _UNFIT_IN_TYPE = re.compile(r"[\s|]")
 
 
 def looks_like_lu_roth(text: str, has_the_suffix: bool) -> bool:
-    """Whether mention lines end short blocks, and are not prose such as "1,25 dihydroxy"."""
+    """Whether short blocks end in mentions that fit their tokens, unlike prose's "2,3 DPG"."""
     blocks = [block.strip().split("\n") for block in re.split(r"\n\s*\n", text)]
-    found = [b[-1] for b in blocks if len(b) in (2, 3) and _MENTIONS.fullmatch(b[-1])]
+    found = [b for b in blocks if len(b) in (2, 3) and _MENTIONS.fullmatch(b[-1])]
     if has_the_suffix and (found or "\n\n\n" in text) and max(map(len, blocks)) <= 3:
         return True
-    certain = any(re.search(r"[#|]|\s[A-Z]{3,}$", line) for line in found)
-    return certain or len(found) >= max(2, len(blocks) / 4)
+    if any(re.search(r"\w#\w|\|\d", block[-1]) for block in found):
+        return True
+    fitting = {b[-1] for b in found if int(_MENTION.findall(b[-1])[0][1][:9]) <= len(b[0].split())}
+    return len(fitting) >= 3 and len(found) >= len(blocks) / 4
 
 
 def read(file: InputFile) -> Iterator[Document]:

@@ -54,7 +54,8 @@ def checked_offsets(start: object, end: object, length: int, unit: str) -> Offse
     """Offsets as whole numbers, which must lie in order within `length` units."""
     first, after = whole_number(start), whole_number(end)
     if not 0 <= first <= after <= length:
-        raise Malformed(f"the offsets {first} to {after} do not lie within {length:,} {unit}")
+        hint = "; offsets count from 0" if after == length + 1 else ""
+        raise Malformed(f"the offsets {first} to {after} do not lie within {length:,} {unit}{hint}")
     return first, after
 
 
@@ -95,27 +96,53 @@ def _mention(file: InputFile, text: str, annotation: Annotation) -> Iterator[Men
     if not (pieces := trimmed(text, annotation.fragments)):
         file.left_out["empty mentions"] += 1
         return
-    _count_fit(file.findings, text, pieces, annotation.quoted)
+    if not _count_fit(file.findings, text, pieces, annotation.quoted):
+        file.findings.offsets["counted from 1"] += _fits_if_counted_from_1(text, annotation)
     covered = " ".join(text[start:end] for start, end in pieces)
     fragments = tuple(pieces) if len(pieces) > 1 else ()
     start, end = pieces[0][0], pieces[-1][1]
     yield Mention(start, end, str(type_).strip(), covered, annotation.score, fragments)
 
 
-def _count_fit(findings: Findings, text: str, pieces: list[Offsets], quoted: str | None) -> None:
+def _count_fit(findings: Findings, text: str, pieces: list[Offsets], quoted: str | None) -> bool:
+    """Count how a mention fits its text, and return whether it does."""
     if not quoted:
-        findings.offsets["whole words" if are_whole_words(text, pieces) else "cut words"] += 1
-    elif matches_quote(quoted, text, pieces):
+        fits = are_whole_words(text, pieces)
+        findings.offsets["whole words" if fits else "cut words"] += 1
+    elif fits := matches_quote(quoted, text, pieces):
         findings.offsets["at their quote"] += 1
     else:
         findings.warnings[_MISQUOTED] += 1
         # A quote that is nowhere near may be a concept's name, and says nothing of the offsets.
         near = text[max(0, pieces[0][0] - MAX_MEAN_LENGTH) : pieces[0][0] + MAX_MEAN_LENGTH]
         findings.offsets["beside their quote"] += quoted in near
+    return fits
+
+
+def _fits_if_counted_from_1(text: str, annotation: Annotation) -> bool:
+    """Files that count from 1 may have exclusive ends, or inclusive ones."""
+    if annotation.quoted:
+        start = min(annotation.fragments)[0]
+        return start > 0 and text.startswith(annotation.quoted, start - 1)
+    for end_shift in (1, 0):
+        pieces = [(start - 1, end - end_shift) for start, end in annotation.fragments]
+        if (
+            min(pieces)[0] >= 0
+            and trimmed(text, pieces) == pieces
+            and are_whole_words(text, pieces)
+        ):
+            return True
+    return False
 
 
 def judge_offsets(findings: Findings, name: str) -> None:
     """Refuse or warn of a file in which most offsets do not fit the text. A few may be slips."""
+    from_1 = findings.offsets.pop("counted from 1", 0)
+    if from_1 > findings.offsets.total() / 2:
+        problem = "its offsets seem to count from 1, but must count from 0 and exclude the end"
+        if from_1 > 1:
+            raise Error(f"{name}: {problem}")
+        findings.warnings[problem] = 1
     beside, cut = findings.offsets["beside their quote"], findings.offsets["cut words"]
     if beside >= _FEWEST_TO_JUDGE and beside > findings.offsets["at their quote"]:
         raise Error(

@@ -1,21 +1,23 @@
-"""Read documents from a file of any format."""
+"""Read documents from files of any format, and apply the caller's policy to what readers find."""
 
 import glob
 import logging
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.formats.brat import ANNOTATION_SUFFIXES, pairs_among, read_folder
-from deepexhaustive.formats.detection import detect_format
-from deepexhaustive.formats.display import listing, quote
+from deepexhaustive.formats.detection import Unreadable, detect_format
+from deepexhaustive.formats.display import counted, listing, quote
 from deepexhaustive.formats.input_file import (
-    RECORDS_TO_TRY,
+    BadRecord,
     Findings,
     InputFile,
     Malformed,
@@ -28,7 +30,13 @@ from deepexhaustive.formats.input_file import (
     suffix,
 )
 from deepexhaustive.formats.mentions import judge_offsets
-from deepexhaustive.formats.registry import ANNOTATED, BY_SUFFIX, NO_MENTIONS, UNANNOTATED, reader
+from deepexhaustive.formats.registry import (
+    ANNOTATED,
+    BY_SUFFIX,
+    DESCRIPTIONS,
+    UNANNOTATED,
+    reader,
+)
 from deepexhaustive.formats.tags import type_with_a_tag
 from deepexhaustive.runtime.protection import trained_kind
 from deepexhaustive.type_selection import Types, parse_types
@@ -37,6 +45,28 @@ log = logging.getLogger(__name__)
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 _Reader = Callable[[InputFile], Iterator[Document]]
+
+_NO_MENTIONS = (
+    "reads as {}, which contains no mentions; if it has some, name its format with --from"
+)
+_TITLES_ONLY = (
+    "has no abstracts, so only titles were read; to get them from PubMed, save the search in the "
+    'format "PubMed" or "Abstract (text)"'
+)
+
+
+class _Policy(NamedTuple):
+    """What a caller needs, and so which findings are errors.
+
+    `needs` is "text" if annotation does not matter, "mentions" if it is required, and "corpus" if
+    it is read wherever there is some. `skip_bad` is None if the caller does not offer that option,
+    so that no message advises it. `strict` refuses an empty file and objects to plain text.
+    """
+
+    needs: Literal["text", "corpus", "mentions"]
+    skip_bad: bool | None
+    strict: bool = False
+    quiet: bool = False  # about what was read
 
 
 def read(
@@ -62,63 +92,42 @@ def read(
 
     `types`, such as "Gene,FamilyName=Gene", keeps some types of mention and renames those with =.
     """
-    options = ReadOptions("corpus", skip_bad, tag_names, text_field, id_field)
-    return list(_selected(_documents(path, format, options), types))
+    policy = _Policy("corpus", skip_bad, quiet=format is not None)
+    options = ReadOptions(tag_names, text_field, id_field)
+    return list(_selected(chain.from_iterable(_by_file(path, format, options, policy)), types))
 
 
 def read_annotated(
-    path: Paths,
-    format: str | None = None,
-    *,
-    skip_bad: bool | None = False,
-    tag_names: Sequence[str] | None = None,
+    path: Paths, format: str | None = None, *, skip_bad: bool | None = False, **options: Any
 ) -> list[Document]:
-    """`read`, for training and scoring: refuses a file that is empty or cannot hold mentions."""
-    return list(_documents(path, format, ReadOptions("mentions", skip_bad, tag_names, strict=True)))
+    """`read`, for training and scoring. Refuses a file that is empty or cannot have mentions."""
+    files = _by_file(path, format, ReadOptions(**options), _Policy("mentions", skip_bad, True))
+    return list(chain.from_iterable(files))
 
 
 def stream(
-    path: Paths,
-    format: str | None = None,
-    *,
-    skip_bad: bool | None = None,
-    tag_names: Sequence[str] | None = None,
-    text_field: str | Sequence[str] | None = None,
-    id_field: str | None = None,
+    path: Paths, format: str | None = None, *, skip_bad: bool | None = None, **options: Any
 ) -> Iterator[Document]:
     """`read`, one document at a time, for callers that need only the texts.
 
     Annotation that is not understood gives only a warning, and unannotated tasks are kept.
     """
-    options = ReadOptions("text", skip_bad, tag_names, text_field, id_field)
-    return _documents(path, format, options)
+    for documents in _by_file(path, format, ReadOptions(**options), _Policy("text", skip_bad)):
+        yield from documents
 
 
 def stream_corpus(
-    path: Paths,
-    format: str | None = None,
-    *,
-    skip_bad: bool = False,
-    tag_names: Sequence[str] | None = None,
-    text_field: str | Sequence[str] | None = None,
-    id_field: str | None = None,
-    types: Types | None = None,
+    path: Paths, format: str | None = None, *, types: Types | None = None, **options: Any
 ) -> Iterator[Document]:
     """`read`, one document at a time. Refuses an empty file, and warns of one taken for prose."""
-    options = ReadOptions("corpus", skip_bad, tag_names, text_field, id_field, strict=True)
-    return _selected(_documents(path, format, options), types)
+    return _selected(chain.from_iterable(stream_corpus_by_file(path, format, **options)), types)
 
 
-def read_corpus_by_file(
-    path: Paths,
-    format: str | None = None,
-    *,
-    skip_bad: bool = False,
-    tag_names: Sequence[str] | None = None,
-) -> list[list[Document]]:
-    """What `stream_corpus` gives, in one list for each file or brat folder."""
-    options = ReadOptions("corpus", skip_bad, tag_names, strict=True)
-    return list(map(list, _by_file(path, format, options)))
+def stream_corpus_by_file(
+    path: Paths, format: str | None = None, *, skip_bad: bool = False, **options: Any
+) -> Iterator[Iterator[Document]]:
+    """What `stream_corpus` gives, separately for each file or brat folder."""
+    return _by_file(path, format, ReadOptions(**options), _Policy("corpus", skip_bad, True))
 
 
 def read_gold_and_predicted(
@@ -132,8 +141,8 @@ def read_gold_and_predicted(
             raise Malformed("expected rows that end in a gold and a predicted tag")
         return columns.read_gold_and_predicted(file)
 
-    options = ReadOptions("mentions", skip_bad, strict=True)
-    documents = list(_documents(path, "columns", options, read_both))
+    policy = _Policy("mentions", skip_bad, strict=True, quiet=True)
+    documents = [*chain.from_iterable(_by_file(path, "columns", ReadOptions(), policy, read_both))]
     return documents[::2], documents[1::2]
 
 
@@ -142,32 +151,32 @@ def _selected(documents: Iterator[Document], types: Types | None) -> Iterator[Do
     return selection.apply_to_all(documents, "the corpus") if selection else documents
 
 
-def _documents(
-    paths: Paths, format: str | None, options: ReadOptions, read: _Reader | None = None
-) -> Iterator[Document]:
-    for documents in _by_file(paths, format, options, read):
-        yield from documents
-
-
 def _by_file(
-    paths: Paths, format: str | None, options: ReadOptions, read: _Reader | None = None
+    paths: Paths,
+    format: str | None,
+    options: ReadOptions,
+    policy: _Policy,
+    read: _Reader | None = None,
 ) -> Iterator[Iterator[Document]]:
-    files, taken = named_files(paths, format, for_text=options.needs == "text"), set[str]()
+    """Each file's documents. At the end, one line for each kind of file says what was read."""
+    files, taken = named_files(paths, format, for_text=policy.needs == "text"), set[str]()
+    kinds: dict[str, list[Path]] = {}
+    counts: Counter[str] = Counter()
+
+    def documents_of(path: Path) -> Iterator[Document]:
+        findings = Findings(goes_on=bool(policy.skip_bad))
+        documents = _read_file(path, files[path], format, options, findings, read)
+        yield from _apply_policy(policy, documents, findings, name_of(path))
+        counts[findings.kind] += findings.documents
+        kinds.setdefault(findings.kind, []).append(path)
+
     for path, name in files.items():
-        findings = Findings(expects_mentions=options.needs == "mentions")
-        if path.is_dir():
-            _require_fields(path, "brat", options)
-            documents = read_folder(path, options, findings)
-        else:
-            documents = _read_file(path, name, format, options, findings, read)
-        documents = _with_verdict(documents, path, options, findings)
+        documents = documents_of(path)
         yield documents if len(files) == 1 else _with_distinct_ids(documents, name, taken)
-
-
-def _require_fields(path: Path, format: str, options: ReadOptions) -> None:
-    if options.names_fields and format not in ("table", "jsonl", "parquet"):
-        problem = f"--text-field and --id-field are for CSV, TSV, Parquet and JSON, not {format}"
-        raise Error(f"{name_of(path)}: {problem}")
+    for kind, own in kinds.items():
+        if kind != DESCRIPTIONS["text"] and not policy.quiet:
+            what = name_of(own[0]) if len(own) == 1 else counted(len(own), "file")
+            log.info("read %s as %s: %s", what, kind, counted(counts[kind], "document"))
 
 
 def _read_file(
@@ -178,6 +187,18 @@ def _read_file(
     findings: Findings,
     read: _Reader | None,
 ) -> Iterator[Document]:
+    def note(format: str) -> None:
+        if options.names_fields and format not in ("table", "jsonl", "parquet"):
+            problem = "--text-field and --id-field are for CSV, TSV, Parquet and JSON"
+            raise Error(f"{name_of(path)}: {problem}, not {format}")
+        findings.kind = DESCRIPTIONS.get(format, format)
+        findings.is_unannotated = format in UNANNOTATED
+        findings.is_assumed = format == "text" and not given
+
+    if path.is_dir():
+        note("brat")
+        yield from read_folder(path, options, findings)
+        return
     with opened(path, options, findings) as file:
         file.name = name
         format = given or detect_format(file)
@@ -185,51 +206,66 @@ def _read_file(
             format = "table"
         if given == "label-studio" and detect_format(file) == "table":  # its CSV export
             format = "table"
-        _require_fields(path, format, options)
-        for number, document in enumerate((read or reader(format))(file)):
-            if not number and options.strict and format in UNANNOTATED:
-                problem = f"{name_of(path)}: {NO_MENTIONS.format(UNANNOTATED[format])}"
-                if options.needs == "mentions":
-                    raise Error(problem)
-                if format == "text" and not given:
-                    log.warning("%s", problem)
-            yield document
+        note(format)
+        yield from (read or reader(format))(file)
 
 
-def _with_verdict(
-    documents: Iterator[Document], path: Path, options: ReadOptions, findings: Findings
+def _apply_policy(
+    policy: _Policy, documents: Iterator[Document], findings: Findings, name: str
 ) -> Iterator[Document]:
-    """Yield a reader's documents, then log its warnings, or raise if it met bad records."""
-    count, types = 0, set[str]()
-    is_live = options.needs == "text" and not path.is_file()  # more input may never come
+    """Yield a reader's documents, and turn its findings into this caller's errors and warnings."""
+    types = set[str]()
+    reads_mentions, needs_mentions = policy.needs != "text", policy.needs == "mentions"
+
+    def refuse_unusable() -> None:
+        if reads_mentions and findings.not_understood:
+            raise Error(findings.not_understood)
+        if needs_mentions and findings.why_no_mentions:
+            raise Error(f"{name}: {findings.why_no_mentions}")
+
     try:
         for document in documents:
-            count += 1
+            if findings.is_unannotated and not findings.documents:
+                findings.why_no_mentions = _NO_MENTIONS.format(findings.kind)
+            refuse_unusable()
+            if document.id in findings.unannotated:
+                findings.unannotated.remove(document.id)
+                if reads_mentions:  # it is no example of a text without mentions
+                    findings.left_out["tasks that were cancelled or never annotated"] += 1
+                    continue
+            if needs_mentions and document.fields:
+                keys = (key for key, value in document.fields.items() if value and key != "answer")
+                findings.left_out.update(f"the key {quote(key)}" for key in keys)
+                document = replace(document, fields={})
+            findings.documents += 1
             types.update(mention.type for mention in document.mentions)
-            if findings.skipped and not options.skip_bad:
-                more = islice(documents, 0 if is_live else RECORDS_TO_TRY)
-                types.update(mention.type for later in more for mention in later.mentions)
-                break
             yield document
-    except Error:
-        if findings.skipped and not options.skip_bad:
-            raise findings.first_problem(skipping_helps=False) from None
+    except Error as error:
+        refuse_unusable()
+        if isinstance(error, BadRecord) and policy.skip_bad is not None:
+            raise Error(f"{error}; --skip-bad skips such records") from None
         raise
-    if findings.skipped:
-        in_vain = findings.expects_mentions and options.needs != "text" and not types
-        if not options.skip_bad:
-            raise findings.first_problem(skipping_helps=not (findings.mostly_bad or in_vain))
-        if findings.mostly_bad or in_vain:
-            outcome = "are too many to skip" if findings.mostly_bad else "hold all its mentions"
-            bad = f"the bad records ({findings.skipped:,} of {findings.records:,})"
-            raise Error(f"{findings.first_skipped[0]}; {bad} {outcome}")
-    if options.needs != "text":
-        judge_offsets(findings, name_of(path))
+    count = findings.documents
+    lost_all = reads_mentions and not types and (needs_mentions or findings.expects_mentions)
+    if findings.bad_records and (findings.bad_records > findings.records / 2 or lost_all):
+        outcome = "are too many to skip"
+        if findings.bad_records <= findings.records / 2:
+            outcome = "contain all its mentions"
+        bad = f"the bad records ({findings.bad_records:,} of {findings.records:,})"
+        raise Error(f"{findings.first_problems[0]}; {bad} {outcome}")
+    if count or findings.not_understood:
+        refuse_unusable()
+    if reads_mentions:
+        judge_offsets(findings, name)
         if type_ := type_with_a_tag(types):
-            log.warning("%s: the type %s seems to hold a tag", name_of(path), quote(type_))
-    findings.log(name_of(path))
-    if options.strict and not count:
-        raise Error(f"{name_of(path)}: holds no documents")
+            log.warning("%s: the type %s seems to contain a tag", name, quote(type_))
+    if count and policy.strict and findings.is_assumed:
+        log.warning("%s: %s", name, findings.why_no_mentions)
+    if findings.titles_only == count > 0:
+        log.warning("%s: %s", name, _TITLES_ONLY)
+    findings.log(name)
+    if policy.strict and not count:
+        raise Error(f"{name}: contains no documents")
 
 
 def _with_distinct_ids(
@@ -249,8 +285,12 @@ def _with_distinct_ids(
     taken |= own
 
 
-_DOCUMENTATION = re.compile(r"(?i)(?:readme|licen[cs]e|copying|changelog|citation)(?:\.\w+)?")
+_ABOUT_A_CORPUS = re.compile(
+    r"(?i)(?:readme|licen[cs]e|copying)(?:\.\w+)?|(?:dataset_(?:infos?|dict)|state)\.json"
+)
+_MAY_BE_ABOUT_A_CORPUS = re.compile(r"(?i)(?:changelog|citation)(?:\.txt|\.md)?")
 _TEXT_SUFFIXES = (".txt", ".text", ".md", "")
+_MOST_NAMES = 200  # of skipped files, in one warning
 
 
 def corpus_files(
@@ -258,7 +298,7 @@ def corpus_files(
 ) -> list[Path]:
     """The files that are read for a file, a folder or a pattern. A brat folder counts as one.
 
-    Of a folder, these are the annotated files or, if it has none or `for_text`, all that hold
+    Of a folder, these are the annotated files or, if it has none or `for_text`, all that contain
     text. A warning names the others.
     """
     return list(named_files(as_path(path), format, for_text))
@@ -297,32 +337,44 @@ def matching(path: Path) -> list[Path]:
 
 
 def _files_to_read(folder: Path, format: str | None, for_text: bool) -> list[Path]:
-    files = [file for file in files_in(folder) if not _is_ignored(file)]
+    """A warning names each file that is skipped, unless it is hidden."""
+    files = files_in(folder)
     if format == "brat" or (not format and any(suffix(f) in ANNOTATION_SUFFIXES for f in files)):
-        others = (file for file in files if BY_SUFFIX.get(suffix(file), "brat") != "brat")
-        _warn_of(list(others), folder, "are not brat's")
-        return [folder]
-    if not (files := [file for file in files if file.stat().st_size]):
-        raise Error(f"{name_of(folder)}: the folder holds no documents")
+        paired = {file for pair in pairs_among(files) for file in (pair.text, *pair.annotations)}
+        chosen, used = [folder], paired | {file for file in files if file.suffix == ".conf"}
+    else:
+        chosen = _of_one_kind([f for f in files if _may_have_documents(f)], format, for_text)
+        used = set(chosen)
+    if skipped := [name_of(file.relative_to(folder)) for file in files if file not in used]:
+        number, names = counted(len(skipped), "file"), listing(skipped, _MOST_NAMES)
+        log.warning("%s: skipped %s: %s", name_of(folder), number, names)
+    if not chosen:
+        raise Error(f"{name_of(folder)}: the folder contains no documents")
+    return chosen
+
+
+def _may_have_documents(file: Path) -> bool:
+    """Not so an empty file, documentation, or the files of a run within its corpus's folder."""
+    if not file.stat().st_size or file.suffix == ".states" or _ABOUT_A_CORPUS.fullmatch(file.name):
+        return False
+    return not (file.suffix in (".safetensors", ".xz") and trained_kind(file))
+
+
+def _of_one_kind(files: list[Path], format: str | None, for_text: bool) -> list[Path]:
+    """Files are chosen by suffix, so that a damaged one among good ones is not passed over."""
     wanted = [format] if format else () if for_text else ANNOTATED
-    suffixes = (
-        _suffixes(files, lambda file: _format_of(file) in wanted)
-        or _suffixes(files, lambda f: suffix(f) in _TEXT_SUFFIXES or _format_of(f) != "text")
-        or set(map(suffix, files))
-    )
-    others = (file for file in files if suffix(file) not in suffixes)
-    _warn_of(list(others), folder, "are of another kind")
-    return [file for file in files if suffix(file) in suffixes]
-
-
-def _is_ignored(file: Path) -> bool:
-    """Documentation, and the files of a run that lies within its corpus's folder."""
-    is_model = file.suffix in (".safetensors", ".xz") and trained_kind(file)
-    return bool(is_model or file.suffix == ".states" or _DOCUMENTATION.fullmatch(file.name))
+    if wanted and (suffixes := _suffixes(files, lambda file: _format_of(file) in wanted)):
+        if format not in UNANNOTATED:
+            notes = filter(lambda file: _MAY_BE_ABOUT_A_CORPUS.fullmatch(file.name), files)
+            files = in_order({*files} - {file for file in notes if _format_of(file) == "text"})
+    else:
+        suffixes = _suffixes(
+            files, lambda file: suffix(file) in _TEXT_SUFFIXES or _format_of(file) != "text"
+        )
+    return [file for file in files if suffix(file) in suffixes or not suffixes]
 
 
 def _suffixes(files: list[Path], fits: Callable[[Path], bool]) -> set[str]:
-    """The suffixes of the files that `fits`. A damaged file with one is then still read."""
     found = set()
     for file in files:
         if suffix(file) not in found and fits(file):
@@ -331,14 +383,10 @@ def _suffixes(files: list[Path], fits: Callable[[Path], bool]) -> set[str]:
 
 
 def _format_of(path: Path) -> str:
+    """A file that no reader takes counts as text, which is read only if its suffix says so."""
     try:
         with opened(path, ReadOptions(), Findings()) as file:
             return detect_format(file)
-    except Error:
-        return BY_SUFFIX.get(suffix(path), "text")
-
-
-def _warn_of(files: list[Path], folder: Path, why: str) -> None:
-    if files:
-        names = listing((name_of(file.relative_to(folder)) for file in files), 3)
-        log.warning("%s: left out files that %s (%d): %s", name_of(folder), why, len(files), names)
+    except Error as error:
+        is_foreign = isinstance(error.__cause__, Unreadable)
+        return "text" if is_foreign else BY_SUFFIX.get(suffix(path), "text")

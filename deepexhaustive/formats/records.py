@@ -1,10 +1,11 @@
-"""The records of JSON lines or of a JSON array, one at a time, however they are laid out."""
+"""Stream the records of a JSON or XML file, one at a time and within limits on their size."""
 
 import json
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
+from html.entities import html5
 from typing import IO, Any
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from xml.parsers.expat import ErrorString
@@ -121,6 +122,8 @@ class _Buffer:
         return bool(more)
 
 
+# JATS takes these from its DTD, which is never fetched.
+_NAMED_CHARACTERS = {name.removesuffix(";"): character for name, character in html5.items()}
 MAX_DEPTH = 100
 MAX_TAG = 1_000_000  # bytes; the parser's time grows with the square of this
 MAX_ELEMENTS = 500_000  # in one record
@@ -153,6 +156,7 @@ class _Parser:
         self.records.root_closed = False
         self.parser = DefusedXMLParser(target=self.records)
         self.expat = self.parser.parser
+        self.parser.entity.update(_NAMED_CHARACTERS)
         self.parsed, self.unparsed = 0, b""
 
     def feed(self, block: bytes) -> Iterator[Element]:
@@ -203,6 +207,7 @@ class _Records:
         self.root_closed = False
 
     def start(self, tag: str, attributes: dict[Any, Any]) -> None:
+        tag = tag.rpartition("}")[2]  # without its namespace
         self.depth += 1
         self.count += 1
         if self.depth > MAX_DEPTH:
@@ -220,7 +225,7 @@ class _Records:
 
     def end(self, tag: str) -> None:
         if self.builder:
-            element = self.builder.end(tag)
+            element = self.builder.end(tag.rpartition("}")[2])
             if self.depth == self.record_depth:
                 self.finished.append(element)
                 self.builder, self.count = None, 0

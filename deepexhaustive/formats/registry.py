@@ -34,7 +34,7 @@ FORMATS = {
     "doccano": Format("jsonl", "jsonl:doccano", ".jsonl"),
     "parquet": Format("parquet", "parquet", ".parquet"),
     "spacy": Format("spacy", None, ".spacy"),
-    "pubmed": Format("citations", None, ".nbib .ris"),
+    "pubmed": Format("pubmed", None, ".nbib .ris .enw .ciw .nxml"),
     "text": Format("text", None),
     "lines": Format("text:read_lines", None),
     "paragraphs": Format("text:read_paragraphs", None),
@@ -48,14 +48,23 @@ FORMATS = {
 
 READABLE = tuple(name for name, format in FORMATS.items() if format.reader)
 WRITABLE = tuple(name for name, format in FORMATS.items() if format.writer)
-# The readable formats that hold no mentions, with what messages call them.
-UNANNOTATED = {
-    "text": "plain text",
-    "lines": "plain text",
-    "paragraphs": "plain text",
+PLAIN_TEXT = ("text", "lines", "paragraphs")
+# What messages call a format, where its name does not say enough. A reader may be more exact.
+DESCRIPTIONS = {
+    "jsonl": "JSON",
+    "columns": "token columns",
+    "conllu": "CoNLL-U",
+    "webanno": "WebAnno TSV",
+    "pubtator": "PubTator",
+    "bioc": "BioC",
+    "genia": "GENIA XML",
+    "lu-roth": "Lu and Roth's format",
+    "parquet": "Parquet",
+    "spacy": "spaCy's DocBin",
     "pubmed": "a list of citations",
-}
-NO_MENTIONS = "reads as {}, which holds no mentions; if it has some, name its format with --from"
+    "table": "a table",
+} | dict.fromkeys(PLAIN_TEXT, "plain text")
+UNANNOTATED = (*PLAIN_TEXT, "pubmed")
 ANNOTATED = tuple(name for name in READABLE if name not in (*UNANNOTATED, "table"))
 # The writers that keep tokens in place of the text.
 OF_TOKENS = ("columns", "spert", "w2ner", "lu-roth")

@@ -74,13 +74,29 @@ def row_document(
     text = "\n\n".join(row[name] for name in text_fields if row[name] and not is_missing(row[name]))
     file.findings.warnings["rows without a text ({count}) are empty documents"] += not text.strip()
     id_ = number if id_field is None else row[id_field]
-    if is_missing(id_) or id_ == "":
+    if is_missing(id_) or is_no_id(str(id_)):
         file.findings.warnings["rows without an id ({count}) are called row-NUMBER"] += 1
         id_ = f"row-{number}"
     if isinstance(id_, float) and id_.is_integer():  # pandas makes floats of numbers with gaps
         id_ = int(id_)
     fields = {name: value for name, value in row.items() if name not in (text_fields[-1], id_field)}
     return Document(str(id_).strip(), text, fields=fields)
+
+
+def is_no_id(cell: str) -> bool:
+    """Whether a cell is blank, or has what R, pandas or a spreadsheet writes for a gap."""
+    return cell.strip().lower() in (
+        "",
+        "-",
+        "?",
+        "na",
+        "n/a",
+        "#n/a",
+        "<na>",
+        "nan",
+        "null",
+        "none",
+    )
 
 
 def spelling(name: str) -> str:
@@ -136,15 +152,17 @@ class HeaderRow(NamedTuple):
     line: int
 
 
-def rows_below(header: HeaderRow, file: InputFile) -> Iterator[list[str]]:
+def rows_below(header: HeaderRow, file: InputFile, has_quotes: bool = True) -> Iterator[list[str]]:
     """Skip to the end of the header at once, and then read the rows lazily."""
     lines = file.lines(keep_ends=True)
     above = list(islice(lines, header.line))[:-1]
     file.left_out["lines above the header"] += sum(bool(x.strip(' \t\r\n,;|"')) for x in above)
-    return _rows(lines, header, file)
+    return _rows(lines, header, file, '"' if has_quotes else None)
 
 
-def _rows(lines: Iterator[str], header: HeaderRow, file: InputFile) -> Iterator[list[str]]:
+def _rows(
+    lines: Iterator[str], header: HeaderRow, file: InputFile, quotechar: str | None
+) -> Iterator[list[str]]:
     """Each row that holds anything, with `file.line` at its first line."""
     length = 0
 
@@ -159,7 +177,13 @@ def _rows(lines: Iterator[str], header: HeaderRow, file: InputFile) -> Iterator[
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))  # the default is 131,072
     spaced = len(header.cells) > 1 and all(cell.startswith(" ") for cell in header.cells[1:])
     # Unless it is strict, the reader lets a stray quote swallow the rows that follow.
-    rows = csv.reader(measured(), delimiter=header.separator, skipinitialspace=spaced, strict=True)
+    rows = csv.reader(
+        measured(),
+        delimiter=header.separator,
+        quotechar=quotechar,
+        skipinitialspace=spaced,
+        strict=True,
+    )
     while True:
         length, first = 0, header.line + rows.line_num + 1
         try:
@@ -186,7 +210,9 @@ def find_header(head: str, text_field: str | None) -> HeaderRow | None:
 
     def rank(header: HeaderRow) -> tuple[bool, bool, int, int]:
         names_text = find_field(header.cells, text_field, TEXT_FIELDS) is not None
-        return names_text, _width(header.cells) > 1, -header.line, _width(header.cells)
+        names_title = find_field(header.cells, None, (*_TITLE_FIELDS, "ti")) is not None
+        width = _width(header.cells)
+        return names_text or (names_title and width > 2), width > 1, -header.line, width
 
     candidates = (one for separator in SEPARATORS for one in _widening_rows(head, separator))
     best = max(candidates, key=rank, default=None)

@@ -3,22 +3,22 @@
 import ast
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from deepexhaustive.documents import Document
-from deepexhaustive.errors import Error
+from deepexhaustive.formats.citations import keys_of_table, row_citation
 from deepexhaustive.formats.display import quote
-from deepexhaustive.formats.input_file import InputFile, Malformed, name_of
-from deepexhaustive.formats.jsonl import read_record, refuse_mentions
-from deepexhaustive.formats.jsonl.dialects import JsonRecord, matches
+from deepexhaustive.formats.input_file import InputFile, Malformed, OverLimit
+from deepexhaustive.formats.jsonl import read_record, report_mentions
+from deepexhaustive.formats.jsonl.dialects import JsonRecord, is_known_key, matches
 from deepexhaustive.formats.jsonl.record import may_hold_annotation
 from deepexhaustive.formats.records import expected_shape
-from deepexhaustive.formats.registry import NO_MENTIONS
 from deepexhaustive.formats.tables import (
     ID_FIELDS,
+    SEPARATORS,
     TEXT_FIELDS,
     HeaderRow,
     choose_fields,
@@ -33,60 +33,94 @@ from deepexhaustive.formats.tables import (
 _MAX_LITERAL = 200_000  # characters; Python's parser needs hundreds of times as much memory
 # The end of a list's item, and any white space that alone parts it from the next.
 _ITEM = re.compile(r"""(?:(['"])(?:\\.|(?!\1).)*+\1?|[\d}])(\s++(?=['"\d{]))?""")
-_NO_MENTIONS = NO_MENTIONS.format("a table of texts")
+_TOKEN_LISTS = ("tokens", "words", "tokenized_text", "sentences")
+_NO_MENTIONS = (
+    "reads as a table of texts, which contains no mentions; if it has some, name its format with "
+    "--from"
+)
 
 
 def read(file: InputFile) -> Iterator[Document]:
-    if not (header := find_header(file.head(), file.options.text_fields[-1])):
+    """Once a cell has listed mentions, rows are read as the JSON records that they stand for."""
+    head = file.head()
+    if not (header := find_header(head, file.options.text_fields[-1])):
         if any(line.strip(' \t,;|"') for line in file.lines()):
             raise Malformed("expected a header that names the columns at the start of the file")
         return
-    rows = rows_below(header, file)
-    yield from _documents(_column_names(header), rows, file)
-
-
-def _documents(names: list[str], rows: Iterator[list[str]], file: InputFile) -> Iterator[Document]:
-    """Once a cell has held mentions, rows are read as the JSON records that they stand for."""
-    needs, header_line = file.options.needs, file.line
-    reads_mentions = needs != "text" and not file.options.names_fields
-    annotated = reads_mentions and "annotation_id" in names  # Label Studio's, even without spans
-    fields = None if reads_mentions else _text_and_id_fields(names, header_line, file)
-    unread = set[str]()
+    # Web of Science quotes no cells, so a title may start with a quotation mark.
+    is_unquoted = header.separator == "\t" and header.cells[:2] == ["PT", "AU"]
+    rows, names = rows_below(header, file, not is_unquoted), _column_names(header)
+    named, findings = file.options.names_fields, file.findings
+    sample = (dict(zip(names, cells, strict=False)) for cells in _sample(head, header))
+    annotated = not named and (
+        "annotation_id" in names  # Label Studio's, even without spans
+        or any(_has_mentions(_as_record(row)) for row in sample)
+        or _has_tokens(names)
+    )
+    keys = None if annotated or named else keys_of_table(names)
+    fields = None if annotated or keys else _text_and_id_fields(names, file)
+    unread, may_be_short = set[str](), False
     for number, cells in enumerate(rows, 1):
-        if len(cells) < len(names) or any(map(str.strip, cells[len(names) :])):
+        if keys and len(cells) == 1:  # below such a line, Abstrackr's rows lack their last cells
+            file.left_out["lines of one cell between the rows"] += 1
+            may_be_short = True
+            continue
+        cells += [""] * (len(names) - len(cells)) if may_be_short else []
+        if not _fits(cells, names):
             file.reject(f"the header has {len(names)} cells, and this row {len(cells)}")
             continue
         row = dict(zip(names, cells, strict=False))
-        record = {} if needs == "text" else _as_record(row)
-        marked = any(record[match.mentions_key] for match in matches(record))
-        if annotated := annotated or (reads_mentions and marked):
-            with file.record(), expected_shape():
-                _refuse_damaged_lists(record)
-                if result := read_record(record, number, file):
-                    yield result[1]
-            continue
-        fields = fields or _text_and_id_fields(names, header_line, file)
-        refuse_mentions(row | record, fields[0][-1], file)
+        has_lists = annotated or any(cell.lstrip().startswith(("[", "{")) for cell in cells)
+        record = _as_record(row) if has_lists or number == 1 else {}
         unread.update(name for name in record if _looks_annotated(name, record))
         with file.record():
-            yield row_document(row, *fields, number, file)
-    if not (annotated or fields):
-        _text_and_id_fields(names, header_line, file)
-    for name in sorted(unread):
-        file.left_out[f"any mentions in the column {quote(name)}, whose layout is unknown"] += 1
-    if needs == "mentions" and not annotated:
-        columns = "".join(f"; the column {quote(name)} has no known layout" for name in unread)
-        raise Error(f"{name_of(file.path)}: {_NO_MENTIONS}{columns}")
+            if not named:
+                _refuse_long_lists(record)
+                annotated = annotated or _has_mentions(record)
+            if annotated:
+                yield from _annotated_row(row, record, number, file)
+            elif keys:
+                yield row_citation(row, keys, number, file)
+            elif fields:
+                report_mentions(row | record, fields[0][-1], file)
+                yield row_document(row, *fields, number, file)
+    if not annotated:
+        findings.kind = "a table of citations" if keys else "a table of texts"
+        findings.why_no_mentions = _NO_MENTIONS
+        for name in map(quote, sorted(unread)):
+            file.left_out[f"any mentions in the column {name}, whose layout is unknown"] += 1
+            findings.why_no_mentions += f"; the column {name} has no known layout"
 
 
-def _text_and_id_fields(
-    names: list[str], header_line: int, file: InputFile
-) -> tuple[list[str], str | None]:
-    if file.options.needs == "mentions" and not find_field(names, None, TEXT_FIELDS):
-        raise Error(f"{name_of(file.path)}: {_NO_MENTIONS}")  # no --text-field could help
-    line, file.line = file.line, header_line
-    fields, file.line = choose_fields(names, file), line
-    return fields
+def _fits(cells: list[str], names: list[str]) -> bool:
+    return len(cells) >= len(names) and not any(map(str.strip, cells[len(names) :]))
+
+
+def _annotated_row(
+    row: dict[str, str], record: JsonRecord, number: int, file: InputFile
+) -> Iterator[Document]:
+    """The cells that were not read stay fields, under their own headings."""
+    with expected_shape():
+        _refuse_damaged_lists(record)
+        if result := read_record(record, number, file):
+            unread = result[1].fields
+            fields = {name: cell for name, cell in row.items() if spelling(name) in unread}
+            yield replace(result[1], fields=fields)
+
+
+def _text_and_id_fields(names: list[str], file: InputFile) -> tuple[list[str], str | None]:
+    if not (file.options.names_fields or find_field(names, None, TEXT_FIELDS)):
+        file.findings.why_no_mentions = _NO_MENTIONS
+    return choose_fields(names, file)
+
+
+def _has_tokens(names: list[str]) -> bool:
+    """Whether the only text is a column of tokens, each cell of which is a list."""
+    return not find_field(names, None, TEXT_FIELDS) and bool(find_field(names, None, _TOKEN_LISTS))
+
+
+def _has_mentions(record: JsonRecord) -> bool:
+    return any(record[match.mentions_key] for match in matches(record))
 
 
 def _as_record(row: dict[str, str]) -> JsonRecord:
@@ -112,6 +146,16 @@ def _decoded(cell: str) -> Any:
     return cell
 
 
+def _refuse_long_lists(record: JsonRecord) -> None:
+    for name, cell in record.items():
+        is_unread = isinstance(cell, str) and len(cell) > _MAX_LITERAL and name != "text"
+        if is_unread and is_known_key(name) and re.match(r"""\s*\[\s*['(\[{\d]""", cell):
+            raise OverLimit(
+                f"the list in the column {quote(name)} is longer than the limit of "
+                f"{_MAX_LITERAL:,} characters for Python's notation; write the cell as JSON"
+            )
+
+
 def _refuse_damaged_lists(record: JsonRecord) -> None:
     """Spreadsheets cut long cells short."""
     for name, cell in record.items():
@@ -126,26 +170,52 @@ def _looks_annotated(name: str, record: JsonRecord) -> bool:
 
 
 def _column_names(header: HeaderRow) -> list[str]:
-    """A column may have no name, as pandas' index has none."""
+    """A column without a name, such as pandas' index, or with a repeated one gets its number."""
     cells = [cell.strip() for cell in header.cells]
     while not cells[-1]:
         cells.pop()
-    names = [cell or f"column_{number}" for number, cell in enumerate(cells, 1)]
-    name, uses = Counter(names).most_common(1)[0]
-    if uses > 1:
-        raise Malformed(f"{uses} columns are called {quote(name)}")
-    return names
+    text = find_field(cells, None, TEXT_FIELDS)
+    if text and cells.count(text) > 1:
+        raise Malformed(f"{cells.count(text)} columns are called {quote(text)}; rename one")
+    names: dict[str, None] = {}
+    for number, cell in enumerate(cells, 1):
+        name = cell or f"column_{number}"
+        while name in names:
+            name += f"_{number}"
+        names[name] = None
+    return list(names)
 
 
-def looks_like_table(head: str) -> bool:
-    """Whether a header names a column of texts of several words, and the rows fit that header."""
+def _sample(head: str, header: HeaderRow) -> list[list[str]]:
+    return [row.cells for row in first_rows(head, header.separator) if row.line > header.line]
+
+
+def looks_like_table_of_texts(head: str) -> bool:
+    """Whether a header names a column of texts or is that of citations, and the rows fit it."""
     header = find_header(head, None)
     if not header or len(header.cells) < 2 or find_field(header.cells, None, ("word", "token")):
         return False
-    if not (field := find_field(header.cells, None, TEXT_FIELDS)):
+    names, rows = header.cells, _sample(head, header)
+    fitting = [row for row in rows if _fits(row, names)]
+    # In "Abstract, 2019" the comma is punctuation. Beside a column of ids, it is a separator.
+    is_phrase = names[1].startswith(" ") or not any(map(str.isalpha, "".join(names[1:])))
+    # A nameless first column is pandas' index if it counts, and otherwise an indentation.
+    is_indented = not names[0] and not all(row[0].strip() for row in fitting)
+    if is_indented or (is_phrase and not find_field(names, None, ID_FIELDS)):
         return False
-    rows = [row.cells for row in first_rows(head, header.separator) if row.line > header.line]
-    rows = rows[:-1] or rows  # the last may be cut short
-    if any(len(row) != len(header.cells) for row in rows):
-        return False
-    return sum(" " in row[header.cells.index(field)].strip() for row in rows) > len(rows) / 2
+    if keys_of_table(names):
+        return bool(fitting)
+    field = find_field(names, None, TEXT_FIELDS)
+    texts = [row[names.index(field)] for row in fitting] if field else []
+    return sum(" " in text.strip() for text in texts) > len(rows) / 2
+
+
+def is_plainly_a_table(head: str) -> bool:
+    """Whether the first lines all have the same three or more cells, below a row of names."""
+    for separator in SEPARATORS:
+        rows = [row.cells for row in first_rows(head, separator)]
+        if len(rows) > 2 and len(rows[0]) > 2 and len(set(map(len, rows))) == 1:
+            names = rows[0][1:]
+            if all(name[:1].isalpha() and name.count(" ") < 3 for name in names):
+                return True
+    return False

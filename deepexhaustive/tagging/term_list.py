@@ -75,7 +75,7 @@ def read_terms(path: Path) -> Iterator[tuple[str, str]]:
     name, colon, columns = str(path).rpartition(":")
     chosen = columns.split(",") if colon and not path.exists() and Path(name).exists() else []
     path, findings = Path(name) if chosen else path, Findings()
-    with opened(path, ReadOptions(skip_bad=None), findings) as file:
+    with opened(path, ReadOptions(), findings) as file:
         head, usual_type = file.head(), uncompressed(path).stem
         for kind, start in _UNREADABLE.items():
             if re.match(start, head):

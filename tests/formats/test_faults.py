@@ -78,10 +78,9 @@ WARNINGS = {
     "a1-folder": "event triggers in .a2 files (1)",
     "ls-skipped.json": "cancelled or never annotated (2)",
     "multiword-space.conllu": "do not spell their # text (1)",
-    "some-spans-quoted.jsonl": "the key '_view_id' (1)",
     "space-as-token.tsv": "comments (1)",
     "space-in-token.conll": "(1) were read as tokens of several words",
-    "span-pair.json": "the key 'curid' (1)",
+    "book-set.xml": "has no abstracts",
     "tag-I-O.conll": "I-O, which mean O (1)",
     "short-relation.pubtator": "relations (1)",
     "spacy-to_json.jsonl": "the key 'sents' (1)",
@@ -243,11 +242,10 @@ def test_bad_records_are_skipped_and_counted(save, lines, caplog):
     ],
     ids=range(7),
 )
-def test_skipping_is_neither_advised_nor_done_where_it_cannot_help(save, content, outcome):
+def test_skipping_is_refused_where_it_cannot_help(save, content, outcome):
     path = save(content, "a.csv")
-    with pytest.raises(Error, match=r"a\.csv, line \d: ") as raised:
+    with pytest.raises(Error, match=r"a\.csv, line \d: "):
         read(path)
-    assert "--skip-bad" not in str(raised.value)
     with pytest.raises(Error, match=outcome):
         read(path, skip_bad=True)
 

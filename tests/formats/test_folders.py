@@ -33,9 +33,7 @@ def test_what_is_not_part_of_the_corpus_is_left_out(gold, save, caplog):
         save("Some words.", f"gold/{name}")
     save(b"\x89PNG\xff", "gold/plot.png")
     assert corpus_files(gold) == [gold / "2.conll", gold / "10.conll", other]
-    assert caplog.messages == [
-        f"{gold}: left out files that are of another kind (2): notes.txt, plot.png"
-    ]
+    assert caplog.messages == [f"{gold}: skipped 4 files: LICENSE, README.md, notes.txt, plot.png"]
     assert [d.id for d in stream(gold)][-2:] == ["more/c.jsonl:1", "notes"]
     assert other in files_of(gold)
 
@@ -50,7 +48,7 @@ def test_a_brat_folder_is_one_corpus(save, caplog):
     for name in ("a.ann", "a.txt", "annotation.conf", "a.conll"):
         folder = save("", f"brat/{name}").parent
     assert corpus_files(folder) == [folder]
-    assert caplog.messages[0].endswith("are not brat's (1): a.conll")
+    assert caplog.messages[0].endswith("skipped 1 file: a.conll")
 
 
 def test_ids_are_kept_unless_another_file_has_them(save, tmp_path):

@@ -102,7 +102,7 @@ def test_a_corpus_must_be_one(save, content, cause):
 def test_missing_files_and_formats(save, tmp_path):
     with pytest.raises(Error, match="absent: No such file"):
         read(tmp_path / "absent")
-    with pytest.raises(Error, match="the folder holds no documents"):
+    with pytest.raises(Error, match="the folder contains no documents"):
         read(tmp_path)
     with pytest.raises(Error, match="'html' is not one of"):
         read(save(""), "html")

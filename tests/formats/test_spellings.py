@@ -46,9 +46,9 @@ def test_a_type_that_holds_a_tag_is_named(found, caplog):
     found(columns(["B-B-cell", "I-B-cell", "O", "B-I-kappaB"]))
     assert not caplog.messages
     found(columns(["B-ORG_B-LOC", *TAGS[1:]]))
-    assert "the type 'ORG_B-LOC' seems to hold a tag" in caplog.text
+    assert "the type 'ORG_B-LOC' seems to contain a tag" in caplog.text
     found(json.dumps({"text": TEXT, "label": [[0, 7, "B-ORG"], [8, 12, "I-ORG"]]}))
-    assert "the type 'B-ORG' seems to hold a tag" in caplog.text
+    assert "the type 'B-ORG' seems to contain a tag" in caplog.text
 
 
 def test_words_and_tags_divided_by_a_control_character(found):

@@ -27,7 +27,7 @@ def test_brat_folder(save, tmp_path, caplog):
         save(content, name)
     save("c", "c.txt")
     assert [(d.id, len(d.mentions)) for d in read(tmp_path)] == [("a", 2), ("s/b", 0)]
-    assert "texts without an .ann file (1)" in caplog.text
+    assert "skipped 1 file: c.txt" in caplog.text
 
 
 def test_brat_names_a_missing_text_and_bad_offsets(save, found):

@@ -52,7 +52,7 @@ def test_fields_are_named_or_else_listed(save):
     first, second = read(path, text_field="Summary", id_field="key")
     assert first == Document("k1", "Some words here", fields={"kind": "abstract"})
     assert second.text == ""
-    with pytest.raises(Error, match="table of texts, which holds no mentions"):
+    with pytest.raises(Error, match="table of texts, which contains no mentions"):
         read_annotated(path)
 
 
@@ -163,7 +163,7 @@ def test_a_list_of_texts_is_not_taken_for_a_text_and_its_spans(save):
 
 def test_naming_the_fields_of_a_corpus_does_not_lose_its_mentions(save):
     path = save('{"summary": "Tbx5 acts", "entities": [[0, 4, "protein"]]}')
-    with pytest.raises(Error, match="line 1: the key 'entities' holds mentions"):
+    with pytest.raises(Error, match="line 1: the mentions under 'entities' are not read"):
         read(path, text_field="summary")
     assert [document.text for document in stream(path, text_field="summary")] == ["Tbx5 acts"]
 
@@ -195,7 +195,7 @@ def test_a_column_of_mentions(save, content, format):
 def test_a_column_of_mentions_that_is_not_understood_is_named(save, caplog, content, column):
     read(path := save(content, "a.csv"))
     assert f"the column '{column}'" in caplog.text
-    with pytest.raises(Error, match=f"holds no mentions.*the column '{column}'"):
+    with pytest.raises(Error, match=f"contains no mentions.*the column '{column}'"):
         read_annotated(path)
 
 

@@ -48,7 +48,7 @@ def test_pubmed(save):
         ('<!DOCTYPE set [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]><set>&b;</set>', "entities"),
         ('<!DOCTYPE set [<!ENTITY a SYSTEM "other.txt">]><set>&a;</set>', "entities"),
         ('<?xml version="1.0" encoding="x"?><set></set>', "damaged"),
-        ('<?xml version="1.0"?><svg></svg>', "not GENIA, BioC or PubMed XML"),
+        ('<?xml version="1.0"?><svg></svg>', "seems to be XML, but not GENIA's"),
         ("<collection><book/></collection>", "no <document> element"),
         (BIOC.format(offset="x"), "document '7': expected an offset"),
     ],

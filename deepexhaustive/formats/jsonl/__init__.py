@@ -69,34 +69,46 @@ def _each_record(values: Iterable[Any], file: InputFile) -> Iterator[tuple[Docum
     for number, value in enumerate(values, 1):
         with file.record(f"record {number}"), expected_shape():
             value = _with_missing_fields(value, columns, file)
-            if file.options.needs != "text" and not file.options.names_fields:
+            if not file.options.names_fields:
                 value = _with_usual_text_key(value)
             if _is_row_of_texts(value, file):
                 columns = set(value)
                 text_fields, id_field = choose_fields(value, file)
-                refuse_mentions(value, text_fields[-1], file)
-                yield row_document(value, text_fields, id_field, number, file), False
+                report_mentions(value, text_fields[-1], file)
+                document = row_document(value, text_fields, id_field, number, file)
+                is_sentence = False
+            elif result := read_record(value, number, file):
+                record, document, has_mention_key = result
+                annotated = annotated or has_mention_key
+                is_sentence = "doc_id" in record and "tokens" in record and bool(document.sentences)
+                if not annotated:
+                    other_keys |= record.keys() - {*ID_KEYS, text_key(record)}
+            else:
                 continue
-            if not (result := read_record(value, number, file)):
-                continue
-            record, document, has_mention_key = result
-            if not (annotated := annotated or has_mention_key):
-                other_keys |= record.keys() - {*ID_KEYS, text_key(record)}
-            yield document, "doc_id" in record and "tokens" in record and bool(document.sentences)
-    if other_keys and not annotated and file.options.needs == "mentions":
-        file.line, keys = 0, quote(", ".join(sorted(other_keys)), 80)
-        file.not_understood("no record", f"has mentions in a known dialect; their keys are {keys}")
+            if not annotated:
+                other_keys |= document.fields.keys()
+            yield document, is_sentence
+    if other_keys and not annotated:
+        keys = quote(", ".join(sorted(other_keys)), 80)
+        problem = f"no record has mentions in a known dialect; their keys are {keys}"
+        file.findings.why_no_mentions = problem
 
 
 def read_record(
     value: Any, number: int, file: InputFile
 ) -> tuple[JsonRecord, Document, bool] | None:
-    """The record, its document, and whether it has a key for mentions. None if not accepted."""
+    """The record, its document, and whether it has a key for mentions. None if it was rejected."""
     value, own_fields = _apart_from_own_fields(value)
-    if (record := _accepted(value, file)) is None:
+    record, was_annotated = _as_record(value), True
+    if record.get("answer") in _NOT_ACCEPTED:
+        file.left_out["records that were not accepted"] += 1
         return None
+    if is_task(record):
+        record, was_annotated = flatten(record, file)
     document, has_mention_key = to_document(record, number, file)
-    fields = _fields_to_keep(document, value, own_fields, file)
+    if not was_annotated:
+        file.findings.unannotated.add(document.id)
+    fields = _fields_to_keep(document, value, file) | own_fields
     return record, replace(document, fields=fields), has_mention_key
 
 
@@ -110,8 +122,8 @@ def _unwrapped(value: Any, file: InputFile) -> list[Any]:
     return [value]
 
 
-def _accepted(value: Any, file: InputFile) -> JsonRecord | None:
-    """The record with its keys in lower case, or None if its annotators did not accept it."""
+def _as_record(value: Any) -> JsonRecord:
+    """The record as an object whose keys are in lower case."""
     if isinstance(value, list):  # spaCy's pairs
         if all(isinstance(item, str) for item in value):
             raise Malformed('expected records such as {"text": "…"}, not a list of strings')
@@ -119,11 +131,7 @@ def _accepted(value: Any, file: InputFile) -> JsonRecord | None:
         value = {"text": text} | (
             annotations if isinstance(annotations, dict) else {"spans": annotations}
         )
-    record = _lowered(value)
-    if record.get("answer") in _NOT_ACCEPTED:
-        file.left_out["records that were not accepted"] += 1
-        return None
-    return flatten(record, file) if is_task(record) else record
+    return _lowered(value)
 
 
 def _joined(parts: Sequence[Document]) -> Document:
@@ -151,7 +159,7 @@ def _is_row_of_texts(value: Any, file: InputFile) -> bool:
     """Whether a record is a table's row, with a text and fields but no annotation."""
     if file.options.names_fields:
         return True
-    if file.options.needs == "mentions" or not isinstance(value, dict):
+    if not isinstance(value, dict):
         return False
     record = _lowered(value)
     if is_task(record) or record.get("answer") in _NOT_ACCEPTED:
@@ -163,7 +171,7 @@ def _is_row_of_texts(value: Any, file: InputFile) -> bool:
             and all(record[match.mentions_key] is None for match in matches(record))
             and not may_hold_annotation(record)
         )
-    return find_field(value, None, TEXT_FIELDS) is not None or file.options.needs == "text"
+    return find_field(value, None, TEXT_FIELDS) is not None
 
 
 def _with_missing_fields(value: Any, columns: set[str], file: InputFile) -> Any:
@@ -196,12 +204,11 @@ def _mentions_key(row: JsonRecord, text_field: str) -> str | None:
     return next((m.mentions_key for m in matches(record) if record[m.mentions_key]), None)
 
 
-def refuse_mentions(row: JsonRecord, text_field: str, file: InputFile) -> None:
-    """Refuse an annotated record under --text-field or --id-field, which would drop mentions."""
-    wanted = file.options.names_fields and file.options.needs != "text"
-    if wanted and (key := _mentions_key(row, text_field)):
-        why = "holds mentions, which are not read with --text-field or --id-field"
-        file.not_understood(f"the key {quote(key)}", why)
+def report_mentions(row: JsonRecord, text_field: str, file: InputFile) -> None:
+    """Report the mentions of a record that --text-field or --id-field turns into a bare text."""
+    if file.options.names_fields and (key := _mentions_key(row, text_field)):
+        why = "are not read with --text-field or --id-field"
+        file.not_understood(f"the mentions under {quote(key)}", why)
 
 
 def _lowered(value: JsonRecord) -> JsonRecord:
@@ -216,22 +223,15 @@ def _apart_from_own_fields(value: Any) -> tuple[Any, JsonRecord]:
     return {key: item for key, item in value.items() if key in OWN_KEYS}, fields
 
 
-def _fields_to_keep(
-    document: Document, value: Any, own_fields: JsonRecord, file: InputFile
-) -> JsonRecord:
-    """The unread keys that become the document's fields. The others count as left out.
-
-    Tagging keeps the fields of raw text, but no annotation, which would not fit the new mentions.
-    """
-    unread, kept = dict(document.fields), {}
-    if file.options.needs == "mentions":
-        unread, own_fields = unread | own_fields, {}
-    elif file.options.needs == "text" and isinstance(value, dict) and not document.sentences:
+def _fields_to_keep(document: Document, value: Any, file: InputFile) -> JsonRecord:
+    """The unread keys become fields, except those that may describe tokens or other spans."""
+    unread, kept = document.fields, {}
+    if isinstance(value, dict) and not document.sentences:
         names = [name for name in value if name.lower() in unread.keys() - OTHER_SPANS]
         kept = {name: value[name] for name in names}
     silent = UNANNOUNCED_KEYS | set(map(str.lower, kept))
     file.left_out.update(f"the key {quote(k)}" for k in unread if unread[k] and k not in silent)
-    return kept | own_fields
+    return kept
 
 
 OWN_KEYS = ("id", "text", "mentions", "sentences")

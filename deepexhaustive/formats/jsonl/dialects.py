@@ -97,6 +97,11 @@ def matches(record: JsonRecord) -> Iterator[Match]:
                 yield Match(dialect, text_key, key)
 
 
+def is_known_key(key: str) -> bool:
+    """Whether some dialect keeps its tokens or its mentions under this key."""
+    return re.fullmatch(f"{_TOKENS}|sentences|ners|{_SPANS}|{_TAGS}", key) is not None
+
+
 def text_key(record: JsonRecord) -> str | None:
     """The key of the text or the tokens of a record that has no mentions."""
     keys = (

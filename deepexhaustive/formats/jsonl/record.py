@@ -80,7 +80,10 @@ def to_document(record: JsonRecord, number: int, file: InputFile) -> tuple[Docum
     elif key := found[0].text_key if found else text_key(record):
         document, used = _without_mentions(id_, record[key]), {key}
     else:
-        raise Malformed(f"no known JSON dialect has the keys {quote(', '.join(record), 80)}")
+        raise Malformed(
+            f"no known JSON dialect has the keys {quote(', '.join(record), 80)}; "
+            "if one of them contains the text, tag and convert take its name as --text-field"
+        )
     if len(document.sentences) == 1 and len(document.sentences[0].tokens) == len(document.text):
         document = _without_space_tokens(document)
     if record.get("sentences") and any(match.dialect.name == "ours" for match in found):
@@ -363,17 +366,13 @@ def _is_full(record: JsonRecord) -> bool:
     return isinstance(record.get("data"), dict) and not isinstance(own_text, str)
 
 
-def flatten(task: JsonRecord, file: InputFile) -> JsonRecord | None:
-    """A task as a record with its text under "text". None if nobody annotated it: its text is no
-    example of a text without mentions."""
+def flatten(task: JsonRecord, file: InputFile) -> tuple[JsonRecord, bool]:
+    """A Label Studio task as a record with the key "text", and whether anyone annotated it."""
     if _is_full(task):
         record, annotated = _from_full_export(task, file)
     else:
         record = {key: value for key, value in task.items() if key not in _BOOKKEEPING}
         annotated = task.get("annotation_id", True) not in (None, "") or bool(_task_spans(task))
-    if not annotated and file.options.needs != "text":
-        file.left_out["tasks that were cancelled or never annotated"] += 1
-        return None
     if (key := _task_text_key(record)) and key != "text":
         file.left_out["the key 'text'"] += bool(record.get("text"))
         record["text"] = record.pop(key)
@@ -382,7 +381,7 @@ def flatten(task: JsonRecord, file: InputFile) -> JsonRecord | None:
             f"{file.place()}: the task holds a path, {quote(text, 80)}, and not the text; "
             "put each file's text in its place"
         )
-    return {"label": []} | record
+    return {"label": []} | record, annotated
 
 
 def _is_path(text: str, spans: list[dict[str, Any]]) -> bool:
