@@ -198,8 +198,8 @@ def _cannot_be_prose(tagged_words: Sequence[tuple[str, str]]) -> bool:
         return True
     # Otherwise all must look like types, beside several small words such as running text has.
     small_words = sum(not word[:1].isupper() for word in outside)
-    needed = 2 if all(map(_IN_CAPITALS.fullmatch, others)) else 3
-    return bool(others) and all(map(_LIKE_A_TYPE.fullmatch, others)) and small_words >= needed
+    is_enough = small_words > 1 and (len(outside) > 2 or all(map(_IN_CAPITALS.fullmatch, others)))
+    return is_enough and bool(others) and all(map(_LIKE_A_TYPE.fullmatch, others))
 
 
 def _are_all_tags(fields: Sequence[str]) -> bool:

@@ -105,6 +105,14 @@ def read_annotated(
     return list(chain.from_iterable(files))
 
 
+def read_annotated_by_file(
+    path: Paths, format: str | None = None, *, skip_bad: bool | None = False, **options: Any
+) -> dict[Path, list[Document]]:
+    """`read_annotated` for each file or brat folder. Ids stay as their files have them."""
+    files = _each_file(path, format, ReadOptions(**options), _Policy("mentions", skip_bad, True))
+    return {file: list(documents) for file, _, documents in files}
+
+
 def stream(
     path: Paths, format: str | None = None, *, skip_bad: bool | None = None, **options: Any
 ) -> Iterator[Document]:
@@ -158,8 +166,24 @@ def _by_file(
     policy: _Policy,
     read: _Reader | None = None,
 ) -> Iterator[Iterator[Document]]:
-    """Each file's documents. At the end, one line for each kind of file says what was read."""
-    files, taken = named_files(paths, format, for_text=policy.needs == "text"), set[str]()
+    """Each file's documents, with ids that no other file has."""
+    taken = set[str]()
+    for _, name, documents in _each_file(paths, format, options, policy, read):
+        yield _with_distinct_ids(documents, name, taken) if name else documents
+
+
+def _each_file(
+    paths: Paths,
+    format: str | None,
+    options: ReadOptions,
+    policy: _Policy,
+    read: _Reader | None = None,
+) -> Iterator[tuple[Path, Path | None, Iterator[Document]]]:
+    """Each file, its name if it is one of several, and its documents.
+
+    At the end, one line for each kind of file says what was read.
+    """
+    files = named_files(paths, format, for_text=policy.needs == "text")
     kinds: dict[str, list[Path]] = {}
     counts: Counter[str] = Counter()
 
@@ -171,8 +195,7 @@ def _by_file(
         kinds.setdefault(findings.kind, []).append(path)
 
     for path, name in files.items():
-        documents = documents_of(path)
-        yield documents if len(files) == 1 else _with_distinct_ids(documents, name, taken)
+        yield path, name if len(files) > 1 else None, documents_of(path)
     for kind, own in kinds.items():
         if kind != DESCRIPTIONS["text"] and not policy.quiet:
             what = name_of(own[0]) if len(own) == 1 else counted(len(own), "file")

@@ -9,6 +9,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from numbers import Integral, Real
@@ -254,11 +255,16 @@ def token_sentences(
     """Each document's id and sentences. One warning counts the mentions that do not fit tokens."""
     # The tokenisers are slow to import, and readers do not need them.
     from deepexhaustive.text.examples import to_examples, warn_about
+    from deepexhaustive.text.tokens import DEFAULT_TOKENISER, tokenise
 
     skipped_mentions: Counter[str] = Counter()
     for document in documents:
         count_scores(document, left_out)
-        sentences = to_examples([document], skipped_mentions=skipped_mentions)
+        document = tokenise(document, DEFAULT_TOKENISER)
+        examples = to_examples([document], skipped_mentions=skipped_mentions)
+        # An example has the words as a model sees them, without their invisible characters.
+        pairs = zip(examples, document.sentences, strict=True)
+        sentences = [replace(one, words=tuple(document.words(place))) for one, place in pairs]
         left_out["documents without a token"] += not sentences
         if sentences:
             yield document.id, sentences

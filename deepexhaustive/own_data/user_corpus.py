@@ -186,19 +186,13 @@ class UserCorpus:
             items = list(items)
             paths = [item for item in items if isinstance(item, str | os.PathLike)]
             items = [item for item in items if not isinstance(item, str | os.PathLike)]
-        files = [file for path in paths for file in formats.corpus_files(path, self.format)]
-        if twice := [path for path, n in Counter(map(os.path.realpath, files)).items() if n > 1]:
-            raise Error(f"{twice[0]}: is given twice")
-        options: dict[str, Any] = {
-            "format": self.format,
-            "skip_bad": self.skip_bad,
-            "tag_names": self.tag_names,
-        }
+        options: dict[str, Any] = {"skip_bad": self.skip_bad, "tag_names": self.tag_names}
+        files = formats.read_annotated_by_file(paths, self.format, **options) if paths else {}
         split = Split(
             f"{os.fspath(paths[0])}{f'+{len(paths) - 1}' * (len(paths) > 1)}" if paths else name,
             [
                 (None, list(formats.checked_documents(items))),
-                *(p for f in files for p in _by_subfolder(f, formats.read_annotated(f, **options))),
+                *(part for file in files.items() for part in _by_subfolder(*file)),
             ],
         )
         if not any(document.mentions for document in split.documents):

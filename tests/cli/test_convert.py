@@ -22,7 +22,7 @@ def corpus(tmp_path):
 
 def test_it_says_what_it_left_out(corpus, tmp_path):
     result = convert(corpus, tmp_path / "out.jsonl")
-    assert result.stderr.endswith("left out concept ids (1), relations (1)\n")
+    assert "left out concept ids (1), relations (1)\n" in result.stderr
     assert read(tmp_path / "out.jsonl") == read(corpus)
 
 

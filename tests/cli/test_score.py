@@ -38,8 +38,8 @@ def test_tables(score):
 )
 def test_a_wrong_file_gets_one_line(score, predicted, cause):
     result = score(predicted)
-    assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
-    assert cause in result.stderr
+    (line,) = (line for line in result.stderr.splitlines() if not line.startswith("read "))
+    assert (result.exit_code, cause in line) == (1, True)
 
 
 def test_an_error_comes_with_its_context_and_the_patterns(score):

@@ -119,7 +119,7 @@ def test_the_user_can_say_what_a_file_marks(two_files):
 def test_wrong_marks_get_one_line(cli, two_files, tmp_path, monkeypatch, marks, cause):
     monkeypatch.chdir(tmp_path)
     result = cli("train", *two_files, "--out", "m", "--vectors", "none", "--marks", *marks)
-    (line,) = result.stderr.splitlines()
+    (line,) = (line for line in result.stderr.splitlines() if not line.startswith("read "))
     assert (result.exit_code, cause in line) == (1, True)
 
 
