@@ -12,6 +12,7 @@ from deepexhaustive.names import Name, Spelling, names_of, spellings_in
 
 log = logging.getLogger(__name__)
 
+_DOI = re.compile(r"10\.\S+")  # which may be part of a link, or have other text after it
 _SAMPLE_LENGTH = 30  # letters
 _LONG_TEXT = 100  # letters, above which two equal texts are no coincidence
 
@@ -65,7 +66,7 @@ class _Copies:
         """The number of an earlier copy, if there is one. The shorter of the two is dropped."""
         fields = {k.lower(): str(v).strip().lower() for k, v in document.fields.items() if v}
         pmid = fields["pmid"] if fields.get("pmid", "").isdecimal() else ""
-        doi = "".join(fields.get("doi", "").partition("10.")[1:])  # also out of a link
+        doi = found[0] if (found := _DOI.search(fields.get("doi", ""))) else ""
         title, text = _letters(fields.get("title", "")), _letters(document.text)
         title = title if text.startswith(title) else ""
         abstract = text.removeprefix(title)

@@ -92,15 +92,24 @@ def from_text_cell(cell: str) -> str:
 def _table(
     documents: Iterable[Document], columns: tuple[str, ...], left_out: Counter[str]
 ) -> tuple[list[str], Iterator[tuple[Document, list[object]]]]:
-    """A header, and each document with its values. The header has the first document's fields."""
+    """A header, and each document with its values. The header has the first document's fields.
+
+    A later document may spell a field in another case, as one export has "Title" and one "title".
+    """
     documents = iter(documents)
     first = list(islice(documents, 1))
     names = list(fields_apart_from(first[0], columns)) if first else []
+    known, lost = set(names), ""
 
     def values(document: Document) -> list[object]:
+        nonlocal lost
         fields = fields_apart_from(document, columns)
-        kept = [fields.pop(name, None) for name in names]
-        left_out.update(f"the field {quote(n)}, which the first document lacks" for n in fields)
+        others = {name.lower(): name for name in fields if name not in known}
+        own = [name if name in fields else others.pop(name.lower(), name) for name in names]
+        kept = [fields.pop(name, None) for name in own]
+        if filled := [name for name, value in fields.items() if as_text(value)]:
+            lost = lost or f"fields that the first document lacks, such as {quote(filled[0])}"
+            left_out[lost] += len(filled)
         return kept
 
     return [*columns, *names], ((each, values(each)) for each in chain(first, documents))

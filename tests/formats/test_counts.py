@@ -138,7 +138,7 @@ def test_a_name_of_many_documents_comes_before_one_of_many_mentions():
         (citation("1", pmid="1"), citation("b.txt:1", pmid="1")),
         (citation("1"), citation("1")),
         (
-            citation("1", doi="10.1/AB"),
+            citation("1", doi="10.1/AB   LK  - a link"),
             citation("2", "{ZORV1}", f"AIM: {ABSTRACT} © Them", doi="https://doi.org/10.1/ab"),
         ),
         (citation("1", pmid="1"), citation("WOS:7", f"{TITLE.replace('old', 'Old')}.")),

@@ -105,3 +105,22 @@ def test_a_pubmed_search_becomes_a_sheet(cli, toy_model):
     ]
     cli(*tag, "--into", "mentions.csv")
     assert list(pandas.read_csv("mentions.csv").document) == [11, 11, 11, 12]
+
+
+def test_searches_of_two_databases_share_one_sheet(cli, toy_model):
+    title = "What the Myc gene does in the livers of marmots"
+    Path("a.txt").write_text(f"PMID- 11\nDP  - 1999 Jan\nTI  - {title}\nJT  - Marmot news\n")
+    Path("b.csv").write_text(
+        "Authors,Title,Year,Source title,DOI,Abstract,EID\n"
+        f"Doe,{title},1999,Marmot news,10.1/a,,2-s2.0-1\nRoe,Myc again,2001,Cells,10.1/b,,2-s2.0-2\n"
+    )
+    Path("X.txt").write_text("Myc\n")
+    tag = ("tag", "a.txt", "b.csv", "--model", toy_model, "--dictionary", "X.txt")
+    result = cli(*tag, "--dictionary-only", "--into", "mentions.csv")
+    assert pandas.read_csv("mentions.csv")[["title", "year", "journal"]].to_numpy().tolist() == [
+        *[[title, 1999, "Marmot news"]] * 2,
+        ["Myc again", 2001, "Cells"],
+    ]
+    assert "fields that the first document lacks, such as 'Authors'" in result.stderr
+    cli(*tag, "--dictionary-only", "--to", "counts", "--into", "top.csv")
+    assert list(pandas.read_csv("top.csv").iloc[0])[:4] == ["Myc", "X", 2, 2]
