@@ -82,6 +82,7 @@ def read_terms(path: Path) -> Iterator[tuple[str, str]]:
                 raise Malformed(
                     f"seems to be {kind}; save the sheet as CSV UTF-8, or list the terms"
                 )
+        pairs: Iterator[tuple[str, str]]
         if head.startswith("format-version:") or re.search(r"(?m)^\[Term\]\s+id:", head):
             pairs = ((term, usual_type) for term in _obo_terms(file))
             what = "the names and exact synonyms of an OBO ontology"
@@ -146,7 +147,7 @@ def _pairs(
         if named not in types_of:
             parts = re.split("[;|]", from_text_cell(named.strip()))
             types_of[named] = [" ".join(part.split()) for part in parts if part.strip()]
-        terms = []
+        terms: list[str] = []
         for k, separator in separators.items():
             if cell := from_text_cell(cells[k].strip()):
                 terms += _synonyms_in(cell, separator, file) if separator else [cell]
@@ -314,8 +315,8 @@ def _as_header(
         is_heading = not subject or _KIND.fullmatch(subject) or "_" in row.cells[terms[0]]
         return _Layout(row, terms) if is_heading else None
     own_name = is_table and len(filled) == 1 and headings[0] == _words(uncompressed(path).stem)
-    kinds = [other for other in sample if _KIND.fullmatch(_words(other.cells[0]))]
-    is_kind = _KIND.fullmatch(headings[0]) and (len(filled) == 1 or len(kinds) < len(sample))
+    are_types = len(filled) > 1 and all(_KIND.fullmatch(_words(one.cells[0])) for one in sample)
+    is_kind = _KIND.fullmatch(headings[0]) and not are_types
     return _Layout(row, [0]) if own_name or is_kind else None
 
 
