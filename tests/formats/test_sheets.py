@@ -112,7 +112,8 @@ def test_searches_of_two_databases_share_one_sheet(cli, toy_model):
     Path("a.txt").write_text(f"PMID- 11\nDP  - 1999 Jan\nTI  - {title}\nJT  - Marmot news\n")
     Path("b.csv").write_text(
         "Authors,Title,Year,Source title,DOI,Abstract,EID\n"
-        f"Doe,{title},1999,Marmot news,10.1/a,,2-s2.0-1\nRoe,Myc again,2001,Cells,10.1/b,,2-s2.0-2\n"
+        f"Doe,{title},1999,Marmot news,10.1/a,,2-s2.0-1\n"
+        "Roe,Myc again,2001,Cells,10.1/b,,2-s2.0-2\n"
     )
     Path("X.txt").write_text("Myc\n")
     tag = ("tag", "a.txt", "b.csv", "--model", toy_model, "--dictionary", "X.txt")
