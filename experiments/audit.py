@@ -1,7 +1,8 @@
 """Make the audit's committed counts and records again: `python -m experiments.audit`.
 
 Every candidate training is run on GENIA with three seeds, and only its dev counts are kept. The
-nearest hypothesis then gets records, on JNLPBA too. Finished runs in `--out` are reused.
+nearest hypothesis then gets records, on JNLPBA too, with predictions for the splits that the
+tables score. Finished runs in `--out` are reused.
 """
 
 from dataclasses import replace
@@ -57,7 +58,11 @@ def main(options: Options) -> None:
     chosen = train(replace(options, retrain=False), experiments, CHOSEN.epochs, CHOSEN.frozen)
     save_counts(counts)
     for experiment in experiments:
+        splits = {row.split for row in PUBLISHED if row.experiment == experiment}
         for run in chosen.runs(experiment):
+            run = replace(
+                run, predictions={s: p for s, p in run.predictions.items() if s in splits}
+            )
             run.save(records_folder() / RECORDS / f"{experiment.name}-seed{run.seed}.json.xz")
 
 
