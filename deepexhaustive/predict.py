@@ -95,8 +95,9 @@ class Classifier:
         sentences = [example.words for example in examples]
         documents = tuple(example.document for example in examples)
         regions, probabilities = self.candidates(sentences, documents, KEPT_ABOVE, gold_regions)
-        for types in {example.unannotated for example in examples} - {frozenset()}:
-            rows = np.array([example.unannotated == types for example in examples])[regions[:, 0]]
+        unscored = [e.unannotated.difference(span[2] for span in e.spans) for e in examples]
+        for types in set(unscored) - {frozenset()}:
+            rows = np.array([each == types for each in unscored])[regions[:, 0]]
             for label, held in enumerate(self.labels.sets):
                 if types.intersection(held):
                     marked = self.labels.number(tuple(t for t in held if t not in types))

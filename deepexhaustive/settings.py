@@ -96,6 +96,7 @@ class Settings:
     threshold: float | None = setting(None, 0.05, 1)  # records keep no region below 0.05
     overlaps: Overlaps = setting("any", choices=get_args(Overlaps))  # noqa: RUF009
     agreement: float = setting(0.0, 0, 1)
+    rehearsal: int = setting(0, 0, 1000)
     transformer: str = setting("none")
     transformer_rate: float = setting(0.0, 0, 1)
     transformer_layers: int = setting(0, 0, 1000)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 from deepexhaustive.documents import Document, Mention
@@ -38,11 +39,11 @@ class TypeSelection:
         return cls(tuple(sorted(names.items())))
 
     def __str__(self) -> str:
-        """As `--types` takes it, and the same for all selections that do the same."""
+        """The value of `--types`. Selections that have the same effect give the same text."""
         names = sorted(self.names.items())
         return ",".join(old if old == new else f"{old}={new}" for old, new in names)
 
-    @property
+    @cached_property
     def names(self) -> dict[str, str]:
         """The new name of each type that is kept."""
         return {new: new for _, new in self.pairs} | dict(self.pairs)
@@ -57,7 +58,7 @@ class TypeSelection:
         return replace(document, mentions=tuple(kept.values()))
 
     def apply_to_all(self, documents: Iterable[Document], source: str) -> Iterator[Document]:
-        """`apply` to each document in turn, and at the end `check` against all their types."""
+        """Apply the selection to each document, and at the end `check` it against their types."""
         present: set[str] = set()
         for document in documents:
             present.update(mention.type for mention in document.mentions)
@@ -65,7 +66,7 @@ class TypeSelection:
         self.check(present, source)
 
     def check(self, present: Collection[str], source: str) -> None:
-        """Refuse a selection that keeps none of the types `present`, and name absent ones."""
+        """Refuse a selection that keeps none of the types `present`. Warn of unknown names."""
         there = f"{source} has {', '.join(sorted(present)) or 'none'}"
         if self.names.keys().isdisjoint(present):
             raise Error(f"--types keeps no type; {there}")

@@ -42,7 +42,7 @@ def kinds_of_job() -> Iterator[Job]:
     yield from (job.changed(transformer="any", transformer_rate=rate) for rate in (0, 0.1))
     partly_annotated = replace(nothing, train=[Example((), unannotated=frozenset("A"))])
     initial = SavedModel(job.encoder, Labels(("A",)), {}, "", About())
-    yield replace(job, data=partly_annotated, initial=initial)
+    yield replace(job, data=partly_annotated, initial=initial).changed(rehearsal=1)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import numpy as np
 from deepexhaustive.text.examples import Example
 
 NO_ENTITY = 0
-MOST_COMBINATIONS = 200  # the most frequent; a span with a rarer one teaches its first type
+MOST_COMBINATIONS = 200  # a span with a rarer combination teaches only its first type
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,13 @@ class Labels:
     def best(self, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The (R,) most probable label besides "no entity", and its (R,) confidence.
 
-        The confidence is that of the most probable type, summed over the labels that hold it.
+        The confidence is that of the most probable type, summed over the labels that contain it.
         """
         if not self.combinations:
             return probabilities[:, 1:].argmax(axis=1) + 1, probabilities[:, 1:].max(axis=1)
-        holds = np.array([[type_ in each for each in self.sets] for type_ in self.types])
-        of_types = probabilities @ holds.T
-        with_best_type = probabilities * holds[of_types.argmax(axis=1)]
+        contains = np.array([[type_ in each for each in self.sets] for type_ in self.types])
+        of_types = probabilities @ contains.T
+        with_best_type = probabilities * contains[of_types.argmax(axis=1)]
         return with_best_type.argmax(axis=1), np.minimum(of_types.max(axis=1), 1)
 
 

@@ -23,7 +23,7 @@ class Targets(NamedTuple):
 
 
 class TargetTable:
-    """A corpus's targets. Only the regions that are not plainly "no entity" are stored."""
+    """A corpus's targets. Only the regions at or beside a mention are stored."""
 
     def __init__(self, examples: Sequence[Example], labels: Labels, settings: Settings) -> None:
         self.labels = labels
@@ -67,6 +67,7 @@ class TargetTable:
         if not self.unannotated[numbers].any():
             return Targets(targets)
         unannotated = np.repeat(self.unannotated[numbers], np.diff(first_regions), axis=0)
+        unannotated[regions] &= probabilities == 0  # a stray mention of such a type is learned
         return Targets(targets, device.send(unannotated))
 
 
@@ -83,7 +84,7 @@ def pool_unannotated(scores: chainer.Variable, unannotated: np.ndarray) -> chain
 def _smoothed(
     batch: Batch, examples: Sequence[Example], labels: Labels, smoothing: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The (K,) rising numbers of the regions that are not plainly "none", and their (K, C) targets.
+    """The (K,) sorted numbers of the regions at or beside a mention, and their (K, C) targets.
 
     A mention passes the share `smoothing` of its probability to the four regions that differ from
     it by one token (Zhu and Li, 2022).

@@ -8,6 +8,7 @@ from typing import Any
 from deepexhaustive.documents import Document
 from deepexhaustive.model.encoder import SIZES
 from deepexhaustive.recipes import Recipe, load_recipe
+from deepexhaustive.runs.fine_tuning import USUAL_REHEARSAL
 from deepexhaustive.settings import MAX_REGION
 from deepexhaustive.text.examples import Example
 from deepexhaustive.text.tokens import DEFAULT_TOKENISER, TOKENISERS
@@ -15,6 +16,7 @@ from deepexhaustive.vectors.loading import open_vectors
 
 COVERED = 0.995  # of the training mentions, by the region size
 STRAY_OVERLAPS = 0.002  # this share of a flat corpus's mentions may overlap by mistake
+ENOUGH_TO_FLATTEN = 1000  # mentions; fewer do not make a nested initial model flat
 
 # These are about 18% of the words of English prose, and under 1% of Danish.
 _ENGLISH = {"the", "of", "and", "to", "with", "that", "this", "from", "were", "are", "which"}
@@ -63,10 +65,11 @@ def kind_of_text(documents: Iterable[Document], language: str) -> str:
 def settings_for(
     train: Sequence[Example], recipe: Recipe, known_types: Collection[str]
 ) -> dict[str, Any]:
-    """The region size and overlaps that suit the training data, unless the recipe fixes them."""
+    """The settings that suit the training data, unless the recipe fixes them."""
     asked = {
         "max_region": max(recipe.settings.max_region, _covering_size(train)),
         "overlaps": _overlaps(train, recipe.settings.overlaps, known_types),
+        "rehearsal": USUAL_REHEARSAL if known_types else 0,
     }
     return {name: value for name, value in asked.items() if name not in recipe.fixed}
 
@@ -85,7 +88,10 @@ def _overlaps(train: Sequence[Example], usual: str, known_types: Collection[str]
             total, reached = total + 1, max(reached, end)
     if overlapping > STRAY_OVERLAPS * total:
         return usual if usual in ("any", "nested") else "nested"
-    if usual != "none" and all(e.unannotated.intersection(known_types) for e in train):
-        return usual  # the model's own types nest, and the corpus says nothing of them
+    is_partial = all(example.unannotated.intersection(known_types) for example in train)
+    if known_types and usual != "none" and (is_partial or total < ENOUGH_TO_FLATTEN):
+        return usual  # the corpus does not show whether the model's own types nest
+    if usual == "none" and {span[2] for e in train for span in e.spans} <= set(known_types):
+        return usual
     # Flat files of genes and flat files of diseases do not say whether a disease may hold a gene.
     return "other_types" if all(example.unannotated for example in train) else "none"

@@ -26,7 +26,9 @@ def job_for(
     job = make_job(_NO_CORPUS, recipe, seed, initial)
     known = job.initial.labels.types if job.initial else ()
     tokeniser = job.initial.tokeniser if job.initial and known else own.suitable_tokeniser
-    corpus, skipped = own.prepare(tokeniser.removesuffix(RECUT) + RECUT, known)
+    corpus, skipped = own.prepare(
+        tokeniser.removesuffix(RECUT) + RECUT, job.initial if known else None
+    )
     job = replace(job, data=corpus, language=own.language, types=own.types)
     job = job.changed(**settings_for(corpus.train, recipe, own.selected(known)))
     for warning in _lost_mentions(job, skipped.copy()):

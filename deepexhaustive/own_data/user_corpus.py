@@ -2,25 +2,33 @@
 
 import logging
 import os
+import shlex
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from deepexhaustive import formats
 from deepexhaustive.corpora import MODULES
 from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
-from deepexhaustive.own_data.annotated_types import FileExamples, StatedTypes, unannotated_types
+from deepexhaustive.own_data.annotated_types import (
+    FileExamples,
+    StatedTypes,
+    with_unannotated_types,
+)
 from deepexhaustive.own_data.dev_split import hold_out
 from deepexhaustive.text.examples import Example, split_between_mentions, to_examples
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 from deepexhaustive.text.tokens import DEFAULT_TOKENISER, TOKENISERS
 from deepexhaustive.type_selection import TypeSelection
+
+if TYPE_CHECKING:
+    from deepexhaustive.runs.saved_model import SavedModel
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +93,7 @@ class UserCorpus:
     @property
     def name(self) -> str:
         name = Path(self.splits[0].name).name
-        # A built-in corpus's name in a record decides whether it is flat.
+        # A record that had a built-in corpus's name would be scored as that corpus is.
         return f"./{name}" if name.partition("#")[0].lower() in MODULES else name
 
     @cached_property
@@ -104,17 +112,20 @@ class UserCorpus:
         return "characters" if by_character else DEFAULT_TOKENISER
 
     def selected(self, types: Collection[str]) -> set[str]:
-        """Some types as `types` keeps and renames them."""
+        """What is left of some types, once the selection has kept and renamed them."""
         names = self.types.names if self.types else {type_: type_ for type_ in types}
         return {names[type_] for type_ in types if type_ in names}
 
-    def prepare(self, tokeniser: str, known_types: Collection[str]) -> tuple[Corpus, Counter[str]]:
+    def prepare(
+        self, tokeniser: str, initial: "SavedModel | None" = None
+    ) -> tuple[Corpus, Counter[str]]:
         """Tokenise and split the data, and count the mentions that do not fit the tokens.
 
-        `known_types` are those of the model to fine-tune, if any. Jobs share the result.
+        `initial` is the model to fine-tune, if any. Jobs share the result.
         """
-        if (asked := (tokeniser, tuple(known_types))) not in self._prepared:
-            self._prepared[asked] = self._prepare(*asked)
+        asked = (tokeniser, initial and (initial.about.key, initial.about.best_epoch))
+        if asked not in self._prepared:
+            self._prepared[asked] = self._prepare(tokeniser, initial)
         return self._prepared[asked]
 
     def warn_once(self, warning: str) -> None:
@@ -131,39 +142,45 @@ class UserCorpus:
     def _warnings(self) -> set[str]:
         return set()
 
-    def _prepare(self, tokeniser: str, known_types: Collection[str]) -> tuple[Corpus, Counter[str]]:
+    def _prepare(self, tokeniser: str, initial: "SavedModel | None") -> tuple[Corpus, Counter[str]]:
+        from deepexhaustive.runs.fine_tuning import find_mentions  # `stats` does without Chainer
+
         skipped_mentions: Counter[str] = Counter()
-        if self.types:
-            present = {m.type for split in self.splits for d in split.documents for m in d.mentions}
-            self.types.check(present.union(known_types), "the data")
-        known_types = self.selected(known_types)
-        sources, first = [], 0
+        self._check_types(initial.labels.types if initial else ())
+        known_types = self.selected(initial.labels.types if initial else ())
+        files, first = [], 0
         for split in self.splits:
-            sources.append(list(self._sources(split, first, tokeniser, skipped_mentions)))
+            files.append(list(self._examples(split, first, tokeniser, skipped_mentions)))
             first += len(split.documents)
-        unannotated = unannotated_types(sources, known_types, self.marks)
-        train, dev, test = (
-            [
-                replace(e, unannotated=unannotated[source])
-                for source in split
-                for e in source.examples
-            ]
-            for split in sources
-        )
+        find = partial(find_mentions, initial, self.types) if initial and known_types else None
+        train, dev, test = with_unannotated_types(files, self.marks, known_types, find)
         if not any(example.spans for example in train):
             raise Error(f"{self.splits[0].name}: none of its mentions can be learned")
         if dev and not any(example.spans for example in dev):
             raise Error(f"{self.splits[1].name}: has no mention left to score")
         if not dev:
             train, dev = hold_out(train)
-        if only_dev := ", ".join(map(repr, sorted(_types(dev) - _types(train) - {*known_types}))):
+        if only_dev := ", ".join(map(repr, sorted(_types(dev) - _types(train) - known_types))):
             log.warning("only the dev data has mentions of %s, so they are not learned", only_dev)
         return Corpus(self.name, tokeniser, train, dev, test, combines_types=True), skipped_mentions
+
+    def _check_types(self, known: Collection[str]) -> None:
+        """Check the selection against the data, and name the `known` types that it drops."""
+        if not self.types:
+            return
+        present = {m.type for split in self.splits for d in split.documents for m in d.mentions}
+        self.types.check(present.union(known), "the data")
+        if dropped := sorted(set(known) - self.types.names.keys()):
+            log.warning(
+                "--types leaves out the initial model's %s, which the new model will not find; "
+                "to keep them, give --types %s",
+                *(", ".join(dropped), shlex.quote(",".join([str(self.types), *dropped]))),
+            )
 
     def _with_selected_types(self, document: Document) -> Document:
         return self.types.apply(document) if self.types else document
 
-    def _sources(
+    def _examples(
         self, split: Split, first: int, tokeniser: str, skipped: Counter[str]
     ) -> Iterator[FileExamples]:
         """Each file's examples, with documents numbered from `first`."""
@@ -173,13 +190,13 @@ class UserCorpus:
             for document in documents:
                 number = next(numbers)
                 selected = self._with_selected_types(document)
-                cut = split_between_mentions(selected, tokeniser, self.language)
-                found = to_examples([cut], tokeniser, skipped)
+                tokenised = split_between_mentions(selected, tokeniser, self.language)
+                found = to_examples([tokenised], tokeniser, skipped)
                 examples += [replace(example, document=number) for example in found]
             yield FileExamples(path, examples, any(document.mentions for document in documents))
 
     def _read(self, data: CorpusData, name: str) -> Split:
-        # Anything else, such as a data frame, is for `checked_documents` to judge.
+        # Anything else, such as a data frame, is left to `checked_documents`.
         items: Any = [data] if isinstance(data, str | os.PathLike) else data
         paths: list[Any] = []
         if isinstance(items, Collection | Iterator) and not hasattr(items, "columns"):
@@ -196,16 +213,16 @@ class UserCorpus:
             ],
         )
         if not any(document.mentions for document in split.documents):
-            raise Error(f"{', '.join(map(str, paths)) or name}: holds no mentions")
+            raise Error(f"{', '.join(map(str, paths)) or name}: contains no mentions")
         return split
 
 
 def _by_subfolder(path: Path, documents: list[Document]) -> list[tuple[Path, list[Document]]]:
-    """Group a brat folder's documents by subfolder, since each may mark other types."""
+    """Group a brat folder's documents by subfolder, since each may annotate other types."""
     if not path.is_dir():
         return [(path, documents)]
     folders = groupby(documents, lambda document: (path / document.id).parent)
-    return [(folder, list(held)) for folder, held in folders]
+    return [(folder, list(own)) for folder, own in folders]
 
 
 def _types(examples: Iterable[Example]) -> set[str]:

@@ -1,22 +1,35 @@
-"""Fine-tuning: copy an initial model's weights, and distil its types so they are not forgotten."""
+"""Fine-tuning: copy an initial model's weights, and keep its types from being forgotten.
 
-from collections.abc import Callable, Sequence
+The initial model serves as a teacher in two places. In the user's sentences it teaches the types
+that they do not annotate. In made-up sentences it teaches the types of which the user has few
+mentions; without this rehearsal, a handful of corrections can wipe out a type.
+"""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Sequence, Set
 from copy import deepcopy
 from dataclasses import replace
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
+from deepexhaustive.agreement import classifier_class
 from deepexhaustive.corpora.corpus import Corpus
-from deepexhaustive.decoding import decode
+from deepexhaustive.decoding import KEPT_ABOVE, decode
+from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.errors import Error
 from deepexhaustive.fit import Trainer
+from deepexhaustive.metrics import Span, gold_spans
 from deepexhaustive.model.batches import Batch
+from deepexhaustive.model.encoder import Sentences
 from deepexhaustive.model.labels import NO_ENTITY, Labels
-from deepexhaustive.model.targets import Targets
+from deepexhaustive.model.targets import Targets, TargetTable
 from deepexhaustive.model.weights import get_weights, set_weights
 from deepexhaustive.predict import Classifier
+from deepexhaustive.progress import Progress
 from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.settings import Settings
 from deepexhaustive.text.examples import Example
@@ -25,51 +38,90 @@ from deepexhaustive.type_selection import TypeSelection
 TAUGHT_ABOVE = 0.001  # a less probable region is taught as no entity
 _DROPOUT = ("input_dropout", "lstm_dropout", "word_dropout")
 
+USUAL_REHEARSAL = 8  # the setting `rehearsal` on a user's corpus
+ENOUGH_MENTIONS = 1000  # a type with this many is learned from the corpus alone
+_MADE_UP_SENTENCES, _MADE_UP_LENGTH, _REPLACED_SHARE = 600, 25, 0.5
+
 
 class TeacherTargets(NamedTuple):
-    """For distillation: a teacher's (K, C) probabilities of unannotated types in (K, 3) regions."""
+    """The teacher's (K, C) probabilities of the student's labels, in (K, 3) regions."""
 
     regions: np.ndarray
     probabilities: np.ndarray
 
 
 class Teacher:
-    """The initial model, which teaches its types wherever the corpus does not mark them.
+    """The initial model, which teaches some of its types in each sentence.
 
     It sees each batch under the student's own dropout, so the two start in agreement (Beyer et
     al., 2022). Targets that were computed once would pull the student away from the old model.
+
+    Attributes:
+        sentences: The corpus's, and then the made-up ones, as the student's loss sees them. Their
+            `unannotated` types are those about which the teacher says nothing either.
+        made_up: The words of the made-up sentences.
     """
 
     def __init__(
-        self, model: Classifier, names: dict[str, str], examples: Sequence[Example], labels: Labels
+        self,
+        model: Classifier,
+        names: dict[str, str],
+        examples: Sequence[Example],
+        made_up: Sequence[Example],
+        labels: Labels,
     ) -> None:
         """`names` has the new name of each type that is kept, and `labels` are the student's."""
-        self._model, self._names, self._examples = model, names, examples
-        sentences = [example.words for example in examples]
-        self._batch = model.encoder.training_batches(sentences, model.network)
-
-        # Where it finds a mention on a span that the corpus gives a new type, the model needs both.
-        both = [set(example.spans) for example in examples]
-        found = model.candidates(sentences, [e.document for e in examples], TAUGHT_ABOVE)
-        for unit, first, end, type_ in decode(*found, model.labels):
-            if names.get(type_) in examples[unit].unannotated:
-                both[unit].add((first, end, names[type_]))
-        self.labels = labels.extended([Example((), tuple(sorted(s))) for s in both], combine=True)
+        self._model, self._names, self._labels = model, names, labels
+        old, new = frozenset(names.values()), frozenset(labels.types).difference(names.values())
+        self._examples = [*examples, *made_up]
+        self._batch = model.encoder.training_batches(
+            [example.words for example in self._examples], model.network
+        )
+        self.made_up = [example.words for example in made_up]
+        self.sentences = [replace(e, unannotated=e.unannotated - old) for e in examples]
+        self.sentences += [replace(e, unannotated=new | (old - e.unannotated)) for e in made_up]
 
     def targets(self, numbers: np.ndarray, random: np.random.Generator) -> TeacherTargets:
-        """Its targets for some sentences, whose dropout the student next draws from `random`."""
+        """Its targets for some sentences. The student next samples their dropout from `random`."""
         batch = self._batch(numbers, deepcopy(random))
         found = self._model.probabilities(batch)
         kept = np.flatnonzero(found[:, NO_ENTITY] < 1 - TAUGHT_ABOVE)
         regions, found = batch.locate(kept), found[kept]
-        unannotated = [self._examples[number].unannotated for number in numbers]
-        taught = np.zeros((len(regions), len(self.labels)), np.float32)
-        for wanted in set(unannotated):
-            rows = np.array([each == wanted for each in unannotated])[regions[:, 0]]
+        is_taught = self._taught_types([self._examples[k] for k in numbers], regions)
+        taught = np.zeros((len(regions), len(self._labels)), np.float32)
+        choices, choice_of_row = np.unique(is_taught, axis=0, return_inverse=True)
+        for number, choice in enumerate(choices):
+            rows = choice_of_row == number
+            wanted = {type_ for type_, yes in zip(self._types, choice, strict=True) if yes}
             for label, types in enumerate(self._model.labels.sets):
                 shown = tuple(sorted(wanted & {self._names.get(type_) for type_ in types}))
-                taught[rows, self.labels.number(shown)] += found[rows, label]
+                taught[rows, self._labels.number(shown)] += found[rows, label]
         return TeacherTargets(regions, taught)
+
+    @cached_property
+    def _types(self) -> dict[str, int]:
+        """A number for each of its types that is kept, by the type's new name."""
+        return {type_: k for k, type_ in enumerate(sorted(set(self._names.values())))}
+
+    def _taught_types(self, examples: Sequence[Example], regions: np.ndarray) -> np.ndarray:
+        """(K, types) booleans for (K, 3) regions: the types that no annotation has decided there.
+
+        A mention of an old type overrules the overlapping predictions of that type, and in a flat
+        model those of any type. So a corrected boundary or type is learned.
+        """
+        is_flat = self._model.encoder.settings.overlaps == "none"
+        offsets = np.cumsum([0, *(len(example.words) for example in examples)])
+        covered = np.zeros((offsets[-1] + 1, len(self._types)), np.int32)
+        for example, offset in zip(examples, offsets + 1, strict=False):
+            for start, end, type_ in example.spans:
+                if type_ in self._types:
+                    types = slice(None) if is_flat else self._types[type_]
+                    covered[offset + start : offset + end, types] = 1
+        before = covered.cumsum(axis=0)  # row t counts the covered tokens before token t
+        sentence, starts, ends = regions.T
+        overruled = before[offsets[sentence] + ends] > before[offsets[sentence] + starts]
+        unannotated = np.array([[t in e.unannotated for t in self._types] for e in examples])
+        return unannotated[sentence] & ~overruled
 
 
 class DistillingTrainer(Trainer):
@@ -87,10 +139,22 @@ class DistillingTrainer(Trainer):
         self.teacher = teacher
 
     def batch(self, numbers: np.ndarray, random: np.random.Generator) -> tuple[Batch, Targets]:
+        if made_up := len(self.teacher.made_up):
+            rehearsed = len(self.train) + random.integers(made_up, size=self.settings.rehearsal)
+            numbers = np.concatenate([numbers, rehearsed])
         taught = self.teacher.targets(numbers, random)
         batch, table = self.select_batch(numbers, random), self.targets
         joined = _joined(*table.stored(numbers, batch), batch, taught, table.labels)
         return batch, table.expand(*joined, numbers, batch, self.network.device)
+
+    @cached_property
+    def select_batch(self) -> Callable[[np.ndarray, np.random.Generator], Batch]:
+        sentences = [example.words for example in self.teacher.sentences]
+        return self.encoder.training_batches(sentences, self.network)
+
+    @cached_property
+    def targets(self) -> TargetTable:
+        return TargetTable(self.teacher.sentences, self.classifier.labels, self.settings)
 
 
 def keep_old_types(
@@ -98,26 +162,110 @@ def keep_old_types(
     settings: Settings,
     initial: SavedModel | None,
     types: TypeSelection | None,
-    load: Callable[[SavedModel, Settings], Classifier],
-) -> tuple[list[Example], Labels, Teacher | None]:
-    """The training sentences, the labels, and a teacher if an old type is not annotated in them.
+    load: Callable[[SavedModel, Settings, Sentences], Classifier],
+) -> tuple[Labels, Teacher | None]:
+    """The labels to train, and a teacher if the corpus alone would let an old type fade.
 
-    Merely leaving such a type out of the loss would let it fade. `load` makes a model ready to run
-    under other settings.
+    `load` prepares a model to run under other settings, on the corpus and some further sentences.
     """
     names, examples = _new_names(initial, types), corpus.train
     kept = initial.labels.renamed(names)[0] if initial else Labels()
     labels, old = kept.extended(examples, corpus.combines_types), frozenset(kept.types)
-    if not initial or not any(example.unannotated & old for example in examples):
-        return examples, labels, None
-    dropout = {name: getattr(settings, name) for name in _DROPOUT}
-    teacher = Teacher(load(initial, initial.settings.changed(dropout)), names, examples, labels)
-    taught = [replace(example, unannotated=example.unannotated - old) for example in examples]
-    return taught, teacher.labels, teacher
+    counts = Counter(t for e in examples for _, _, t in e.spans if t not in e.unannotated)
+    scarce = frozenset(t for t in old if settings.rehearsal and counts[t] < ENOUGH_MENTIONS)
+    if not initial or not (scarce or any(example.unannotated & old for example in examples)):
+        return labels, None
+
+    own = initial.settings.changed({name: getattr(settings, name) for name in _DROPOUT})
+    model, made_up = load(initial, own, ()), []
+    found = _mentions(model, names, examples)
+    if scarce:
+        sentences = _made_up(examples, found, initial.encoder.vocabulary.words)
+        made_up = [Example(words, unannotated=scarce) for words in sentences]
+        model = load(initial, own, sentences)
+    labels = labels.extended(_with_both_types(examples, found, old), combine=True)
+    return labels, Teacher(model, names, examples, made_up, labels)
+
+
+def find_mentions(
+    initial: SavedModel, types: TypeSelection | None, examples: Sequence[Example]
+) -> list[Span]:
+    """The mentions that the initial model finds, as `types` keeps and renames them.
+
+    They decide what a run trains on, so they are computed alike whatever its device and engine.
+    """
+    engine = choose_engine(None)
+    model = classifier_class(initial.settings)(
+        initial.network(), initial.encoder, initial.labels, engine
+    )
+    counting = Progress(shown=True).counting("reading", len(examples), "sentences")
+    with engine.threads(None), counting as advance:
+        return _mentions(model, _new_names(initial, types), examples, advance)
+
+
+def _mentions(
+    model: Classifier,
+    names: dict[str, str],
+    examples: Sequence[Example],
+    advance: Callable[[int], None] = lambda sentences: None,
+) -> list[Span]:
+    sentences, settings = [example.words for example in examples], model.encoder.settings
+    documents = [example.document for example in examples]
+    candidates = model.candidates(sentences, documents, KEPT_ABOVE, advance=advance)
+    found = decode(*candidates, model.labels, settings.threshold, settings.tagging_overlaps)
+    return [span._replace(type=names[span.type]) for span in found if span.type in names]
+
+
+def _with_both_types(
+    examples: Sequence[Example], found: Sequence[Span], old: Set[str]
+) -> list[Example]:
+    """Each span that has a new type in the corpus, and an unannotated one from the teacher.
+
+    The model needs a label for both. Another old type, in contrast, corrects the teacher's.
+    """
+    spans = [{span for span in example.spans if span[2] not in old} for example in examples]
+    for unit, start, end, type_ in found:
+        if type_ in examples[unit].unannotated:
+            spans[unit].add((start, end, type_))
+    return [Example((), tuple(sorted(own))) for own in spans]
+
+
+def _made_up(
+    examples: Sequence[Example], found: Sequence[Span], vocabulary: Sequence[str]
+) -> list[tuple[str, ...]]:
+    """Pieces of the corpus's sentences, with half their words replaced from the model's vocabulary.
+
+    They bring up what the model knows, without the text that it was trained on. The words that the
+    corpus corrects never occur in them, or the teacher would teach its errors again.
+    """
+    corrected, sampler = _corrected_words(examples, found), random.Random(0)
+    words = [word for word in vocabulary if word and word.lower() not in corrected] or ["."]
+    sentences = []
+    for example in sampler.choices(examples, k=_MADE_UP_SENTENCES):
+        start = sampler.randint(0, max(0, len(example.words) - _MADE_UP_LENGTH))
+        sentences.append(
+            tuple(
+                sampler.choice(words)
+                if sampler.random() < _REPLACED_SHARE or word.lower() in corrected
+                else word
+                for word in example.words[start : start + _MADE_UP_LENGTH]
+            )
+        )
+    return sentences
+
+
+def _corrected_words(examples: Sequence[Example], found: Sequence[Span]) -> set[str]:
+    """The words, in lower case, that mostly occur where the corpus and the teacher disagree."""
+    gold = set(gold_spans(examples))
+    errors = {span for span in found if span.type not in examples[span.unit].unannotated} - gold
+    places = {(s.unit, k) for s in errors | gold.difference(found) for k in range(s.start, s.end)}
+    disputed = Counter(examples[unit].words[k].lower() for unit, k in places)
+    total = Counter(word.lower() for example in examples for word in example.words)
+    return {word for word, count in disputed.items() if 2 * count >= total[word]}
 
 
 def copy_weights(initial: SavedModel, types: TypeSelection | None, into: Classifier) -> None:
-    """Copy the initial model's weights into a network. New words, widths and types keep theirs."""
+    """Copy the initial model's weights into a network. Those of new words and types stay random."""
     network, labels = into.network, into.labels
     kept, old_rows = initial.labels.renamed(_new_names(initial, types))
     new_rows = list(map(labels.sets.index, kept.sets))
@@ -148,7 +296,7 @@ def _new_names(initial: SavedModel | None, types: TypeSelection | None) -> dict[
 def _joined(
     numbers: np.ndarray, targets: np.ndarray, batch: Batch, taught: TeacherTargets, labels: Labels
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Combine the gold targets with the teacher's, where a label holds both types."""
+    """Combine the gold targets with the teacher's, as a label of both types if there is one."""
     taught_numbers = batch.number(taught.regions)
     added = taught.probabilities[taught_numbers >= 0]
     taught_numbers = taught_numbers[taught_numbers >= 0]

@@ -21,7 +21,7 @@ from deepexhaustive.devices.cards import gpu_names
 from deepexhaustive.errors import Error
 from deepexhaustive.fit import Trainer
 from deepexhaustive.framework import chainer
-from deepexhaustive.model.encoder import SIZES, Encoder
+from deepexhaustive.model.encoder import SIZES, Encoder, Sentences
 from deepexhaustive.model.engine import Engine
 from deepexhaustive.model.heads import check_head
 from deepexhaustive.model.labels import Labels
@@ -117,29 +117,30 @@ class Job:
     ) -> Trainer:
         """A trainer of a new network. A frozen transformer caches its states in `scratch`."""
 
-        def on_device(network: chainer.Chain, encoder: Encoder, labels: Labels) -> Classifier:
+        def on_device(
+            network: chainer.Chain, encoder: Encoder, labels: Labels, more: Sentences
+        ) -> Classifier:
             network.to_device(use_device(device))
             if scratch:
                 repeated = [example.words for example in (*self.data.train, *self.data.dev)]
                 shown = progress or Progress()
-                encoder = encoder.precomputed(repeated, network, engine, scratch, shown)
+                encoder = encoder.precomputed([*repeated, *more], network, engine, scratch, shown)
             return classifier_class(encoder.settings)(network, encoder, labels, engine)
 
-        def load(model: SavedModel, settings: Settings) -> Classifier:
+        def load(model: SavedModel, settings: Settings, more: Sentences) -> Classifier:
             return on_device(
-                model.network(), replace(model.encoder, settings=settings), model.labels
+                model.network(), replace(model.encoder, settings=settings), model.labels, more
             )
 
-        train, labels, teacher = keep_old_types(
-            self.data, self.settings, self.initial, self.types, load
-        )
+        train = self.data.train
+        labels, teacher = keep_old_types(self.data, self.settings, self.initial, self.types, load)
         sentences = [example.words for example in train]
         encoder = self.encoder.fitted(sentences, self._min_word_count())
         with seeded_chainer(self.seed, 0):
             network = encoder.new_network(len(labels), self.seed, sentences[:2])
         if self.initial:
             copy_weights(self.initial, self.types, Classifier(network, encoder, labels, engine))
-        classifier = on_device(network, encoder, labels)
+        classifier = on_device(network, encoder, labels, teacher.made_up if teacher else ())
         if teacher:
             return DistillingTrainer(classifier, train, self.data.dev, self.seed, teacher)
         return Trainer(classifier, train, self.data.dev, self.seed)

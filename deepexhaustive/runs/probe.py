@@ -136,6 +136,7 @@ def _samples(job: Job, sizes: dict[str, Any]) -> Iterator[tuple[str, Job]]:
     own, off = job.settings, {name: getattr(Settings(), name) for name in _BEYOND_THE_PAPER}
     hidden = 7 if sizes is _TINY and own.hidden_units else own.hidden_units
     paper = own.changed(_PAPER | off | _NO_TRANSFORMER | sizes | {"hidden_units": hidden})
+    paper = paper.changed({"rehearsal": 0})
     if isinstance(job, PretrainingJob):
         text = UnlabelledText.from_documents([from_tokens("", [(s, ()) for s in _SENTENCES])], "en")
         name = f"pretraining: {'characters' if own.characters else 'words only'}"
@@ -156,6 +157,10 @@ def _samples(job: Job, sizes: dict[str, Any]) -> Iterator[tuple[str, Job]]:
     if job.initial and job.initial.labels.types and has_partial_annotation:
         encoder, corpus = sample_encoder(plain), _corpus(unannotated={"C"}, combines_types=True)
         yield "teacher", Job(corpus, encoder, initial=_model(encoder, ("A", "C")))
+    if job.initial and job.initial.labels.types and own.rehearsal:
+        encoder = sample_encoder(plain.changed({"rehearsal": 2}))
+        corpus = _corpus(unannotated={"A"}, combines_types=True)
+        yield "rehearsal", Job(corpus, encoder, initial=_model(encoder, ("A", "C")))
     if own.has_transformer:
         with _sample_transformer(plain, own) as encoder:
             kind = "fine-tuned" if own.transformer_rate else "frozen"

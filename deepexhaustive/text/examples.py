@@ -23,7 +23,7 @@ _IN_TRAINING = {OFF_BOUNDARY: "widened to whole tokens"}
 class Example:
     """A sentence, its sorted (start, end, type) spans of tokens, and its document's number.
 
-    `unannotated` are the types that its annotators did not look for, so it may contain them.
+    `unannotated` are the types of which it may contain mentions besides those in `spans`.
     """
 
     words: tuple[str, ...]

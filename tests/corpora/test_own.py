@@ -13,7 +13,7 @@ from tests import toy
 
 
 def prepare(data, dev=None, **options):
-    return UserCorpus(data, dev, **options).prepare("alphanumeric", ())[0]
+    return UserCorpus(data, dev, **options).prepare("alphanumeric")[0]
 
 
 @pytest.fixture

@@ -56,7 +56,7 @@ def test_a_type_that_is_never_predicted_is_named(toy_model, tmp_path, caplog):
 
 
 def test_a_corpus_without_mentions_is_refused(tmp_path):
-    with pytest.raises(Error, match="holds no mentions"):
+    with pytest.raises(Error, match="no mentions"):
         train([Document("a", "Nothing here.")], tmp_path / "m", **QUICK)
     assert not (tmp_path / "m").exists()
 
