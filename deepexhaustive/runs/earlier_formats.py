@@ -67,6 +67,11 @@ def origin_of_format_1(record: Record) -> Origin:
     return Origin(record.key, facts, model_code=record.environment.get("model_code", ""))
 
 
+def could_forget(origin: Origin) -> bool:
+    """Whether a run started from an initial model before fine-tuning had rehearsal."""
+    return bool(origin.facts.get("start")) and "rehearsal" not in origin.facts
+
+
 def refuse_rare_words(encoder: Path, frequent_words: int) -> None:
     """An encoder of format 1 may contain words that occur only once in its text."""
     if describe_file(encoder)["trained_words"] > frequent_words:

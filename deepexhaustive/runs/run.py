@@ -95,6 +95,8 @@ class RunFolder:
 
     def differences(self, job: Job, probe: Probe) -> list[str]:
         """What differs between the stored run and the job. An empty folder suits any job."""
+        if job.settings.rehearsal and any(map(earlier_formats.could_forget, self.origins)):
+            return ["rules of fine-tuning (those of the release that began it could lose a type)"]
         defaults = asdict(Settings())  # a setting that is newer than the run had its default
         found = {
             name: _DIGESTS.get(name) or f"{name} ({had}, not {job.facts[name]})"
