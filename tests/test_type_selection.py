@@ -7,6 +7,7 @@ import pytest
 
 from deepexhaustive import Error, Tagger, compare, evaluate, read, score, write
 from deepexhaustive.documents import from_tokens
+from deepexhaustive.type_selection import TypeSelection
 from tests import toy
 
 TEXT = "the Myc gene binds Ras"
@@ -85,6 +86,11 @@ def test_a_protein_is_scored_as_a_gene(toy_model, caplog):
 def test_a_type_is_named_as_either_side_spells_it(types):
     report = score(typed("G#DNA", "G#RNA"), typed("DNA", "DNA"), types=types)
     assert (report.overall.gold, report.overall.correct) == (1, 1)
+
+
+def test_a_selection_of_many_types_is_not_rebuilt_for_each_document():
+    selection = TypeSelection.parse([f"T{k}" for k in range(3000)])
+    assert selection.names is selection.names
 
 
 def test_stats_counts_the_tokens_that_training_reads(cli):

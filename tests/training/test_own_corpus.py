@@ -14,6 +14,7 @@ from deepexhaustive.own_data.annotated_types import StatedTypes
 from deepexhaustive.own_data.user_corpus import UserCorpus
 from deepexhaustive.recipes import Recipe, load_recipe
 from deepexhaustive.runs.saved_model import SavedModel
+from deepexhaustive.runtime.locks import sole_writer
 from deepexhaustive.type_selection import TypeSelection
 from experiments import demo
 from tests import toy
@@ -24,9 +25,9 @@ QUICK = {"settings": SMALL, "vectors": "none", "epochs": 2, "device": "cpu"}
 GENES, DISEASES = toy.NAMES[:4], ["gout", "flu", "mumps", "rabies"]
 
 
-def cases(count, marked, first=0):
-    """Each names a gene and a disease, of which only some types are marked."""
-    spans = [span for span in ((1, 2, "Gene"), (3, 4, "Disease")) if span[2] in marked]
+def cases(count, annotated, first=0):
+    """Each names a gene and a disease, of which only some types are annotated."""
+    spans = [span for span in ((1, 2, "Gene"), (3, 4, "Disease")) if span[2] in annotated]
     return [
         from_tokens(f"d{k}", [([f"n{k}", GENES[k % 4], "in", DISEASES[k // 4 % 4], "."], spans)])
         for k in range(first, first + count)
@@ -53,7 +54,7 @@ def two_files(tmp_path):
     return [tmp_path / "genes.jsonl", tmp_path / "diseases.jsonl"]
 
 
-def test_a_corpus_own_tokens_are_cut_as_raw_text_is(tmp_path):
+def test_a_corpus_own_tokens_are_tokenised_as_raw_text_is(tmp_path):
     names = ["Darcy", "Bennet", "Collins", "Hurst"]
     sentences = [
         ([f"n{k}", "Mr.", names[k % 4], "left", "London", "--", "and"], [(1, 3, "P"), (4, 5, "L")])
@@ -65,7 +66,7 @@ def test_a_corpus_own_tokens_are_cut_as_raw_text_is(tmp_path):
     assert {(m.start, m.end) for m in tagger.tag(sentences[0][0])} == {(1, 3), (4, 5)}
 
 
-def test_each_file_teaches_only_the_types_that_it_marks(two_files, tmp_path, caplog):
+def test_each_file_teaches_only_the_types_that_it_annotates(two_files, tmp_path, caplog):
     caplog.set_level(logging.INFO)
     tagger = train(two_files, tmp_path / "m", **QUICK)
     assert "genes.jsonl: Disease; their absence" in caplog.text
@@ -93,13 +94,52 @@ def test_folders_of_one_small_file_per_document(tmp_path, suffix):
     assert unannotated(job_for(tmp_path, marks=marks)) == {(("Gene",),), (("Disease",), "Gene")}
 
 
-def test_a_small_file_that_lacks_a_type_by_chance_still_marks_it(tmp_path):
-    for k, document in enumerate(cases(40, ["Gene"])[:20] + cases(20, ["Disease"], 50)):
-        write([document], tmp_path / f"{k}.jsonl")
+@pytest.mark.parametrize("layout", ["files", "brat", "one file"])
+def test_two_corpora_of_small_documents_are_told_apart(tmp_path, layout):
+    def document(k, type_):
+        return from_tokens(f"d{k}", [([f"n{k}", "x", f"s{n}"], [(1, 2, type_)]) for n in range(3)])
+
+    mixed = [document(k, ("Gene", "Disease")[k % 2]) for k in range(24)]
+    if layout == "files":
+        for each in mixed:
+            write([each], tmp_path / f"{each.id}.jsonl")
+    else:
+        write(mixed, *((tmp_path, "brat") if layout == "brat" else [tmp_path / "all.jsonl"]))
+    assert unannotated(job_for(tmp_path)) == {(("Gene",), "Disease"), (("Disease",), "Gene")}
+
+
+def test_too_few_files_to_tell_apart_bring_a_request_for_marks(tmp_path, caplog):
+    for k, type_ in enumerate(["Gene", "Gene", "Disease"]):
+        write(cases(2, [type_], 2 * k), tmp_path / f"{k}.jsonl")
     assert unannotated(job_for(tmp_path)) == {(("Gene",),), (("Disease",),)}
+    assert f"--marks {tmp_path / '2.jsonl'}=Disease" in caplog.text
 
 
-def test_the_user_can_say_what_a_file_marks(two_files):
+def test_small_files_that_lack_a_type_by_chance_still_annotate_it(tmp_path, caplog):
+    for k in range(40):
+        types = [["Gene"], ["Disease"], ["Gene", "Disease"]][min(k % 8 // 3, 2)]
+        write(cases(1, types, k), tmp_path / f"{k}.jsonl")
+    assert not any(example.unannotated for example in job_for(tmp_path).data.train)
+    assert "--marks" not in caplog.text
+
+
+def test_one_sentence_records_of_different_types_are_one_corpus():
+    queries = cases(30, ["Gene"]) + cases(30, ["Disease"], 30)
+    assert unannotated(job_for(queries)) == {(("Gene",),), (("Disease",),)}
+
+
+def test_a_stray_mention_of_an_unannotated_type_is_learned(two_files, tmp_path):
+    stray = from_tokens(
+        "x", [(["n", "Zap", "in", "gout", "."], [(1, 2, "Gene"), (3, 4, "Disease")])]
+    )
+    write([stray, *cases(8, ["Disease"], 40)], two_files[1])
+    marks = {two_files[0]: "Gene", two_files[1]: "Disease"}
+    tagger = train(two_files, tmp_path / "m", dev=[stray], marks=marks, **QUICK)
+    assert tagger.curves[-1]["f"] == 100
+    assert tagger.curves[-1]["loss"] < 5
+
+
+def test_the_user_can_say_what_a_file_annotates(two_files):
     def with_marks(marks):
         return unannotated(job_for(two_files, marks=StatedTypes.parse(marks)))
 
@@ -113,7 +153,6 @@ def test_the_user_can_say_what_a_file_marks(two_files):
         (["genes.jsonl"], "reads FILE=TYPES"),
         (["other.jsonl=Gene"], "none of the files"),
         (["genes.jsonl=Gen"], "'Gen', which the training data lacks"),
-        (["genes.jsonl=Disease"], "has mentions of 'Gene'"),
     ],
 )
 def test_wrong_marks_get_one_line(cli, two_files, tmp_path, monkeypatch, marks, cause):
@@ -207,16 +246,14 @@ def test_a_programs_documents_are_checked_before_training(tmp_path, mention, cau
         (["--recipe", "paper"], "paper (vectors medline)\n"),
     ],
 )
-def test_one_line_says_which_recipe_and_why(cli, tmp_path, monkeypatch, options, line):
-    def stop(*_):
-        raise Error("not trained")
-
-    monkeypatch.setattr("deepexhaustive.own_data.train.run", stop)
+def test_one_line_says_which_recipe_and_why(cli, tmp_path, options, line):
     write(demo.read_sample(), tmp_path / "a.jsonl")
-    assert f"recipe: {line}" in cli("train", tmp_path / "a.jsonl", "--out", "m", *options).stderr
+    with sole_writer(tmp_path / "m", "training"):  # so the command stops before it trains
+        result = cli("train", tmp_path / "a.jsonl", "--out", tmp_path / "m", *options)
+    assert f"recipe: {line}" in result.stderr
 
 
-def test_a_dev_set_inside_the_training_data_is_marked_in_the_model(cli, tmp_path, caplog):
+def test_a_dev_set_inside_the_training_data_is_noted_in_the_model(cli, tmp_path, caplog):
     train(cases(20, ["Gene"]), tmp_path, dev=cases(5, ["Gene"]), **QUICK | {"epochs": 1})
     assert "100% of the dev text was in the model's training data" in caplog.text
     assert json.loads(cli("info", tmp_path, "--json").stdout)["dev"]["train_overlap"] == 100
