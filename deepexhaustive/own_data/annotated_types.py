@@ -147,7 +147,7 @@ def with_unannotated_types(
         for files, absent in _absent_beyond_chance(split, pool):
             for document in _documents(files):
                 unannotated[document] |= absent & types
-    _tell_corpora_apart(splits, unannotated, stated.keys())
+    _tell_corpora_apart(splits, unannotated, stated.keys(), known)
 
     evidence = _gather_evidence(_documents(train), known, find) if find else {}
     incomplete = _judge_known_types(train, known, evidence, unannotated)
@@ -220,7 +220,10 @@ def _chance_of_none(sampled: int, with_type: int, total: int) -> float:
 
 
 def _tell_corpora_apart(
-    splits: Sequence[list[FileExamples]], unannotated: _Unannotated, stated: Set[FileExamples]
+    splits: Sequence[list[FileExamples]],
+    unannotated: _Unannotated,
+    stated: Set[FileExamples],
+    known: set[str],
 ) -> None:
     """Find corpora whose documents are mixed in the files that nothing has been concluded about."""
     undecided = [
@@ -229,7 +232,7 @@ def _tell_corpora_apart(
     ]
     texts = [list(_texts(files, _enough_tokens(splits[0]))) for files in undecided]
     corpora = _mixed_corpora([text.types for text in texts[0] if text.types])
-    if not corpora:
+    if not corpora and _types(undecided[0]) - known:  # an initial model settles its own types
         _ask_if_types_never_meet(undecided[0])
     every = set[str]().union(*corpora)
     for split in texts:

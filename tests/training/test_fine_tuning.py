@@ -2,6 +2,7 @@
 
 import logging
 import random
+import re
 from dataclasses import replace
 from itertools import count
 
@@ -118,7 +119,8 @@ def test_stray_mentions_do_not_cost_the_model_their_type(fine_tune, caplog, case
     caplog.set_level(logging.INFO)
     tagger, gold = fine_tune(*STRAY_GENES[case]), abstracts(10, 4)
     assert all(each.f > 95 for each in score(gold, tagger.tag_documents(gold)).by_type.values())
-    assert "0.jsonl: Gene (" in caplog.text
+    assert re.search(r"annotated in \S*0.jsonl.*: Gene \(.*the model finds \d", caplog.text)
+    assert "share no type" not in caplog.text
     assert "the model's own predictions are kept" in caplog.text
 
 
@@ -135,7 +137,7 @@ def test_a_few_predictions_that_a_file_lacks_are_errors_if_other_files_have_thei
 
 
 def test_a_file_without_mentions_shows_what_is_no_entity_unless_it_outweighs_the_rest(unannotated):
-    negative = keeping(abstracts(1, 5), lambda mention: False)
+    negative = keeping(abstracts(2, 5), lambda mention: False)
     assert unannotated(abstracts(12), negative)[-1] == set()
     assert unannotated(DISEASES, [sentence("the Myc .", (1, 2, "Gene"))], negative)[-1] == {"Gene"}
 
