@@ -17,10 +17,9 @@ from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.type_selection import TypeSelection
 from tests import toy
 
-NAMES = {
-    "Gene": "Abl Myc Ras Src Jun Fos Kit Met Ret Syk Lck Fyn".split(),
-    "Disease": "gout flu mumps rabies acne polio lupus asthma croup colic tetanus scurvy".split(),
-}
+GENE_NAMES = "Abl Myc Ras Src Jun Fos Kit Met Ret Syk Lck Fyn"
+DISEASE_NAMES = "gout flu mumps rabies acne polio lupus asthma croup colic tetanus scurvy"
+NAMES = {"Gene": GENE_NAMES.split(), "Disease": DISEASE_NAMES.split()}
 TYPE_OF = {name: type_ for type_, names in NAMES.items() for name in names}
 SMALL = {"lstm_units": 16, "character_units": 8, "hidden_units": 16, "max_region": 3}
 SMALL |= {"learning_rate": 0.02, "min_word_count": 1, "batch_size": 8, "min_epoch_steps": 60}
