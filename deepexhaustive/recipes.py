@@ -38,7 +38,6 @@ class Recipe:
     init: Path | None = None
     name: str = "paper"
     fixed: frozenset[str] = frozenset()
-    stage: Path | None = None  # the experiment's file that made `init`, if one did
 
     def changed(self, changes: Mapping[str, Any]) -> "Recipe":
         """A copy with some settings changed. The data no longer overrides those."""

@@ -18,13 +18,14 @@ from deepexhaustive.runs.job import Job, describe_environment, make_job
 from experiments.benchmark import tagging, training, transformer
 from experiments.benchmark.measuring import Figure, peak_megabytes
 
-PARTS = ("training", "scaling", "tagging", "commands", "transformer")
+PARTS = ("training", "scaling", "tagging", "commands", "transformer", "fine-tuning")
 
 
 def _on_cpu(job: Job, parts: tuple[str, ...], folder: Path) -> Iterator[Figure]:
-    articles, trainer = read(fetch(genia.ARCHIVE), "genia"), training.warm_trainer(job, "fused")
+    articles = read(fetch(genia.ARCHIVE), "genia")
+    sentences = [example.words for example in job.data.dev]
     if "training" in parts:
-        yield from training.on_cpu(job, trainer)
+        yield from training.on_cpu(job, training.warm_trainer(job, "fused"))
     if "scaling" in parts:
         yield from training.scaling(job)
     if "tagging" in parts:
@@ -36,12 +37,17 @@ def _on_cpu(job: Job, parts: tuple[str, ...], folder: Path) -> Iterator[Figure]:
     if "commands" in parts:
         yield from tagging.commands(articles, folder)
     if "transformer" in parts:
-        yield from transformer.figures([example.words for example in load_genia().dev])
+        yield from transformer.default_recipe(job.data, folder)
+        yield from transformer.beside_onnx_runtime(sentences, folder)
+    if "fine-tuning" in parts:
+        yield from transformer.beside_pytorch(sentences)
 
 
 @click.command()
 @click.option("--device", default="cpu", show_default=True, metavar="auto|cpu|gpu[:N]")
-@click.option("--only", multiple=True, type=click.Choice(PARTS), help="Of the CPU's parts.")
+@click.option(
+    "--only", multiple=True, type=click.Choice(PARTS), help="Run only this part, on the CPU."
+)
 def main(device: str, only: tuple[str, ...]) -> None:
     """Measure speed and memory on GENIA. Leave the machine idle meanwhile."""
     with plain_messages(), tempfile.TemporaryDirectory() as folder:

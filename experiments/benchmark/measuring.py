@@ -37,13 +37,15 @@ class Figure:
         return self.name, measured, target, "met" if met else "missed"
 
 
-def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+def seconds(
+    work: Callable[[], object], repeats: int = 1, clock: Callable[[], float] = time.perf_counter
+) -> float:
     """The shortest of some runs."""
     times = []
     for _ in range(repeats):
-        started = time.perf_counter()
+        started = clock()
         work()
-        times.append(time.perf_counter() - started)
+        times.append(clock() - started)
     return min(times)
 
 
