@@ -27,7 +27,7 @@ CONTEXT = -1  # in `Pieces.words`
 _REMEMBERED_WORDS = 2**16
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CAPITALISED = re.compile("[A-Z][a-z]+")
-_CASED_SHARE = 0.02  # of a vocabulary's pieces have a capital: 38% in bert-base-cased
+_CASED_SHARE = 0.02  # of a vocabulary's pieces have a capital: 31% in bert-base-cased
 
 
 @dataclass(frozen=True)
