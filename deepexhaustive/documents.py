@@ -37,7 +37,7 @@ class Sentence:
 class Document:
     """A text with its mentions, and with its sentences if they are known.
 
-    `fields` holds the other columns of a row of a table, such as its year, by their names.
+    `fields` has the other columns of a row of a table, such as its year, by their names.
     """
 
     id: str

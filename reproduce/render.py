@@ -17,15 +17,9 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from deepexhaustive.formats.display import visible
 from deepexhaustive.reports.bootstrap import CONFIDENCE
-from deepexhaustive.reports.tables import (
-    LATEX_PREAMBLE,
-    Link,
-    Table,
-    latex_environment,
-    latex_text,
-)
+from deepexhaustive.reports.tables import LATEX_PREAMBLE, Link, Table, latex_environment, latex_text
+from deepexhaustive.runtime.display import visible
 from reproduce.published import Figures
 
 WIDTH = 80  # of prose in a terminal

@@ -27,7 +27,7 @@ LAYERS = [
     "transformer kernels sample agreement calibration",
     "vectors reports other_corpora",
     "formats recipes",
-    "names type_selection",
+    "document_checks names type_selection",
     CORE,
     "runtime boxes",  # these replace files safely and draw mentions, and know nothing of the model
 ]

@@ -9,6 +9,7 @@ from deepexhaustive import formats
 from deepexhaustive.cli.command import Command
 from deepexhaustive.cli.options import reading_options, table_options, types_option
 from deepexhaustive.errors import Error
+from deepexhaustive.formats.writing import title_of
 
 
 @click.command(cls=Command)
@@ -38,8 +39,6 @@ def convert(
         raise Error(
             f"{target}: exists, and looks like one more input; remove it, or name a new OUT"
         )
-    from deepexhaustive.formats.highlighted import title_of
-
     documents = formats.stream_corpus(sources, from_, **reading)
     formats.write(documents, target, to, title=title_of(sources))
 

@@ -212,9 +212,9 @@ def info(model: str | None, as_json: bool) -> None:
     Example:
       deepexhaustive info my-model
     """
-    from deepexhaustive.formats.display import visible
     from deepexhaustive.reports.provenance import count_parameters, stored_shapes
     from deepexhaustive.runs.headers import describe_file, locate_model
+    from deepexhaustive.runtime.display import visible
 
     facts = describe_file(path := locate_model(model))
     facts["parameters"] = parameters = count_parameters(stored_shapes(path))
@@ -277,7 +277,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 
 
 def _print_lines(lines: Iterable[str]) -> None:
-    from deepexhaustive.formats.display import visible
+    from deepexhaustive.runtime.display import visible
 
     for line in lines:
         click.echo(visible(line))

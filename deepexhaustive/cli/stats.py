@@ -9,8 +9,7 @@ import click
 from deepexhaustive.cli.command import Command
 from deepexhaustive.cli.options import reading_options, types_option
 from deepexhaustive.cli.reports import json_option, print_table
-from deepexhaustive.formats.reading import stream_corpus_by_file
-from deepexhaustive.formats.registry import READABLE
+from deepexhaustive.formats import READABLE, read_by_file
 
 _TOTALS = ("documents", "sentences", "tokens", "mentions", "distinct", "discontinuous", "inner")
 
@@ -27,7 +26,7 @@ def stats(
     """Count a corpus's types, lengths and nesting.
 
     FILES, which may be folders too, are counted together. Coverage is the share of mentions that
-    a region size can hold. It counts the tokens that `train` reads, so "Mr." is two.
+    fit within a region size. It counts the tokens that `train` reads, so "Mr." is two.
 
     \b
     Example:
@@ -41,7 +40,7 @@ def stats(
 
     skipped_mentions: Counter[str] = Counter()
     selection = parse_types(types)
-    by_file = list(map(list, stream_corpus_by_file(files, format, **reading)))
+    by_file = read_by_file(files, format, **reading).values()
     documents = [document for own in by_file for document in own]
     if selection:
         documents = list(selection.apply_to_all(documents, "the corpus"))

@@ -46,7 +46,7 @@ def vectors(
     Example:
       deepexhaustive vectors abstracts.txt.gz --out my-vectors.safetensors
     """
-    from deepexhaustive.formats.input_file import compression
+    from deepexhaustive.runtime.files import compression
     from deepexhaustive.vectors.training import read_lines, train_vectors, write_vectors
 
     if compression(out):

@@ -12,24 +12,23 @@ from deepexhaustive.formats.reading import (
     files_of,
     read,
     read_annotated,
-    read_annotated_by_file,
+    read_by_file,
     read_gold_and_predicted,
     stream,
     stream_corpus,
 )
 from deepexhaustive.formats.registry import READABLE, WRITABLE
-from deepexhaustive.formats.writing import checked_documents, write
+from deepexhaustive.formats.writing import write
 
 __all__ = [
     "READABLE",
     "WRITABLE",
     "Paths",
-    "checked_documents",
     "corpus_files",
     "files_of",
     "read",
     "read_annotated",
-    "read_annotated_by_file",
+    "read_by_file",
     "read_gold_and_predicted",
     "stream",
     "stream_corpus",

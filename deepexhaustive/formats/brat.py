@@ -10,20 +10,14 @@ from typing import NamedTuple
 
 from deepexhaustive.documents import Document, Mention
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.display import quote, visible
 from deepexhaustive.formats.input_file import (
-    COMPRESSIONS,
     MAX_RECORD,
     Findings,
     InputFile,
     Malformed,
     OverLimit,
     ReadOptions,
-    files_in,
-    name_of,
     opened,
-    suffix,
-    uncompressed,
 )
 from deepexhaustive.formats.mentions import (
     Annotation,
@@ -35,7 +29,15 @@ from deepexhaustive.formats.mentions import (
     whole_number,
 )
 from deepexhaustive.formats.writing import count_scores_and_tokens, replace_unfit, to_utf8
-from deepexhaustive.runtime.files import destination
+from deepexhaustive.runtime.display import quote, visible
+from deepexhaustive.runtime.files import (
+    COMPRESSIONS,
+    destination,
+    files_in,
+    name_of,
+    suffix,
+    uncompressed,
+)
 from deepexhaustive.runtime.protection import refuse_input
 from deepexhaustive.runtime.receipts import writing_into
 
@@ -75,7 +77,7 @@ def pair_of(annotations: Path) -> Pair:
 
 
 def pairs_among(files: list[Path]) -> list[Pair]:
-    """One pair for each text. NAME.ann prevails over NAME.a1, from which it is usually made."""
+    """One pair for each text. NAME.ann wins over NAME.a1, from which it is usually made."""
     pairs: dict[Path, Pair] = {}
     for path in files:
         if suffix(path) in ANNOTATION_SUFFIXES:
@@ -155,7 +157,7 @@ def _annotations(file: InputFile) -> list[Annotation]:
 
 
 def _joined_over_lines(mention: Mention, text: str) -> Mention:
-    """Join the fragments that only a line break divides, since brat cuts every mention there."""
+    """Join the fragments that only a line break divides, since brat splits every mention there."""
     pieces = list(mention.fragments[:1])
     for start, end in mention.fragments[1:]:
         gap = text[pieces[-1][1] : start]
@@ -179,7 +181,7 @@ def write_pairs(documents: Iterable[Document], path: Path, left_out: Counter[str
         types: set[str] = set()
         for number, document in enumerate(documents, 1):
             if single and number > 1:
-                raise Error(f"{visible(str(path))}: holds one document; name a folder instead")
+                raise Error(f"{visible(str(path))}: contains one document; name a folder instead")
             name = path.stem if single else _file_name(document.id, number, taken)
             left_out["ids that cannot be file names"] += not single and name != document.id
             text = to_utf8(document.text, left_out)
@@ -189,13 +191,13 @@ def write_pairs(documents: Iterable[Document], path: Path, left_out: Counter[str
             if not (earlier := folder / f"{name}.txt").exists():
                 Path(draft, earlier.name).write_bytes(text)
             elif earlier.read_bytes().removeprefix("\ufeff".encode()) != text:
-                raise Error(f"{visible(str(earlier))}: holds another text; name a new folder")
+                raise Error(f"{visible(str(earlier))}: contains another text; name a new folder")
         if not single:
             _write_configuration(types, draft / _CONFIGURATION, left_out)
 
 
 def _write_configuration(types: Collection[str], draft: Path, left_out: Counter[str]) -> None:
-    """Without this file brat marks every mention as an error. One that is there already stays."""
+    """Without this file brat shows every mention as an error. One that is there already stays."""
     if (earlier := destination(draft)).exists():
         shutil.copyfile(earlier, draft)
         listed = earlier.read_text("utf-8", "replace").split()

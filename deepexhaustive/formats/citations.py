@@ -12,9 +12,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.display import quote
 from deepexhaustive.formats.input_file import MAX_RECORD, InputFile, Malformed, OverLimit
 from deepexhaustive.formats.tables import ID_FIELDS, TEXT_FIELDS, find_field, is_no_id, spelling
+from deepexhaustive.runtime.display import quote
 
 Record = Mapping[str, Sequence[str]]  # a citation's values, by their tags or headings
 
@@ -46,15 +46,16 @@ _WEB_OF_SCIENCE = Keys("UT DI", "TI", "AB", "PY", "SO", "DI", "PM")
 _COCHRANE = Keys("ID", "TI", "AB", "YR", "SO", "DOI", "PM")
 _ENDNOTE = Keys("M R", "T", "X", "D", "J B", "R", "")
 _REFWORKS = Keys("AN DO ID", "T1", "AB", "YR", "JF JO", "DO", "PMID")
-_DASHED, _SPACED = r"([A-Z][A-Z\d ]{3})-(?: |$)(.*)", r"([A-Z][A-Z\d]|PMC?ID)(?: |$)(.*)"
+_DASHED = r"([A-Z][A-Z\d\s]{3})[-\u2013\u2014](?:\s|$)(.*)"
+_SPACED = r"([A-Z][A-Z\d]|PMC?ID)(?:\s|$)(.*)"
 _REFWORKS_TYPES = "Journal|Book|Conference|Report|Dissertation|Generic|Web Page"
 TAGGED_FORMATS = (
     TaggedFormat("MEDLINE", r"PMID- *\d+", _DASHED, _MEDLINE),
     TaggedFormat("RIS", r"TY  -.*", _DASHED, _RIS),
-    TaggedFormat("RIS", r"TY - [A-Z]+", r"([A-Z][A-Z\d]) +-(?: |$)(.*)", _RIS),
+    TaggedFormat("RIS", r"TY - [A-Z]+", r"([A-Z][A-Z\d]) +-(?:\s|$)(.*)", _RIS),
     TaggedFormat("Web of Science", r"PT [A-Z]", _SPACED, _WEB_OF_SCIENCE),
-    TaggedFormat("Cochrane", r"ID: C[ND]-?\d+\S*", r"([A-Z]{2,3}):(?: |$)(.*)", _COCHRANE),
-    TaggedFormat("EndNote", r"%0 [A-Z].*", r"%(\S)(?: |$)(.*)", _ENDNOTE),
+    TaggedFormat("Cochrane", r"ID: C[ND]-?\d+\S*", r"([A-Z]{2,3}):(?:\s|$)(.*)", _COCHRANE),
+    TaggedFormat("EndNote", r"%0 [A-Z].*", r"%(\S)(?:\s|$)(.*)", _ENDNOTE),
     TaggedFormat("RefWorks", rf"RT (?:{_REFWORKS_TYPES})\b.{{0,20}}", _SPACED, _REFWORKS),
 )
 _HEADINGS = Keys(
@@ -98,7 +99,9 @@ _LONGEST_NOTICE = 1_000
 _NO_TITLE = re.compile(r"(?i)\[(?:not available|no title available)\]\.?")
 _NO_ABSTRACT = re.compile(r"(?i)\[?no abstract(?: is)? available\.?\]?\.?")
 _DOI = re.compile(r"\b10\.\d{4,9}/\S+(?<![.,;])(?!\S* \[pii)")
-_PMID = re.compile(r"(?:^|PUBMED |pubmed(?:\.ncbi\.nlm\.nih\.gov)?/)([1-9]\d{0,8})\b(?![.-]\d)")
+_PMID = re.compile(
+    r"(?:^|PUBMED |pubmed(?:\.ncbi\.nlm\.nih\.gov)?/)([1-9]\d{0,8})\b(?![.,-]0*[1-9])"
+)
 
 
 def without_markup(text: str) -> str:
@@ -132,7 +135,7 @@ def to_document(
     title = next((title for title in values(keys.title) if not _NO_TITLE.fullmatch(title)), "")
     abstracts = ([_without_notice(one, file) for one in values(n)] for n in keys.abstract.split())
     abstract = next(filter(any, abstracts), [])
-    paragraphs = filter(None, [title, *abstract, *map(without_markup, body)])
+    text = "\n\n".join(filter(None, [title, *abstract, *map(without_markup, body)]))
     fields = {
         "title": title,
         "year": first(re.compile(r"\b(?:1[5-9]|20)\d\d"), keys.year),
@@ -143,9 +146,10 @@ def to_document(
     # Rayyan appends the next field to a DOI.
     ids = (re.sub(r"(?<=\S) +[A-Z]{2} +- .*", "", id_) for id_ in values(keys.id))
     id_ = next((id_ for id_ in ids if not is_no_id(id_) and id_ != "0"), "")
+    file.findings.warnings["citations without a text ({count}) are empty documents"] += not text
     file.findings.titles_only += not (abstract or body)
     id_ = id_ or fields["pmid"] or fields["doi"] or str(number)
-    return Document(id_, "\n\n".join(paragraphs), fields=fields)
+    return Document(id_, text, fields=fields)
 
 
 def _without_notice(abstract: str, file: InputFile) -> str:

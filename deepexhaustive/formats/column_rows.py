@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 
 from deepexhaustive.formats.input_file import InputFile, Malformed
 from deepexhaustive.formats.tags import (
@@ -18,6 +18,7 @@ from deepexhaustive.formats.tags import (
     is_unusual_tag,
     stacked_tags,
 )
+from deepexhaustive.runtime.display import quote
 
 Row = tuple[str, ...]
 
@@ -39,6 +40,94 @@ _DOCUMENT_MARKER = re.compile(
 _SENTENCE_MARKER = re.compile(
     r'</?[A-Za-z][\w-]*+(?: [\w:-]++="[^"<>]*+")*+ ?/?>[\s,;]*$|-X-\s+-X-'
 )
+_HEADING = re.compile(r"(?i)(?:\w+[ _-])?(?:token|word|form|text|tag|label|ner?|entity|class)s?")
+_LIKE_A_TAG = re.compile(r"\b[OBI]\b|[BI]_|_[BI]")
+MAX_HEADINGS = 3
+HEAD = 4 * SAMPLE  # lines
+
+
+def lines_of_tokens(file: InputFile) -> Iterator[tuple[int, str]]:
+    """Each line with its number. One that is a whole sentence becomes a line for each token."""
+    lines: Iterator[tuple[int, str]] = enumerate(file.lines(), 1)
+    head = list(islice(lines, HEAD))
+    lines = chain(head, lines)
+    if has_tags_on_alternate_lines([line for _, line in head]):
+        head, lines = list(join_alternate_lines(head)), join_alternate_lines(lines)
+    rows_of = find_sentence_layout([line for _, line in head])
+    for number, line in lines:
+        file.findings.records += (is_filled := not is_blank(line))
+        if not (rows_of and is_filled) or document_marker(line) is not None:
+            yield number, line
+            continue
+        try:
+            yield from ((number, "\t".join(row)) for row in (*rows_of(line), ()))
+        except Malformed as problem:
+            if line.startswith("#"):
+                file.left_out["comments"] += 1
+            elif number <= MAX_HEADINGS and not _LIKE_A_TAG.search(line):
+                file.left_out[f"the heading {quote(line.strip())}"] += 1
+            else:
+                file.line = number
+                file.reject(f"{problem}, not {quote(line)}", counted=True)
+
+
+def classify_all(lines: list[str], file: InputFile) -> dict[str, tuple[str, Row]]:
+    """The kind and the fields of each distinct line, of which there are far fewer than lines."""
+    head, counts = lines[:HEAD], Counter(lines)
+    separator = find_separator(head) or WHITE_SPACE
+    has_tabs = sum("\t" in line for line in head) > sum(" " in x for x in head if x[:1] != "#")
+    classified = {line: _classify(line, separator, has_tabs) for line in counts}
+    rows = {
+        line: row
+        for line, (kind, row) in classified.items()
+        if kind == "row" or (kind == "untagged" and ("\t" in line.rstrip() or not has_tabs))
+    }
+    for line in [line for line in head if line in rows][:MAX_HEADINGS]:
+        if classified[line][0] != "row" and line in rows and _is_heading(rows[line], rows):
+            del rows[line]
+    word = token_column([rows[line] for line in head if line in rows])
+    even_out(rows, counts, word, separator, file)
+    counted: Counter[Row] = Counter()
+    for line, row in rows.items():
+        counted[row] += counts[line]
+    spellings = usual_spellings(counted, word)
+    width = len(max(counted, key=counted.__getitem__, default=()))
+    hashes = {line: row for line, (kind, row) in classified.items() if kind == "hash"}
+    for line, row in (rows | hashes).items():
+        if spellings and len(row) <= width:  # in a longer row, any word could pass for a bare type
+            row = tuple(spellings.get(k, {}).get(field, field) for k, field in enumerate(row))
+        if row != classified[line][1] and (line in rows or is_tagged(row)):
+            classified[line] = "row" if is_tagged(row) else "untagged" if row else "unclear", row
+    return classified
+
+
+def _is_heading(row: Row, rows: dict[str, Row]) -> bool:
+    """Whether a row names the columns, and is not a token with a bare type."""
+    uses = sum(other[-1] == row[-1] for other in rows.values())
+    return uses == 1 and any(map(_HEADING.fullmatch, row))
+
+
+def _classify(line: str, separator: str, has_tabs: bool) -> tuple[str, Row]:
+    """What kind of line this is, and its fields. `#` may start a comment, or be a token."""
+    if (id_ := document_marker(line)) is not None:
+        return "document", (id_,)
+    row = split(line, separator)
+    if not "".join(row).strip() or _SENTENCE_MARKER.match(line):
+        return "break", ()
+    if line.startswith(("#", '"#')):
+        # A comment may end in what looks like a tag.
+        if "\t" not in line.rstrip() and (" = " in line or (has_tabs and " " in line)):
+            return "comment", ()
+        if not is_tagged(row) and not has_filler(row):
+            return "hash", row
+    if len(row) > MAX_COLUMNS:
+        return "wide", ()
+    return "row" if is_tagged(row) else "untagged", row
+
+
+def has_filler(row: Row) -> bool:
+    """Whether a row without tags has something in their place."""
+    return any(field in ("_", "-", "0") for field in row[1:])
 
 
 def split(line: str, separator: str) -> Row:
@@ -77,10 +166,6 @@ def document_marker(line: str) -> str | None:
     return marker and (marker[1] or marker[2] or marker[3] or "").strip()
 
 
-def is_sentence_marker(line: str) -> bool:
-    return _SENTENCE_MARKER.match(line) is not None
-
-
 def is_numbering(k: int, sample: Sequence[Row]) -> bool:
     """Whether a column numbers the rows, or names their sentences or documents."""
     fields = [row[k] if k < len(row) else "" for row in sample]
@@ -98,7 +183,7 @@ def count_values(rows: Counter[Row]) -> list[Counter[str]]:
 
 
 def may_have_bare_types(column: Counter[str], rows: Counter[Row]) -> bool:
-    """Whether a column may hold tags without B- or I-: it has many O, beside single words."""
+    """Whether a column may contain tags without B- or I-: it has many O, beside single words."""
     if column["O"] < max(rows.total() / 4, *column.values()):
         return False
     return sum(n for row, n in rows.items() if " " in "".join(row)) < rows.total() / 2
@@ -154,10 +239,10 @@ def _tagged_sentences(layout: Callable[[str], list[Row]], lines: Sequence[str]) 
 
 
 def has_tags_on_alternate_lines(lines: Sequence[str]) -> bool:
-    """Whether lines of words alternate with lines of as many tags."""
+    """Whether lines of words alternate with lines of tags."""
     fields = [line.split() for line in _token_lines(lines)[: SAMPLE // 10]]
     pairs = list(zip(fields[::2], fields[1::2], strict=False))
-    fitting = [a for a, b in pairs if len(a) == len(b) > 1 and all(map(holds_tags, b))]
+    fitting = [a for a, b in pairs if len(b) > 1 and all(map(holds_tags, b))]
     return sum(not holds_tags(words[-1]) for words in fitting) > len(pairs) / 2
 
 
@@ -208,14 +293,14 @@ def _are_all_tags(fields: Sequence[str]) -> bool:
 
 
 def find_separator(lines: Sequence[str]) -> str | None:
-    """The first separator with which some column holds tags in most lines."""
+    """The first separator with which some column contains tags in most lines."""
     if lines and lines[0].startswith("-DOCSTART-\t"):
         return WHITE_SPACE
     lines = _token_lines(lines)
     for separator, foreign in ((",", "\t"), (";", "\t"), ("|", "\t "), (WHITE_SPACE, "")):
         rows = [split(line, separator) for line in lines if separator in line or not foreign]
-        # A line whose fields hold another separator was not cut at its own.
-        rows = [row for row in rows if not any(mark in f for f in row[:1] for mark in foreign)]
+        # If a first field contains another separator, this one is not the line's real separator.
+        rows = [row for row in rows if not any(other in f for f in row[:1] for other in foreign)]
         if foreign:
             rows = [row for row in rows if not (row and is_typed(row[0].partition(" ")[2]))]
         if _tag_column(rows, len(lines)) is not None:
@@ -270,7 +355,7 @@ def _tag_column(rows: Sequence[Row], lines: int) -> int | None:
 def _token_lines(lines: Sequence[str]) -> list[str]:
     """The first lines that are not blank, comments or markers."""
     filled = (line for line in lines if not is_blank(line))
-    unmarked = [x for x in filled if document_marker(x) is None and not is_sentence_marker(x)]
+    unmarked = [x for x in filled if document_marker(x) is None and not _SENTENCE_MARKER.match(x)]
     return ([line for line in unmarked if line[0] != "#"] or unmarked)[:SAMPLE]
 
 
@@ -282,7 +367,7 @@ _JOINED = "rows with more fields than the others ({count}) were read as tokens o
 def even_out(
     rows: dict[str, Row], counts: Counter[str], word: int, separator: str, file: InputFile
 ) -> None:
-    """Repair rows of unusual width, in which a token or a type holds the separator.
+    """Repair rows of unusual width, in which a token or a type contains the separator.
 
     `word` is the column of the tokens. A row that is in doubt is emptied.
     """
@@ -364,5 +449,5 @@ def usual_spellings(rows: Counter[Row], word: int) -> dict[int, dict[str, str]]:
             )
             if like_tags < named.total() / 2:
                 bare[k] = {f: as_tag(f) if "|" in f else f"I-{f}" for f in named if f != "o"}
-    # Beside real tags, a column of O and other words more likely holds links than types.
+    # Beside real tags, a column of O and other words more likely contains links than types.
     return spellings if spellings or has_prefixes else bare

@@ -16,28 +16,8 @@ from sys import intern
 from typing import NamedTuple
 
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.column_rows import (
-    CHUNK_TYPES,
-    MAX_COLUMNS,
-    SAMPLE,
-    WHITE_SPACE,
-    Row,
-    count_values,
-    document_marker,
-    even_out,
-    find_sentence_layout,
-    find_separator,
-    has_tags_on_alternate_lines,
-    is_blank,
-    is_numbering,
-    is_sentence_marker,
-    is_tagged,
-    join_alternate_lines,
-    split,
-    token_column,
-    usual_spellings,
-)
-from deepexhaustive.formats.display import quote
+from deepexhaustive.formats import column_rows
+from deepexhaustive.formats.column_rows import Row
 from deepexhaustive.formats.input_file import InputFile, Malformed, OverLimit
 from deepexhaustive.formats.tags import (
     BETWEEN_STACKED_TAGS,
@@ -53,6 +33,7 @@ from deepexhaustive.formats.tags import (
     without_type_o,
 )
 from deepexhaustive.formats.writing import replace_unfit, token_sentences
+from deepexhaustive.runtime.display import quote
 
 _NO_SPACE = re.compile(r"\A-\Z|\bNoSpaceAfter\b|\bSpaceAfter=No\b")
 
@@ -100,9 +81,11 @@ def _read_sentences(file: InputFile) -> tuple[Layout, list[Block]]:
     layout = find_layout(names, blocks, file)
     _drop_bad_rows(blocks, layout, file)
     for column in layout.numbering:
-        blocks = [part for b in blocks for part in _cut(b, _starts_by_number(b.rows, column))]
+        blocks = [
+            part for b in blocks for part in _split_block(b, _starts_by_number(b.rows, column))
+        ]
     blocks = [block for block in blocks if block.rows]
-    return layout, list(_cut_at_flags(blocks, layout)) if layout.flags else blocks
+    return layout, list(_split_at_flags(blocks, layout)) if layout.flags else blocks
 
 
 def _drop_bad_rows(blocks: Sequence[Block], layout: Layout, file: InputFile) -> None:
@@ -141,8 +124,8 @@ def _starts_by_number(rows: Sequence[Row], column: int) -> list[int]:
     ]
 
 
-def _cut_at_flags(blocks: Iterable[Block], layout: Layout) -> Iterator[Block]:
-    """Split sentences at EndOfSentence flags, except where that would cut a mention."""
+def _split_at_flags(blocks: Iterable[Block], layout: Layout) -> Iterator[Block]:
+    """Split sentences at EndOfSentence flags, except where that would split a mention."""
 
     def is_flagged(row: Row) -> bool:
         return any("EndOfSentence" in _field(row, column) for column in layout.flags)
@@ -159,10 +142,10 @@ def _cut_at_flags(blocks: Iterable[Block], layout: Layout) -> Iterator[Block]:
             joined.append(block)
     for block in joined:
         pairs = enumerate(pairwise(block.rows), 1)
-        yield from _cut(block, [start for start, pair in pairs if ends_sentence(pair)])
+        yield from _split_block(block, [start for start, pair in pairs if ends_sentence(pair)])
 
 
-def _cut(block: Block, starts: list[int]) -> Iterator[Block]:
+def _split_block(block: Block, starts: list[int]) -> Iterator[Block]:
     for start, end in pairwise([0, *starts, len(block.rows)]):
         yield Block(block.document, block.rows[start:end], block.lines[start:end])
 
@@ -200,26 +183,24 @@ def _field(row: Row, column: int) -> str:
 
 
 WORD_HEADING = re.compile(r"(?i)(?:token|word|form)s?")
-_HEADING = re.compile(r"(?i)(?:\w+[ _-])?(?:token|word|form|text|tag|label|ner?|entity|class)s?")
-_LIKE_A_TAG = re.compile(r"\b[OBI]\b|[BI]_|_[BI]")
-_MAX_HEADINGS = 3
-_HEAD = 4 * SAMPLE  # lines
 
 
 def read_blocks(file: InputFile) -> tuple[Row, list[Block]]:
     """The columns' names, if a heading gives them, and the runs of rows between blank lines."""
     file.load()
     numbers, lines = array("I"), []
-    for number, line in _lines_of_tokens(file):
+    for number, line in column_rows.lines_of_tokens(file):
         numbers.append(number)
         lines.append(intern(line))
-    classified = _classify_all(lines, file)
-    headings = _headings([classified[line] for line in lines[:_HEAD]], file)
+    classified = column_rows.classify_all(lines, file)
+    headings = _headings([classified[line] for line in lines[: column_rows.HEAD]], file)
     blocks: list[Block] = []
     document, ended = (0, ""), True
     for number, line in zip(numbers, lines, strict=True):
         kind, row = classified[line]
-        if kind == "row" or (kind == "untagged" and row not in headings and _has_filler(row)):
+        if kind == "row" or (
+            kind == "untagged" and row not in headings and column_rows.has_filler(row)
+        ):
             if ended:
                 blocks.append(Block(document, [], array("I")))
             blocks[-1].rows.append(row)
@@ -234,95 +215,13 @@ def read_blocks(file: InputFile) -> tuple[Row, list[Block]]:
         else:
             file.line = number
             if kind == "wide":
-                raise OverLimit(f"a row has more than the limit of {MAX_COLUMNS} columns")
+                raise OverLimit(
+                    f"a row has more than the limit of {column_rows.MAX_COLUMNS} columns"
+                )
             file.reject(
                 f"expected a token and a tag such as O or B-DNA, not {quote(line)}", counted=True
             )
     return headings[-1] if headings else (), blocks
-
-
-def _lines_of_tokens(file: InputFile) -> Iterator[tuple[int, str]]:
-    """Each line with its number. One that is a whole sentence becomes a line for each token."""
-    lines: Iterator[tuple[int, str]] = enumerate(file.lines(), 1)
-    head = list(islice(lines, _HEAD))
-    lines = chain(head, lines)
-    if has_tags_on_alternate_lines([line for _, line in head]):
-        head, lines = list(join_alternate_lines(head)), join_alternate_lines(lines)
-    rows_of = find_sentence_layout([line for _, line in head])
-    for number, line in lines:
-        file.findings.records += (is_filled := not is_blank(line))
-        if not (rows_of and is_filled) or document_marker(line) is not None:
-            yield number, line
-            continue
-        try:
-            yield from ((number, "\t".join(row)) for row in (*rows_of(line), ()))
-        except Malformed as problem:
-            if line.startswith("#"):
-                file.left_out["comments"] += 1
-            elif number <= _MAX_HEADINGS and not _LIKE_A_TAG.search(line):
-                file.left_out[f"the heading {quote(line.strip())}"] += 1
-            else:
-                file.line = number
-                file.reject(f"{problem}, not {quote(line)}", counted=True)
-
-
-def _classify_all(lines: list[str], file: InputFile) -> dict[str, tuple[str, Row]]:
-    """The kind and the fields of each distinct line, of which there are far fewer than lines."""
-    head, counts = lines[:_HEAD], Counter(lines)
-    separator = find_separator(head) or WHITE_SPACE
-    has_tabs = sum("\t" in line for line in head) > sum(" " in x for x in head if x[:1] != "#")
-    classified = {line: _classify(line, separator, has_tabs) for line in counts}
-    rows = {
-        line: row
-        for line, (kind, row) in classified.items()
-        if kind == "row" or (kind == "untagged" and ("\t" in line.rstrip() or not has_tabs))
-    }
-    for line in [line for line in head if line in rows][:_MAX_HEADINGS]:
-        if classified[line][0] != "row" and line in rows and _is_heading(rows[line], rows):
-            del rows[line]
-    word = token_column([rows[line] for line in head if line in rows])
-    even_out(rows, counts, word, separator, file)
-    counted: Counter[Row] = Counter()
-    for line, row in rows.items():
-        counted[row] += counts[line]
-    spellings = usual_spellings(counted, word)
-    width = len(max(counted, key=counted.__getitem__, default=()))
-    hashes = {line: row for line, (kind, row) in classified.items() if kind == "hash"}
-    for line, row in (rows | hashes).items():
-        if spellings and len(row) <= width:  # in a longer row, any word could pass for a bare type
-            row = tuple(spellings.get(k, {}).get(field, field) for k, field in enumerate(row))
-        if row != classified[line][1] and (line in rows or is_tagged(row)):
-            classified[line] = "row" if is_tagged(row) else "untagged" if row else "unclear", row
-    return classified
-
-
-def _is_heading(row: Row, rows: dict[str, Row]) -> bool:
-    """Whether a row names the columns, and is not a token with a bare type."""
-    uses = sum(other[-1] == row[-1] for other in rows.values())
-    return uses == 1 and any(map(_HEADING.fullmatch, row))
-
-
-def _classify(line: str, separator: str, has_tabs: bool) -> tuple[str, Row]:
-    """What kind of line this is, and its fields. `#` may start a comment, or be a token."""
-    if (id_ := document_marker(line)) is not None:
-        return "document", (id_,)
-    row = split(line, separator)
-    if not "".join(row).strip() or is_sentence_marker(line):
-        return "break", ()
-    if line.startswith(("#", '"#')):
-        # A comment may end in what looks like a tag.
-        if "\t" not in line.rstrip() and (" = " in line or (has_tabs and " " in line)):
-            return "comment", ()
-        if not is_tagged(row) and not _has_filler(row):
-            return "hash", row
-    if len(row) > MAX_COLUMNS:
-        return "wide", ()
-    return "row" if is_tagged(row) else "untagged", row
-
-
-def _has_filler(row: Row) -> bool:
-    """Whether a row without tags has something in their place."""
-    return any(field in ("_", "-", "0") for field in row[1:])
 
 
 def _headings(head: list[tuple[str, Row]], file: InputFile) -> list[Row]:
@@ -331,9 +230,11 @@ def _headings(head: list[tuple[str, Row]], file: InputFile) -> list[Row]:
         return []
     headings: list[Row] = []
     for kind, row in head:
-        if kind == "row" or (kind == "untagged" and len(row) == width and _has_filler(row)):
+        if kind == "row" or (
+            kind == "untagged" and len(row) == width and column_rows.has_filler(row)
+        ):
             break
-        if kind == "untagged" and len(headings) < _MAX_HEADINGS:
+        if kind == "untagged" and len(headings) < column_rows.MAX_HEADINGS:
             headings.append(row)
             if not any(map(WORD_HEADING.fullmatch, row)):
                 file.left_out[f"the heading {quote(' '.join(row))}"] += 1
@@ -349,9 +250,9 @@ _FLAG = re.compile(r"\b(?:EndOfSentence|NoSpaceAfter|EndOfLine|SpaceAfter=No)\b"
 
 
 def find_layout(names: Row, blocks: Sequence[Block], file: InputFile) -> Layout:
-    """Every column of tags is a layer, but for syntactic chunks. Other columns are named in a
-    warning, but for numbering and parts of speech."""
-    columns = count_values(Counter(row for block in blocks for row in block.rows))
+    """Every column of tags is a layer, except syntactic chunks. Other columns are named in a
+    warning, except numbering and parts of speech."""
+    columns = column_rows.count_values(Counter(row for block in blocks for row in block.rows))
     sample = list(islice((row for block in blocks for row in block.rows), _ROWS_TO_SAMPLE))
     tagged = _tag_columns(columns)
     flags = [k for k in range(1, len(columns)) if k not in tagged and _holds_flags(columns[k])]
@@ -359,7 +260,9 @@ def find_layout(names: Row, blocks: Sequence[Block], file: InputFile) -> Layout:
     word = _word_column(names, others, tagged, sample)
     tagged = [k for k in tagged if k != word] or [max(len(columns) - 1, 1)]
     headed = [k for k, name in enumerate(names) if _SENTENCE_HEADING.fullmatch(name)]
-    numbering = [k for k in others if (k < word or k in headed) and is_numbering(k, sample)]
+    numbering = [
+        k for k in others if (k < word or k in headed) and column_rows.is_numbering(k, sample)
+    ]
     speech = [k for k in others if word < k < tagged[-1] and _holds_parts_of_speech(columns[k])]
     chunks = [k for k in tagged if len(tagged) > 1 and _holds_chunks(k, tagged, speech, columns)]
     chunks = chunks[: len(tagged) - 1]
@@ -385,7 +288,7 @@ def _filled(column: Column) -> Column:
 
 
 def _tag_columns(columns: Sequence[Column]) -> list[int]:
-    """The columns that mostly hold tags. One of only B and I counts if no other does."""
+    """The columns that mostly contain tags. One of bare B and I is a last resort."""
     tags = [Counter({f: n for f, n in column.items() if holds_tags(f)}) for column in columns]
     mostly = [k for k, found in enumerate(tags) if found.total() > _filled(columns[k]).total() / 2]
     return [k for k in mostly if any(f in "Oo" or len(f) > 2 for f in tags[k])] or mostly
@@ -398,7 +301,7 @@ def _holds_flags(column: Column) -> bool:
 
 def _word_column(names: Row, others: list[int], tagged: list[int], sample: list[Row]) -> int:
     named = [k for k, name in enumerate(names) if WORD_HEADING.fullmatch(name) and k not in tagged]
-    unnumbered = [k for k in others if not is_numbering(k, sample)]
+    unnumbered = [k for k in others if not column_rows.is_numbering(k, sample)]
     before_tags = [k for k in others if k < max(tagged, default=0)]
     return next(iter(named or unnumbered or before_tags[-1:] or others), 0)
 
@@ -415,7 +318,9 @@ def _holds_chunks(k: int, tagged: list[int], speech: list[int], columns: Sequenc
     """
     types = {other: types_of(columns[other]) for other in tagged}
     own = types.pop(k)
-    chunked = sum(n for f, n in columns[k].items() if is_typed(f) and f[2:] in CHUNK_TYPES)
+    chunked = sum(
+        n for f, n in columns[k].items() if is_typed(f) and f[2:] in column_rows.CHUNK_TYPES
+    )
     return (
         bool(own & {"NP", "NC"} and (speech or own & {"VP", "VC"}))
         and chunked >= 0.4 * columns[k].total()

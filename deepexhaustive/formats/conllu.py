@@ -10,7 +10,6 @@ from itertools import groupby
 from typing import NamedTuple
 
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.display import quote
 from deepexhaustive.formats.input_file import InputFile
 from deepexhaustive.formats.mentions import matches_quote
 from deepexhaustive.formats.tags import (
@@ -26,6 +25,7 @@ from deepexhaustive.formats.tags import (
     types_of,
     without_type_o,
 )
+from deepexhaustive.runtime.display import quote
 
 # A word's number, a range of words that one token spells, or an empty node; then nine fields.
 _ROW = re.compile(r"(\d{1,9})(?:([-.])(\d{1,9}))?\t([^\t]++)(?:\t[^\t]*+){7}\t(.*)")
@@ -52,7 +52,7 @@ class _Sentence(NamedTuple):
 
 
 class _Layers(NamedTuple):
-    """The keys that hold mentions, and the types that the tags name."""
+    """The keys that contain mentions, and the types that the tags name."""
 
     tags: list[str]
     brackets: list[str]
@@ -130,7 +130,7 @@ def _layers(sentences: list[_Sentence], file: InputFile) -> _Layers:
         elif not (named or (mostly_tags and any(is_typed(tag) or tag == "O" for tag in tags))):
             file.left_out[what] += values.total()
         elif not are_bare and (strange := min(values.keys() - tags, default=None)):
-            file.not_understood(what, f"holds {quote(strange)}, and not a tag such as B-ORG")
+            file.not_understood(what, f"contains {quote(strange)}, and not a tag such as B-ORG")
         else:
             layers.tags.append(key)
             layers.types.update(types_of(map(as_tag, values)))

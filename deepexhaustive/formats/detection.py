@@ -5,8 +5,9 @@ A file that is plainly something else, such as a web page, is refused by name. T
 
 import re
 
-from deepexhaustive.formats.input_file import BLOCK, InputFile, Malformed, suffix
+from deepexhaustive.formats.input_file import BLOCK, InputFile, Malformed
 from deepexhaustive.formats.registry import BY_SUFFIX, READABLE
+from deepexhaustive.runtime.files import suffix
 
 # PAR1 is also a protein. A Thrift field follows it in Parquet, and zlib's header starts a DocBin.
 _BINARY_STARTS = {b"PAR1\x15": "parquet", b"\x78\x9c": "spacy"}
@@ -32,25 +33,17 @@ _SIGNATURES = {
     "conllu": rf"\A(?:\s*+#.*+)*+\s*+1(?:-\d)?(?:\t[^\t\n]++){{2}}{_NOT_A_TAG}{{3}}"
     rf"\t(?:\d++|_){_NOT_A_TAG}{{2}}\t",
 }
-_AS_TEXT = "save it as plain text"
+_AS_TEXT, _OVERRULE = "save it as plain text", ", or give --from text to read it as it is"
+_FROM_OFFICE = "unpack it, or save it as plain text or CSV UTF-8"
 _OTHER_XML = "XML, but not GENIA's, BioC, PubMed's, JATS or EndNote's in UTF-8"
+_BIBTEX = r"(?:.*+\n){0,8}?\s*+@[A-Za-z]++ ?\{[^\n{}=]*,\s*+[\w-]++\s*+="
 # What is not read: its name, its suffixes, how it starts, and what to do about it.
 _UNREADABLE = (
     ("a PDF", ".pdf", r"%PDF-\d", _AS_TEXT),
-    (
-        "a Word, Excel or zip file",
-        ".doc .docx .odt .xls .xlsx .ods .zip",
-        r"PK\x03\x04",
-        "unpack it, or save it as plain text or CSV UTF-8",
-    ),
+    ("a Word, Excel or zip file", ".doc .docx .odt .xls .xlsx .ods .zip", "PK\3\4", _FROM_OFFICE),
     ("rich text (RTF)", ".rtf", r"\{\\rtf1", _AS_TEXT),
     ("an Arrow table", ".arrow", r"ARROW1\0", "save it with to_parquet() or to_json()"),
-    (
-        "BibTeX",
-        ".bib .bibtex",
-        r"(?:.*+\n){0,8}?\s*+@[A-Za-z]++ ?\{[^\n{}=]*,\s*+[\w-]++\s*+=",
-        "export the citations as RIS",
-    ),
+    ("BibTeX", ".bib .bibtex", _BIBTEX, "export the citations as RIS"),
     ("HTML", ".html .htm", r"(?i)\s*+(?:<\?xml[^>]*>\s*+)?<(?:!DOCTYPE html|html[\s>])", _AS_TEXT),
     (_OTHER_XML, ".xml", r"\s*+<(?:\?xml|!DOCTYPE) ", _AS_TEXT),
 )
@@ -59,10 +52,6 @@ _MANY_TAGS = 20
 
 class Unreadable(Malformed):
     """A file is of a kind that no reader takes."""
-
-    def __init__(self, kind: str, advice: str, is_text: bool) -> None:
-        overrule = ", or give --from text to read it as it is" if is_text else ""
-        super().__init__(f"seems to be {kind}; {advice}{overrule}")
 
 
 def detect_format(file: InputFile) -> str:
@@ -83,7 +72,8 @@ def detect_format(file: InputFile) -> str:
         return name
     for kind, suffixes, start, advice in _UNREADABLE:
         if re.match(start, text) or ending in suffixes.split():
-            raise Unreadable(kind, advice, is_text=not re.search("\0|^%PDF", text))
+            overrule = "" if re.search("\0|^%PDF", text) else _OVERRULE
+            raise Unreadable(f"seems to be {kind}; {advice}{overrule}")
     if ending in (".csv", ".tsv"):
         return "table"
     if (named := BY_SUFFIX.get(ending)) in READABLE and ending != ".data":  # prose may be .data too
@@ -91,7 +81,7 @@ def detect_format(file: InputFile) -> str:
     if root := re.match(r"\s*+<([A-Za-z][\w:-]*+)[^<>]*+>", text):
         is_closed = is_whole and text.rstrip().endswith(f"</{root[1]}>")
         if text.count("</") >= (2 if is_closed else _MANY_TAGS):
-            raise Unreadable("XML or HTML", _AS_TEXT, is_text=True)
+            raise Unreadable(f"seems to be XML or HTML; {_AS_TEXT}{_OVERRULE}")
     return "text"
 
 

@@ -1,24 +1,15 @@
 """Write text with its mentions highlighted: in brackets for a terminal, or as boxes in HTML."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from pathlib import Path
 
 import click
 
-from deepexhaustive.boxes import (
-    STYLE,
-    Mark,
-    colour,
-    draw,
-    html_text,
-    nest,
-    page_attributes,
-    tooltip,
-)
+from deepexhaustive import boxes
+from deepexhaustive.boxes import Mark
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.display import harmless, visible
+from deepexhaustive.runtime.display import harmless, visible
 
 
 def brackets(
@@ -27,7 +18,7 @@ def brackets(
     """An ellipsis after a type says that the mention goes on in a later pair of brackets."""
     for document in documents:
         pieces = []
-        for item in nest(document, left_out):
+        for item in boxes.nest(document, left_out):
             if isinstance(item, str):
                 pieces.append(harmless(item))
                 continue
@@ -41,7 +32,7 @@ def brackets(
 
 def _terminal_colour(type_: str) -> int:
     """The pages' colour in the cube of 6 x 6 x 6, which more terminals have than true colour."""
-    red, green, blue = (channel * 6 // 256 for channel in bytes.fromhex(colour(type_)[1:]))
+    red, green, blue = (channel * 6 // 256 for channel in bytes.fromhex(boxes.colour(type_)[1:]))
     return 16 + 36 * red + 6 * green + blue
 
 
@@ -59,23 +50,19 @@ h2, p { overflow-wrap: anywhere }
 p { margin: 0; white-space: pre-wrap; line-height: 1.9 }"""
 
 
-def title_of(inputs: Sequence[str | Path]) -> str:
-    """The first input's name. Standard input has none."""
-    name = Path(inputs[0]).absolute().name
-    return "" if name == "-" else name + ", …" * (len(inputs) > 1)
-
-
 def html(documents: Iterable[Document], left_out: Counter[str], title: str = "") -> Iterator[str]:
     """The default title is the first document's id, which for plain text is its file's name."""
     documents = iter(documents)
     first = list(islice(documents, 2))
-    title = title or (first and first[0].id + ", …" * (len(first) - 1)) or "Mentions"
-    yield f"{_HEAD}{STYLE}</style>\n<title>{html_text(title)}</title>\n</head>\n<body>\n"
+    if first and not title:
+        title = first[0].id if len(first) == 1 else f"{first[0].id}, …"
+    title = boxes.html_text(title or "Mentions")
+    yield f"{_HEAD}{boxes.STYLE}</style>\n<title>{title}</title>\n</head>\n<body>\n"
     for document in chain(first, documents):
-        body = draw(document, _attributes, left_out)
-        yield f"<article>\n<h2>{html_text(document.id)}</h2>\n{body}\n</article>\n"
+        body = boxes.draw(document, _attributes, left_out)
+        yield f"<article>\n<h2>{boxes.html_text(document.id)}</h2>\n{body}\n</article>\n"
     yield "</body>\n</html>\n"
 
 
 def _attributes(mark: Mark, height: int) -> str:
-    return f"{page_attributes(mark, height)} {tooltip(mark)}"
+    return f"{boxes.page_attributes(mark, height)} {boxes.tooltip(mark)}"

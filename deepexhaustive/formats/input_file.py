@@ -7,79 +7,21 @@ import codecs
 import io
 import logging
 import lzma
-import os
-import re
 import sys
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.display import counted, tally, visible
+from deepexhaustive.runtime.display import counted, tally
+from deepexhaustive.runtime.files import compression, name_of, through_compression, uncompressed
 from deepexhaustive.runtime.protection import add_input
 
 log = logging.getLogger(__name__)
-
-COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".lz4")
-
-
-def as_path(path: object) -> Path:
-    """A caller's argument as a path."""
-    if not isinstance(path, str | os.PathLike):
-        raise Error(f"expected a file's path, not {type(path).__name__}")
-    if "\0" in str(path):
-        raise Error(f"a file's path cannot hold a NUL character, as {str(path)!r} does")
-    return Path(path)
-
-
-def name_of(path: Path) -> str:
-    """What messages call an input."""
-    return "standard input" if str(path) == "-" else visible(str(path))
-
-
-def compression(path: Path) -> str:
-    """The suffix that names a file's compression, or ""."""
-    return path.suffix.lower() if path.suffix.lower() in COMPRESSIONS else ""
-
-
-def uncompressed(path: Path) -> Path:
-    """The path without the suffix of its compression."""
-    return path.with_suffix("") if compression(path) else path
-
-
-def suffix(path: Path) -> str:
-    """The suffix that names a file's format, in lower case."""
-    return uncompressed(path).suffix.lower()
-
-
-def through_compression(file: IO[bytes], mode: str, kind: str) -> Any:
-    """An open file, seen through one of `COMPRESSIONS`."""
-    # smart_open is slow to import. It never gets a path, which it might take for a URL.
-    from smart_open.compression import compression_wrapper
-
-    try:
-        return compression_wrapper(file, mode, kind)
-    except ImportError as error:
-        raise Error(f"{kind} needs a library: pip install 'smart_open[{kind[1:]}]'") from error
-
-
-def files_in(folder: Path) -> list[Path]:
-    """The files in and below a folder that are not hidden, in order of name, with 2 before 10."""
-    paths = (path for path in folder.rglob("[!.]*") if path.is_file())
-    return in_order(p for p in paths if "/." not in f"/{p.relative_to(folder).as_posix()}")
-
-
-def in_order(paths: Iterable[Path]) -> list[Path]:
-    return sorted(paths, key=_by_number)
-
-
-def _by_number(path: Path) -> tuple[str, Path]:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)), path
-
 
 BLOCK = 1 << 16
 MAX_RECORD = 50_000_000  # characters in a line, a JSON record or a brat text; bytes of XML
@@ -134,9 +76,8 @@ class Findings:
     """
 
     goes_on: bool = False
-    kind: str = ""  # what the file turned out to be, for messages
-    is_unannotated: bool = False  # whether its format never has mentions
-    is_assumed: bool = False  # whether it is read as plain text for want of a signature
+    format: str = ""
+    kind: str = ""  # what messages call the format
     left_out: Counter[str] = field(default_factory=Counter)
     warnings: Counter[str] = field(default_factory=Counter)  # each has {count} in its text
     documents: int = 0
@@ -154,6 +95,9 @@ class Findings:
         if count := self.bad_records:
             problems = self.first_problems + ["…"] * (count > len(self.first_problems))
             log.warning("skipped %s: %s", counted(count, "bad record"), "; ".join(problems))
+        if self.titles_only == self.documents > 0:
+            advice = 'PubMed has them in its formats "PubMed" and "Abstract (text)"'
+            log.warning("%s: has no abstracts, so only titles were read; %s", name, advice)
         for warning, count in (+self.warnings).items():
             log.warning("%s: %s", name, warning.format(count=f"{count:,}"))
         if +self.left_out:

@@ -7,15 +7,10 @@ from dataclasses import replace
 from itertools import groupby, islice
 
 from deepexhaustive.documents import Document, from_tokens
-from deepexhaustive.formats.display import quote
 from deepexhaustive.formats.input_file import InputFile, Malformed
-from deepexhaustive.formats.mentions import (
-    Annotation,
-    in_characters,
-    to_mentions,
-    whole_number,
-)
+from deepexhaustive.formats.mentions import Annotation, in_characters, to_mentions, whole_number
 from deepexhaustive.formats.writing import replace_unfit, token_sentences
+from deepexhaustive.runtime.display import quote
 
 _MENTION = re.compile(r"[ \t]*+(\d++),(\d++)(,\d++,\d++)?[ \t]++([^\s|]++)[ \t]*+")
 _MENTIONS = re.compile(rf"(?:{_MENTION.pattern}(?:\||$))++")

@@ -1,4 +1,4 @@
-"""Make mentions of the offsets that a file gives, and take mentions apart for writing."""
+"""Turn a file's offsets into mentions, whether they count characters, UTF-16 units or bytes."""
 
 import re
 from bisect import bisect_left
@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from deepexhaustive.documents import Mention, Offsets
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.display import quote
 from deepexhaustive.formats.input_file import Findings, InputFile, Malformed, OverLimit
+from deepexhaustive.runtime.display import quote
 
-# Each mention holds a copy of its text, so a small file could otherwise fill any memory.
+# Each mention contains a copy of its text, so a small file could otherwise fill any memory.
 MAX_MEAN_LENGTH = 1_000
 MAX_IN_DOCUMENT = 1_000_000  # where each has a line, so that no limit on a record bounds them
-_MISQUOTED = "mentions quote other text than their offsets hold ({count}); the offsets were kept"
+_MISQUOTED = "mentions differ from the text at their offsets ({count}); the offsets were kept"
 _CUT = "most mentions start or end inside a word ({count}); do their offsets fit the text?"
 NO_TOKEN = "spans that end at their first token"
 _FEWEST_TO_JUDGE = 3
@@ -68,7 +68,7 @@ def in_characters(runs: Iterable[Offsets], tokens: Sequence[Offsets]) -> list[Of
 def to_mentions(
     file: InputFile, text: str, annotations: Iterable[Annotation]
 ) -> tuple[Mention, ...]:
-    """The mentions of annotations that count characters. Offsets prevail over quotes."""
+    """The mentions of annotations that count characters. Offsets win over quotes."""
     mentions: list[Mention] = []
     reached = file.line
     for annotation in annotations:
@@ -204,7 +204,7 @@ _ENCODINGS = {CHARACTERS: ("utf-32-le", 4), UTF16: ("utf-16-le", 2), BYTES: ("ut
 class Interpretation(NamedTuple):
     """A text, and its annotations in characters if their offsets are taken to count `counting`.
 
-    An `unlikely` one is taken only on full evidence, and raises no doubt about the others.
+    An `unlikely` one is chosen only if everything fits it, and never causes a warning.
     """
 
     counting: str
@@ -319,8 +319,8 @@ def fit_to_text(
 
 
 def _evidence(candidate: Interpretation) -> tuple[int, int, int]:
-    """How many annotations agree with their quotes; how many that have none are whole words, less
-    those outside the text; and, negated, how many have white space at an edge."""
+    """Annotations that match their quotes; unquoted ones that are whole words, minus those outside
+    the text; and the negated number of those with white space at an edge."""
     text, quoted, whole, padded = candidate.text, 0, 0, 0
     for annotation in candidate.annotations:
         if not all(0 <= start <= end <= len(text) for start, end in annotation.fragments):

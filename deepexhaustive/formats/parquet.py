@@ -14,17 +14,11 @@ import pyarrow.compute
 import pyarrow.parquet
 
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.input_file import (
-    BLOCK,
-    MAX_RECORD,
-    InputFile,
-    Malformed,
-    OverLimit,
-    compression,
-)
+from deepexhaustive.formats.input_file import BLOCK, MAX_RECORD, InputFile, Malformed, OverLimit
 from deepexhaustive.formats.jsonl import to_documents
 from deepexhaustive.formats.tables import as_text, choose_fields, refuse_table_of_mentions
 from deepexhaustive.formats.writing import to_utf8
+from deepexhaustive.runtime.files import compression
 
 _DAMAGE = (OSError, ValueError, OverflowError, LookupError, TypeError, AttributeError)
 _ROWS_AT_ONCE, _BYTES_AT_ONCE = 256, 10_000_000
@@ -37,7 +31,7 @@ def read(file: InputFile) -> Iterator[Document]:
     in_place = file.path.is_file() and not compression(file.path)
     with file.path.open("rb") if in_place else io.BytesIO(file.load()) as content:
         try:
-            # By default, PyArrow would hold a whole row group, which is often the whole file.
+            # By default, PyArrow would load a whole row group, which is often the whole file.
             table = pyarrow.parquet.ParquetFile(content, buffer_size=BLOCK, pre_buffer=False)
             if file.options.names_fields:
                 choose_fields(table.schema_arrow.names, file)
@@ -175,7 +169,7 @@ class _Page(NamedTuple):
 def unpacked_size(content: IO[bytes], metadata: Any, file_size: int) -> int:
     """Raises `OverLimit` as soon as the size is known to be too large.
 
-    The footer may state any size, but PyArrow holds each page to the size in its own header. A
+    The footer may state any size, but PyArrow limits each page to the size in its own header. A
     page counts a string only once however often it is repeated, so those are measured.
     """
     limit, total = max(ALWAYS_ALLOWED_BYTES, MAX_RATIO * file_size), 0

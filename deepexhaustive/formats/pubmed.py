@@ -9,16 +9,11 @@ from itertools import groupby
 from xml.etree.ElementTree import Element
 
 from deepexhaustive.documents import Document
-from deepexhaustive.formats.citations import (
-    Keys,
-    checked_length,
-    looks_tagged,
-    read_tagged,
-    to_document,
-)
-from deepexhaustive.formats.display import quote
+from deepexhaustive.formats import citations
+from deepexhaustive.formats.citations import Keys
 from deepexhaustive.formats.input_file import InputFile, Malformed
 from deepexhaustive.formats.records import elements
+from deepexhaustive.runtime.display import quote
 
 _KEYS = Keys(id="pmid pmcid id doi")
 _PUBMED_RECORDS = ("MedlineCitation", "PubmedArticle", "BookDocument", "DeleteCitation")
@@ -54,7 +49,7 @@ _JATS_NOT_TEXT |= {"annotation", "contrib-group", "aff"}
 _BREAK, _CITED = "\0", "\1"
 _CITED_RUN = r"\x01(?:[\s,;\u2013\u2212-]{0,6}\x01)*+"
 _CITATIONS = re.compile(
-    rf" ?(?:<sup>[\[( ]?{_CITED_RUN}[\]) ]?</sup>|\[{_CITED_RUN}\]|\({_CITED_RUN}\)|{_CITED_RUN})"
+    rf"\s?(?:<sup>[\[( ]?{_CITED_RUN}[\]) ]?</sup>|\[{_CITED_RUN}\]|\({_CITED_RUN}\)|{_CITED_RUN})"
 )
 
 # In PubMed's text formats, as in "J Invent Med. 2021 Mar;12(3):101-108."
@@ -73,16 +68,15 @@ _LONGEST_NOTICE = 400
 
 def looks_like_citations(head: str) -> bool:
     """Whether the start of a file is that of an export in one of the formats that are not XML."""
-    return looks_tagged(head) or _is_abstract_text(head) or _is_summary_text(head)
+    return citations.looks_tagged(head) or _is_abstract_text(head) or _is_summary_text(head)
 
 
 def read(file: InputFile) -> Iterator[Document]:
-    head = file.head()
+    head = re.sub("\r\n?", "\n", file.head())
+    if _is_abstract_text(head):
+        return _abstract_text(file)
     if not head.lstrip().startswith("<"):
-        is_abstracts, is_summaries = _is_abstract_text(head), _is_summary_text(head)
-        if looks_tagged(head) or not (is_abstracts or is_summaries):
-            return read_tagged(file)
-        return _abstract_text(file) if is_abstracts else _summary_text(file)
+        return _summary_text(file) if _is_summary_text(head) else citations.read_tagged(file)
     if "<records>" in head:
         return _endnote_xml(file)
     return _jats(file) if re.search(r"<article[\s>]", head) else _pubmed_xml(file)
@@ -100,8 +94,8 @@ def _pubmed_xml(file: InputFile) -> Iterator[Document]:
             file.left_out["abstracts in another language"] += len(others) - len(english)
             others = english
         sections += [section for other in others for section in other.findall("AbstractText")]
-        record = _record(citation, _PUBMED_PATHS) | {"abstract": list(map(_text, sections))}
-        yield to_document(record, _KEYS, number, file)
+        record = _record(citation, _PUBMED_PATHS) | {"abstract": _paragraphs(sections)}
+        yield citations.to_document(record, _KEYS, number, file)
 
 
 def _jats(file: InputFile) -> Iterator[Document]:
@@ -113,32 +107,25 @@ def _jats(file: InputFile) -> Iterator[Document]:
         body = _paragraphs([*article.findall("body"), *article.findall("floats-group")])
         appended = [*article.findall("back//app"), *article.findall("sub-article")]
         file.left_out["appendices and sub-articles"] += len(appended)
-        yield to_document(record, _KEYS, number, file, body)
+        yield citations.to_document(record, _KEYS, number, file, body)
 
 
 def _endnote_xml(file: InputFile) -> Iterator[Document]:
     file.findings.kind = "EndNote XML"
     for number, element in enumerate(elements(file.bytes, "record"), 1):
-        yield to_document(_record(element, _ENDNOTE_PATHS), _KEYS, number, file)
+        yield citations.to_document(_record(element, _ENDNOTE_PATHS), _KEYS, number, file)
 
 
 def _record(element: Element, paths: dict[str, str]) -> dict[str, list[str]]:
     return {
-        key: [_text(found) for path in choices.split() for found in element.findall(path)]
+        key: [text for path in choices.split() for text in _paragraphs(element.findall(path))]
         for key, choices in paths.items()
     }
 
 
 def _paragraphs(parts: Iterable[Element]) -> list[str]:
-    return [one for part in parts for one in _marked_text(part).split(_BREAK) if one.strip()]
-
-
-def _text(element: Element) -> str:
-    return _marked_text(element).replace(_BREAK, " ")
-
-
-def _marked_text(element: Element) -> str:
-    return _CITATIONS.sub("", "".join(_pieces(element)))
+    texts = (_CITATIONS.sub("", "".join(_pieces(part))) for part in parts)
+    return [one for text in texts for one in text.split(_BREAK) if one.strip()]
 
 
 def _pieces(element: Element) -> Iterator[str]:
@@ -161,7 +148,7 @@ def _is_abstract_text(head: str) -> bool:
     first, *rest = re.split(r"\n\s*\n", head.lstrip(), maxsplit=5)
     is_book = _NUMBER.match(first) and any(one.startswith("In: ") for one in rest)
     starts = _SOURCE_PARAGRAPH.match(" ".join(first.split())) or "RETRACTED ARTICLE" in first[:30]
-    return bool((starts or is_book) and len(rest) > 2 and _PMID_LINE.search(head.replace("\r", "")))
+    return bool((starts or is_book) and len(rest) > 2 and _PMID_LINE.search(head))
 
 
 def _is_summary_text(head: str) -> bool:
@@ -174,7 +161,7 @@ def _paragraphs_of_text(file: InputFile) -> Iterator[str]:
         if is_filled:
             lines, length = [], 0
             for line in run:
-                length = checked_length(length + len(line))
+                length = citations.checked_length(length + len(line))
                 lines.append(line.rstrip())
             yield "\n".join(lines)
 
@@ -188,7 +175,7 @@ def _summary_text(file: InputFile) -> Iterator[Document]:
                 raise Malformed(f"expected authors, title, journal and PMID, not {quote(line)}")
             values = zip(("title", "journal", "year", "pmid"), found.groups(), strict=True)
             record = {key: [value] for key, value in values} | {"doi": [line]}
-            yield to_document(record, Keys(id="pmid"), number, file)
+            yield citations.to_document(record, Keys(id="pmid"), number, file)
 
 
 def _abstract_text(file: InputFile) -> Iterator[Document]:
@@ -202,7 +189,7 @@ def _abstract_text(file: InputFile) -> Iterator[Document]:
         if (is_numbered or is_source) if has_pmid else (is_numbered and is_source and paragraphs):
             yield _abstract_citation(paragraphs, number, file)
             paragraphs, number, length, has_pmid = [], number + 1, 0, False
-        length = checked_length(length + len(paragraph))
+        length = citations.checked_length(length + len(paragraph))
         if not has_pmid:
             paragraphs.append(paragraph)
         elif not _NOT_ABSTRACT.match(paragraph):
@@ -236,4 +223,4 @@ def _abstract_citation(paragraphs: list[str], number: int, file: InputFile) -> D
         "doi": re.findall(r"(?m)^DOI: (\S+)", identifiers),
         "pmid": _PMID_LINE.findall(identifiers),
     }
-    return to_document(record, _KEYS, number, file)
+    return citations.to_document(record, _KEYS, number, file)

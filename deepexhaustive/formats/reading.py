@@ -4,69 +4,52 @@ import glob
 import logging
 import os
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
+from deepexhaustive.formats import registry
 from deepexhaustive.formats.brat import ANNOTATION_SUFFIXES, pairs_among, read_folder
 from deepexhaustive.formats.detection import Unreadable, detect_format
-from deepexhaustive.formats.display import counted, listing, quote
 from deepexhaustive.formats.input_file import (
     BadRecord,
     Findings,
     InputFile,
     Malformed,
     ReadOptions,
-    as_path,
-    files_in,
-    in_order,
-    name_of,
     opened,
-    suffix,
 )
 from deepexhaustive.formats.mentions import judge_offsets
-from deepexhaustive.formats.registry import (
-    ANNOTATED,
-    BY_SUFFIX,
-    DESCRIPTIONS,
-    UNANNOTATED,
-    reader,
-)
 from deepexhaustive.formats.tags import type_with_a_tag
+from deepexhaustive.runtime.display import counted, listing, quote
+from deepexhaustive.runtime.files import as_path, files_in, in_order, name_of, suffix
 from deepexhaustive.runtime.protection import trained_kind
 from deepexhaustive.type_selection import Types, parse_types
 
 log = logging.getLogger(__name__)
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
-_Reader = Callable[[InputFile], Iterator[Document]]
-
-_NO_MENTIONS = (
-    "reads as {}, which contains no mentions; if it has some, name its format with --from"
-)
-_TITLES_ONLY = (
-    "has no abstracts, so only titles were read; to get them from PubMed, save the search in the "
-    'format "PubMed" or "Abstract (text)"'
-)
 
 
-class _Policy(NamedTuple):
-    """What a caller needs, and so which findings are errors.
+@dataclass(frozen=True)
+class _Request(ReadOptions):
+    """What a caller reads and needs, and so which findings are errors.
 
     `needs` is "text" if annotation does not matter, "mentions" if it is required, and "corpus" if
     it is read wherever there is some. `skip_bad` is None if the caller does not offer that option,
     so that no message advises it. `strict` refuses an empty file and objects to plain text.
     """
 
-    needs: Literal["text", "corpus", "mentions"]
-    skip_bad: bool | None
-    strict: bool = False
+    format: str | None = None
+    needs: Literal["text", "corpus", "mentions"] = "corpus"
+    skip_bad: bool | None = False
+    strict: bool = True
     quiet: bool = False  # about what was read
+    reader: Callable[[InputFile], Iterator[Document]] | None = None
 
 
 def read(
@@ -82,7 +65,7 @@ def read(
     """The documents of a file, a folder, a pattern such as "*.conll", or a list of these.
 
     "-" is standard input. The format is detected unless it is given, and files may be compressed.
-    What a document cannot hold, such as relations, is named in a warning. Bad input raises `Error`.
+    What a document cannot have, such as relations, is named in a warning. Bad input raises `Error`.
 
     With `skip_bad`, a bad record is skipped and counted. `tag_names` lists the names of tags that
     the file gives as numbers, from 0: ["O", "B-PER", "I-PER"].
@@ -92,55 +75,35 @@ def read(
 
     `types`, such as "Gene,FamilyName=Gene", keeps some types of mention and renames those with =.
     """
-    policy = _Policy("corpus", skip_bad, quiet=format is not None)
-    options = ReadOptions(tag_names, text_field, id_field)
-    return list(_selected(chain.from_iterable(_by_file(path, format, options, policy)), types))
+    request = _Request(tag_names, text_field, id_field, format, "corpus", skip_bad, strict=False)
+    return list(_documents(path, replace(request, quiet=format is not None), types))
 
 
-def read_annotated(
-    path: Paths, format: str | None = None, *, skip_bad: bool | None = False, **options: Any
-) -> list[Document]:
+def read_annotated(path: Paths, format: str | None = None, **options: Any) -> list[Document]:
     """`read`, for training and scoring. Refuses a file that is empty or cannot have mentions."""
-    files = _by_file(path, format, ReadOptions(**options), _Policy("mentions", skip_bad, True))
-    return list(chain.from_iterable(files))
+    return list(_documents(path, _Request(format=format, needs="mentions", **options)))
 
 
-def read_annotated_by_file(
-    path: Paths, format: str | None = None, *, skip_bad: bool | None = False, **options: Any
-) -> dict[Path, list[Document]]:
-    """`read_annotated` for each file or brat folder. Ids stay as their files have them."""
-    files = _each_file(path, format, ReadOptions(**options), _Policy("mentions", skip_bad, True))
+def read_by_file(path: Paths, format: str | None, **options: Any) -> dict[Path, list[Document]]:
+    """The documents of each file or brat folder, with the ids that they have there."""
+    files = _each_file(path, _Request(format=format, **options))
     return {file: list(documents) for file, _, documents in files}
 
 
-def stream(
-    path: Paths, format: str | None = None, *, skip_bad: bool | None = None, **options: Any
-) -> Iterator[Document]:
-    """`read`, one document at a time, for callers that need only the texts.
-
-    Annotation that is not understood gives only a warning, and unannotated tasks are kept.
-    """
-    for documents in _by_file(path, format, ReadOptions(**options), _Policy("text", skip_bad)):
-        yield from documents
+def stream(path: Paths, format: str | None = None, **options: Any) -> Iterator[Document]:
+    """`read`, one document at a time, for callers that need only the texts."""
+    options = {"needs": "text", "skip_bad": None, "strict": False} | options
+    return _documents(path, _Request(format=format, **options))
 
 
 def stream_corpus(
     path: Paths, format: str | None = None, *, types: Types | None = None, **options: Any
 ) -> Iterator[Document]:
     """`read`, one document at a time. Refuses an empty file, and warns of one taken for prose."""
-    return _selected(chain.from_iterable(stream_corpus_by_file(path, format, **options)), types)
+    return _documents(path, _Request(format=format, **options), types)
 
 
-def stream_corpus_by_file(
-    path: Paths, format: str | None = None, *, skip_bad: bool = False, **options: Any
-) -> Iterator[Iterator[Document]]:
-    """What `stream_corpus` gives, separately for each file or brat folder."""
-    return _by_file(path, format, ReadOptions(**options), _Policy("corpus", skip_bad, True))
-
-
-def read_gold_and_predicted(
-    path: Paths, *, skip_bad: bool = False
-) -> tuple[list[Document], list[Document]]:
+def read_gold_and_predicted(path: Paths, **options: Any) -> tuple[list[Document], list[Document]]:
     """Both sides of a file in conlleval's layout: each row ends in a gold and a predicted tag."""
     from deepexhaustive.formats import columns  # readers are imported when a file needs them
 
@@ -149,113 +112,82 @@ def read_gold_and_predicted(
             raise Malformed("expected rows that end in a gold and a predicted tag")
         return columns.read_gold_and_predicted(file)
 
-    policy = _Policy("mentions", skip_bad, strict=True, quiet=True)
-    documents = [*chain.from_iterable(_by_file(path, "columns", ReadOptions(), policy, read_both))]
+    documents = read_annotated(path, "columns", reader=read_both, quiet=True, **options)
     return documents[::2], documents[1::2]
 
 
-def _selected(documents: Iterator[Document], types: Types | None) -> Iterator[Document]:
-    selection = parse_types(types)
+def _documents(paths: Paths, request: _Request, types: Types | None = None) -> Iterator[Document]:
+    selection, taken = parse_types(types), set[str]()
+    documents = chain.from_iterable(
+        _with_distinct_ids(own, name, taken) if name else own
+        for _, name, own in _each_file(paths, request)
+    )
     return selection.apply_to_all(documents, "the corpus") if selection else documents
 
 
-def _by_file(
-    paths: Paths,
-    format: str | None,
-    options: ReadOptions,
-    policy: _Policy,
-    read: _Reader | None = None,
-) -> Iterator[Iterator[Document]]:
-    """Each file's documents, with ids that no other file has."""
-    taken = set[str]()
-    for _, name, documents in _each_file(paths, format, options, policy, read):
-        yield _with_distinct_ids(documents, name, taken) if name else documents
-
-
 def _each_file(
-    paths: Paths,
-    format: str | None,
-    options: ReadOptions,
-    policy: _Policy,
-    read: _Reader | None = None,
+    paths: Paths, request: _Request
 ) -> Iterator[tuple[Path, Path | None, Iterator[Document]]]:
-    """Each file, its name if it is one of several, and its documents.
-
-    At the end, one line for each kind of file says what was read.
-    """
-    files = named_files(paths, format, for_text=policy.needs == "text")
-    kinds: dict[str, list[Path]] = {}
-    counts: Counter[str] = Counter()
-
-    def documents_of(path: Path) -> Iterator[Document]:
-        findings = Findings(goes_on=bool(policy.skip_bad))
-        documents = _read_file(path, files[path], format, options, findings, read)
-        yield from _apply_policy(policy, documents, findings, name_of(path))
-        counts[findings.kind] += findings.documents
-        kinds.setdefault(findings.kind, []).append(path)
-
+    """Each file, its name if it is one of several, and its documents. Then say what was read."""
+    files = named_files(paths, request.format, for_text=request.needs == "text")
+    by_kind: dict[str, dict[Path, int]] = {}
     for path, name in files.items():
-        yield path, name if len(files) > 1 else None, documents_of(path)
-    for kind, own in kinds.items():
-        if kind != DESCRIPTIONS["text"] and not policy.quiet:
-            what = name_of(own[0]) if len(own) == 1 else counted(len(own), "file")
-            log.info("read %s as %s: %s", what, kind, counted(counts[kind], "document"))
+        findings = Findings(goes_on=bool(request.skip_bad))
+        documents = _read_file(path, name, request, findings)
+        documents = _apply_policy(request, documents, findings, name_of(path))
+        yield path, name if len(files) > 1 else None, documents
+        by_kind.setdefault(findings.kind, {})[path] = findings.documents
+    for kind, counts in by_kind.items():
+        if kind != registry.DESCRIPTIONS["text"] and not request.quiet:
+            what = counted(len(counts), "file") if len(counts) > 1 else name_of(*counts)
+            log.info("read %s as %s: %s", what, kind, counted(sum(counts.values()), "document"))
 
 
-def _read_file(
-    path: Path,
-    name: Path,
-    given: str | None,
-    options: ReadOptions,
-    findings: Findings,
-    read: _Reader | None,
-) -> Iterator[Document]:
+def _read_file(path: Path, name: Path, request: _Request, findings: Findings) -> Iterator[Document]:
     def note(format: str) -> None:
-        if options.names_fields and format not in ("table", "jsonl", "parquet"):
+        if request.names_fields and format not in ("table", "jsonl", "parquet"):
             problem = "--text-field and --id-field are for CSV, TSV, Parquet and JSON"
             raise Error(f"{name_of(path)}: {problem}, not {format}")
-        findings.kind = DESCRIPTIONS.get(format, format)
-        findings.is_unannotated = format in UNANNOTATED
-        findings.is_assumed = format == "text" and not given
+        findings.format, findings.kind = format, registry.DESCRIPTIONS.get(format, format)
 
     if path.is_dir():
         note("brat")
-        yield from read_folder(path, options, findings)
+        yield from read_folder(path, request, findings)
         return
-    with opened(path, options, findings) as file:
-        file.name = name
+    with opened(path, request, findings) as file:
+        file.name, given = name, request.format
         format = given or detect_format(file)
-        if options.names_fields and not given and format in ("text", "columns", "lu-roth"):
+        if request.names_fields and not given and format in ("text", "columns", "lu-roth"):
             format = "table"
         if given == "label-studio" and detect_format(file) == "table":  # its CSV export
             format = "table"
         note(format)
-        yield from (read or reader(format))(file)
+        yield from (request.reader or registry.reader(format))(file)
 
 
 def _apply_policy(
-    policy: _Policy, documents: Iterator[Document], findings: Findings, name: str
+    request: _Request, documents: Iterator[Document], findings: Findings, name: str
 ) -> Iterator[Document]:
     """Yield a reader's documents, and turn its findings into this caller's errors and warnings."""
     types = set[str]()
-    reads_mentions, needs_mentions = policy.needs != "text", policy.needs == "mentions"
+    reads_mentions, needs_mentions = request.needs != "text", request.needs == "mentions"
 
     def refuse_unusable() -> None:
         if reads_mentions and findings.not_understood:
             raise Error(findings.not_understood)
+        if needs_mentions and findings.documents and findings.format in registry.UNANNOTATED:
+            raise Error(f"{name}: {registry.NO_MENTIONS.format(findings.kind)}")
         if needs_mentions and findings.why_no_mentions:
             raise Error(f"{name}: {findings.why_no_mentions}")
 
     try:
         for document in documents:
-            if findings.is_unannotated and not findings.documents:
-                findings.why_no_mentions = _NO_MENTIONS.format(findings.kind)
             refuse_unusable()
-            if document.id in findings.unannotated:
-                findings.unannotated.remove(document.id)
-                if reads_mentions:  # it is no example of a text without mentions
-                    findings.left_out["tasks that were cancelled or never annotated"] += 1
-                    continue
+            is_unannotated = document.id in findings.unannotated
+            findings.unannotated.discard(document.id)
+            if is_unannotated and reads_mentions:  # it is no example of a text without mentions
+                findings.left_out["tasks that were cancelled or never annotated"] += 1
+                continue
             if needs_mentions and document.fields:
                 keys = (key for key, value in document.fields.items() if value and key != "answer")
                 findings.left_out.update(f"the key {quote(key)}" for key in keys)
@@ -265,30 +197,26 @@ def _apply_policy(
             yield document
     except Error as error:
         refuse_unusable()
-        if isinstance(error, BadRecord) and policy.skip_bad is not None:
+        if isinstance(error, BadRecord) and request.skip_bad is not None:
             raise Error(f"{error}; --skip-bad skips such records") from None
         raise
-    count = findings.documents
+    too_many = findings.bad_records > findings.records / 2
     lost_all = reads_mentions and not types and (needs_mentions or findings.expects_mentions)
-    if findings.bad_records and (findings.bad_records > findings.records / 2 or lost_all):
-        outcome = "are too many to skip"
-        if findings.bad_records <= findings.records / 2:
-            outcome = "contain all its mentions"
+    if too_many or (findings.bad_records and lost_all):
+        outcome = "are too many to skip" if too_many else "contain all its mentions"
         bad = f"the bad records ({findings.bad_records:,} of {findings.records:,})"
         raise Error(f"{findings.first_problems[0]}; {bad} {outcome}")
-    if count or findings.not_understood:
-        refuse_unusable()
+    if request.strict and not (findings.documents or findings.not_understood):
+        findings.log(name)
+        raise Error(f"{name}: contains no documents")
+    refuse_unusable()
     if reads_mentions:
         judge_offsets(findings, name)
         if type_ := type_with_a_tag(types):
             log.warning("%s: the type %s seems to contain a tag", name, quote(type_))
-    if count and policy.strict and findings.is_assumed:
-        log.warning("%s: %s", name, findings.why_no_mentions)
-    if findings.titles_only == count > 0:
-        log.warning("%s: %s", name, _TITLES_ONLY)
+    if request.strict and findings.format == "text" and not request.format:
+        log.warning("%s: %s", name, registry.NO_MENTIONS.format(findings.kind))
     findings.log(name)
-    if policy.strict and not count:
-        raise Error(f"{name}: contains no documents")
 
 
 def _with_distinct_ids(
@@ -328,7 +256,7 @@ def corpus_files(
 
 
 def named_files(paths: Paths, format: str | None, for_text: bool) -> dict[Path, Path]:
-    """Each file to read, with a distinct name: its path from the folder that holds them all."""
+    """Each file to read, with a distinct name: its path from the folder that contains them."""
     several = isinstance(paths, Iterable) and not isinstance(paths, str | bytes)
     listed: Iterable[object] = paths if several else [paths]  # type: ignore[assignment]
     given = [match for path in listed for match in matching(as_path(path))]
@@ -377,7 +305,7 @@ def _files_to_read(folder: Path, format: str | None, for_text: bool) -> list[Pat
 
 
 def _may_have_documents(file: Path) -> bool:
-    """Not so an empty file, documentation, or the files of a run within its corpus's folder."""
+    """False for an empty file, documentation, and the files of a run in its corpus's folder."""
     if not file.stat().st_size or file.suffix == ".states" or _ABOUT_A_CORPUS.fullmatch(file.name):
         return False
     return not (file.suffix in (".safetensors", ".xz") and trained_kind(file))
@@ -385,9 +313,9 @@ def _may_have_documents(file: Path) -> bool:
 
 def _of_one_kind(files: list[Path], format: str | None, for_text: bool) -> list[Path]:
     """Files are chosen by suffix, so that a damaged one among good ones is not passed over."""
-    wanted = [format] if format else () if for_text else ANNOTATED
+    wanted = [format] if format else () if for_text else registry.ANNOTATED
     if wanted and (suffixes := _suffixes(files, lambda file: _format_of(file) in wanted)):
-        if format not in UNANNOTATED:
+        if format not in registry.UNANNOTATED:
             notes = filter(lambda file: _MAY_BE_ABOUT_A_CORPUS.fullmatch(file.name), files)
             files = in_order({*files} - {file for file in notes if _format_of(file) == "text"})
     else:
@@ -412,4 +340,4 @@ def _format_of(path: Path) -> str:
             return detect_format(file)
     except Error as error:
         is_foreign = isinstance(error.__cause__, Unreadable)
-        return "text" if is_foreign else BY_SUFFIX.get(suffix(path), "text")
+        return "text" if is_foreign else registry.BY_SUFFIX.get(suffix(path), "text")

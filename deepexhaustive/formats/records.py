@@ -23,14 +23,14 @@ _NEXT_RECORD = re.compile(r"\n\ufeff?[{\[]")
 def records(file: InputFile) -> Iterator[Any]:
     """Each object, or array that starts with a string, with `file.line` at its first line."""
     buffer, in_array = _Buffer(file), False
-    while mark := buffer.next_character():
-        if mark == "," or (mark == "]" and in_array):
-            in_array = in_array and mark == ","
+    while character := buffer.next_character():
+        if character == "," or (character == "]" and in_array):
+            in_array = in_array and character == ","
             buffer.advance(buffer.position + 1)
-        elif mark == "[" and not in_array and buffer.after_bracket() != '"':
+        elif character == "[" and not in_array and buffer.after_bracket() != '"':
             in_array = True
             buffer.advance(buffer.position + 1)
-        elif in_array:  # after damage in an array, there is no telling where a record starts
+        elif in_array:  # after damage in an array, the next record cannot be found
             yield buffer.take_record()
         else:
             try:
@@ -80,13 +80,13 @@ class _Buffer:
         return found[1] if found else ""
 
     def take_record(self) -> Any:
-        if (mark := self.text[self.position]) not in "{[":
-            raise Malformed(f"expected a JSON object, not {mark!r}")
+        if (character := self.text[self.position]) not in "{[":
+            raise Malformed(f"expected a JSON object, not {character!r}")
         while True:
             try:
                 record, end = json.JSONDecoder().raw_decode(self.text, self.position)
             except json.JSONDecodeError as error:
-                # No JSON token spans lines, so more text cannot mend an error before a line break.
+                # No JSON token spans lines, so more text cannot fix an error before a line break.
                 if self.text.find("\n", error.pos) >= 0 or not self._grow():
                     before = error.doc[self.position : error.pos]
                     if not _NEXT_RECORD.search(error.doc, self.position, error.pos + 1):
@@ -169,7 +169,7 @@ class _Parser:
         self.records.finished.clear()
 
     def _parse(self, block: bytes, last: bool) -> bytes:
-        """Returns the start of the next file, if the block holds it."""
+        """Returns the start of the next file, if the block contains it."""
         if not self.parsed and not self.unparsed:
             block = block.removeprefix(BOM_UTF8).lstrip()
         self.unparsed += block

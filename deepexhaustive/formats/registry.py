@@ -25,7 +25,7 @@ FORMATS = {
     "webanno": Format("webanno", None),
     "brat": Format("brat", "brat:write_pairs", ".brat .ann .a1 .a2"),
     "pubtator": Format("pubtator", "pubtator", ".pubtator"),
-    "bioc": Format("bioc", None),
+    "bioc": Format("pubtator:read_bioc", None),
     "genia": Format("genia", None),
     "spert": Format("jsonl", "jsonl:spert", ".json .spert"),
     "w2ner": Format("jsonl", "jsonl:w2ner", ".json .w2ner"),
@@ -64,6 +64,7 @@ DESCRIPTIONS = {
     "pubmed": "a list of citations",
     "table": "a table",
 } | dict.fromkeys(PLAIN_TEXT, "plain text")
+NO_MENTIONS = "reads as {}, which has no mentions; if it has some, name its format with --from"
 UNANNOTATED = (*PLAIN_TEXT, "pubmed")
 ANNOTATED = tuple(name for name in READABLE if name not in (*UNANNOTATED, "table"))
 # The writers that keep tokens in place of the text.

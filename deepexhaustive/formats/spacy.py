@@ -6,12 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from deepexhaustive.documents import Document, Sentence
-from deepexhaustive.formats.input_file import (
-    MAX_WHOLE_BYTES,
-    InputFile,
-    Malformed,
-    OverLimit,
-)
+from deepexhaustive.formats.input_file import MAX_WHOLE_BYTES, InputFile, Malformed, OverLimit
 from deepexhaustive.formats.mentions import Annotation, to_mentions
 from deepexhaustive.formats.tags import UNTYPED
 from deepexhaustive.text.tokens import split_sentences

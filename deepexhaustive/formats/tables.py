@@ -4,15 +4,15 @@ import base64
 import csv
 import io
 import json
-import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
+from deepexhaustive.document_checks import is_missing
 from deepexhaustive.documents import MENTION_COLUMNS, Document
-from deepexhaustive.formats.display import listing, quote
 from deepexhaustive.formats.input_file import MAX_RECORD, InputFile, Malformed, OverLimit
+from deepexhaustive.runtime.display import listing, quote
 
 # The names that need no flag, best first.
 TEXT_FIELDS = ("text", "abstract", "abstract_text", "full_text", "sentence", "content", "body")
@@ -51,7 +51,7 @@ def choose_fields(names: Collection[str], file: InputFile) -> tuple[list[str], s
 
 
 def refuse_table_of_mentions(names: Iterable[str]) -> None:
-    """Our TSV and Parquet have a column `text` too, but it holds mentions and not documents."""
+    """Our TSV and Parquet have a column `text` too, but it contains mentions and not documents."""
     names = tuple(names)
     if names[:6] == MENTION_COLUMNS[:6] or names[:4] == COUNT_COLUMNS:
         raise Malformed("this table lists mentions without their documents, so it is not read back")
@@ -70,7 +70,7 @@ def row_document(
     """
     for name in text_fields:
         if not (isinstance(row[name], str) or is_missing(row[name])):
-            raise Malformed(f"the field {quote(name)} holds {quote(row[name])}, which is not text")
+            raise Malformed(f"the field {quote(name)} is {quote(row[name])}, which is not text")
     text = "\n\n".join(row[name] for name in text_fields if row[name] and not is_missing(row[name]))
     file.findings.warnings["rows without a text ({count}) are empty documents"] += not text.strip()
     id_ = number if id_field is None else row[id_field]
@@ -106,13 +106,6 @@ def spelling(name: str) -> str:
 
 def _listed(names: Collection[str]) -> str:
     return listing(map(quote, names), 30) or "none"
-
-
-def is_missing(value: object) -> bool:
-    """Whether a value marks a gap in a table: None, NaN, or pandas' NA or NaT."""
-    if isinstance(value, float):
-        return math.isnan(value)
-    return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
 def as_json(value: Any) -> Any:
@@ -163,7 +156,7 @@ def rows_below(header: HeaderRow, file: InputFile, has_quotes: bool = True) -> I
 def _rows(
     lines: Iterator[str], header: HeaderRow, file: InputFile, quotechar: str | None
 ) -> Iterator[list[str]]:
-    """Each row that holds anything, with `file.line` at its first line."""
+    """Each row that contains anything, with `file.line` at its first line."""
     length = 0
 
     def measured() -> Iterator[str]:

@@ -12,7 +12,7 @@ TokenSpan = tuple[int, int, str]  # the first token, the token after the last, a
 
 UNTYPED = "entity"
 FILLERS = ("", "_", "-", "0")  # what files put in place of a tag where there is none
-# A sign before what looks like another tag. Before O only some count, since I/O is a type.
+# Punctuation before another tag. Only some kinds count before O, since I/O may be a type.
 BETWEEN_STACKED_TAGS = re.compile(
     r" ?(?:\|\|? ?(?=[BIESLU]-|O\b)|[^\w\s()-] ?(?=[BIESLU]-\S)|[,;] ?(?=O(?:$|[,;])))"
 )
@@ -44,7 +44,7 @@ def holds_tags(field: str) -> bool:
 
 
 def is_unusual_tag(field: str) -> bool:
-    """Whether a field is a tag with another sign or the other way round: B:DNA, DNA-B."""
+    """Whether a field is a tag with other punctuation or in reverse order: B:DNA, DNA-B."""
     return _UNUSUAL_TAG.fullmatch(field) is not None
 
 
@@ -62,7 +62,7 @@ def as_tag(field: str) -> str:
 
 
 def type_with_a_tag(types: Collection[str]) -> str | None:
-    """A type that holds another type's tag, as "ORG_B-LOC" does beside "LOC"."""
+    """A type that contains another type's tag, as "ORG_B-LOC" does beside "LOC"."""
     for type_ in sorted(types):
         found = _TAG_WITHIN.search(type_)
         if found and any(other in types for other in {found[1], f"I-{found[1]}"} - {type_}):
@@ -94,7 +94,7 @@ def to_spans(fields: Iterable[str]) -> Iterator[TokenSpan]:
 def _continued(
     layer: int, type_: str, tags: tuple[str, ...], earlier: dict[int, tuple[int, str]]
 ) -> int:
-    """The layer of the mention that a tag continues, or -1. A stack may close up as others end."""
+    """The layer of the mention that a tag continues, or -1. Tags move left when a mention ends."""
     for other in (layer, *earlier):
         if other in earlier and earlier[other][1] == type_:
             own = tags[other] if other < len(tags) else ""

@@ -8,7 +8,7 @@ from deepexhaustive.documents import Document, Sentence
 from deepexhaustive.formats.input_file import InputFile
 
 MAX_PART = 1_000_000
-# Where to cut, best first: after a paragraph, a line, a sentence, a word.
+# Where to split, best first: after a paragraph, a line, a sentence, a word.
 _CUTS = [re.compile(rf"(?s:.*){cut}") for cut in (r"\n[ \t\r]*+\n", r"\n", r"[.!?。]\s", r"\s")]
 log = logging.getLogger(__name__)
 _LINES_TO_CHECK, _CHARACTERS_TO_CHECK = 200, 2000

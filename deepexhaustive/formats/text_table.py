@@ -9,56 +9,46 @@ from dataclasses import replace
 from typing import Any
 
 from deepexhaustive.documents import Document
+from deepexhaustive.formats import tables
 from deepexhaustive.formats.citations import keys_of_table, row_citation
-from deepexhaustive.formats.display import quote
 from deepexhaustive.formats.input_file import InputFile, Malformed, OverLimit
 from deepexhaustive.formats.jsonl import read_record, report_mentions
 from deepexhaustive.formats.jsonl.dialects import JsonRecord, is_known_key, matches
 from deepexhaustive.formats.jsonl.record import may_hold_annotation
 from deepexhaustive.formats.records import expected_shape
-from deepexhaustive.formats.tables import (
-    ID_FIELDS,
-    SEPARATORS,
-    TEXT_FIELDS,
-    HeaderRow,
-    choose_fields,
-    find_field,
-    find_header,
-    first_rows,
-    row_document,
-    rows_below,
-    spelling,
-)
+from deepexhaustive.formats.registry import NO_MENTIONS
+from deepexhaustive.formats.tables import HeaderRow
+from deepexhaustive.runtime.display import quote
 
 _MAX_LITERAL = 200_000  # characters; Python's parser needs hundreds of times as much memory
-# The end of a list's item, and any white space that alone parts it from the next.
+# The end of a list's item, and the white space that separates it from the next without a comma.
 _ITEM = re.compile(r"""(?:(['"])(?:\\.|(?!\1).)*+\1?|[\d}])(\s++(?=['"\d{]))?""")
 _TOKEN_LISTS = ("tokens", "words", "tokenized_text", "sentences")
-_NO_MENTIONS = (
-    "reads as a table of texts, which contains no mentions; if it has some, name its format with "
-    "--from"
-)
+_NO_MENTIONS = NO_MENTIONS.format("a table of texts")
 
 
 def read(file: InputFile) -> Iterator[Document]:
     """Once a cell has listed mentions, rows are read as the JSON records that they stand for."""
     head = file.head()
-    if not (header := find_header(head, file.options.text_fields[-1])):
+    if not (header := tables.find_header(head, file.options.text_fields[-1])):
         if any(line.strip(' \t,;|"') for line in file.lines()):
             raise Malformed("expected a header that names the columns at the start of the file")
         return
     # Web of Science quotes no cells, so a title may start with a quotation mark.
     is_unquoted = header.separator == "\t" and header.cells[:2] == ["PT", "AU"]
-    rows, names = rows_below(header, file, not is_unquoted), _column_names(header)
+    rows, names = tables.rows_below(header, file, not is_unquoted), _column_names(header)
     named, findings = file.options.names_fields, file.findings
     sample = (dict(zip(names, cells, strict=False)) for cells in _sample(head, header))
+    has_text = tables.find_field(names, None, tables.TEXT_FIELDS)
     annotated = not named and (
         "annotation_id" in names  # Label Studio's, even without spans
+        or (not has_text and bool(tables.find_field(names, None, _TOKEN_LISTS)))
         or any(_has_mentions(_as_record(row)) for row in sample)
-        or _has_tokens(names)
     )
     keys = None if annotated or named else keys_of_table(names)
-    fields = None if annotated or keys else _text_and_id_fields(names, file)
+    if not (annotated or has_text):
+        findings.why_no_mentions = _NO_MENTIONS
+    fields = None if annotated or keys else tables.choose_fields(names, file)
     unread, may_be_short = set[str](), False
     for number, cells in enumerate(rows, 1):
         if keys and len(cells) == 1:  # below such a line, Abstrackr's rows lack their last cells
@@ -83,7 +73,7 @@ def read(file: InputFile) -> Iterator[Document]:
                 yield row_citation(row, keys, number, file)
             elif fields:
                 report_mentions(row | record, fields[0][-1], file)
-                yield row_document(row, *fields, number, file)
+                yield tables.row_document(row, *fields, number, file)
     if not annotated:
         findings.kind = "a table of citations" if keys else "a table of texts"
         findings.why_no_mentions = _NO_MENTIONS
@@ -104,19 +94,8 @@ def _annotated_row(
         _refuse_damaged_lists(record)
         if result := read_record(record, number, file):
             unread = result[1].fields
-            fields = {name: cell for name, cell in row.items() if spelling(name) in unread}
+            fields = {name: cell for name, cell in row.items() if tables.spelling(name) in unread}
             yield replace(result[1], fields=fields)
-
-
-def _text_and_id_fields(names: list[str], file: InputFile) -> tuple[list[str], str | None]:
-    if not (file.options.names_fields or find_field(names, None, TEXT_FIELDS)):
-        file.findings.why_no_mentions = _NO_MENTIONS
-    return choose_fields(names, file)
-
-
-def _has_tokens(names: list[str]) -> bool:
-    """Whether the only text is a column of tokens, each cell of which is a list."""
-    return not find_field(names, None, TEXT_FIELDS) and bool(find_field(names, None, _TOKEN_LISTS))
 
 
 def _has_mentions(record: JsonRecord) -> bool:
@@ -125,9 +104,14 @@ def _has_mentions(record: JsonRecord) -> bool:
 
 def _as_record(row: dict[str, str]) -> JsonRecord:
     """A row as JSON would have it: without empty cells, with lists, and with the usual keys."""
-    text, id_ = find_field(row, None, TEXT_FIELDS), find_field(row, None, ID_FIELDS)
+    text, id_ = (
+        tables.find_field(row, None, tables.TEXT_FIELDS),
+        tables.find_field(row, None, tables.ID_FIELDS),
+    )
     usual = {text: "text", id_: "id"}
-    record = {usual.get(name, spelling(name)): _decoded(cell) for name, cell in row.items() if cell}
+    record = {
+        usual.get(name, tables.spelling(name)): _decoded(cell) for name, cell in row.items() if cell
+    }
     if "annotation_id" in row:
         record.setdefault("annotation_id", None)
     return record | ({"text": row[text]} if text else {})
@@ -174,7 +158,7 @@ def _column_names(header: HeaderRow) -> list[str]:
     cells = [cell.strip() for cell in header.cells]
     while not cells[-1]:
         cells.pop()
-    text = find_field(cells, None, TEXT_FIELDS)
+    text = tables.find_field(cells, None, tables.TEXT_FIELDS)
     if text and cells.count(text) > 1:
         raise Malformed(f"{cells.count(text)} columns are called {quote(text)}; rename one")
     names: dict[str, None] = {}
@@ -187,13 +171,19 @@ def _column_names(header: HeaderRow) -> list[str]:
 
 
 def _sample(head: str, header: HeaderRow) -> list[list[str]]:
-    return [row.cells for row in first_rows(head, header.separator) if row.line > header.line]
+    return [
+        row.cells for row in tables.first_rows(head, header.separator) if row.line > header.line
+    ]
 
 
 def looks_like_table_of_texts(head: str) -> bool:
     """Whether a header names a column of texts or is that of citations, and the rows fit it."""
-    header = find_header(head, None)
-    if not header or len(header.cells) < 2 or find_field(header.cells, None, ("word", "token")):
+    header = tables.find_header(head, None)
+    if (
+        not header
+        or len(header.cells) < 2
+        or tables.find_field(header.cells, None, ("word", "token"))
+    ):
         return False
     names, rows = header.cells, _sample(head, header)
     fitting = [row for row in rows if _fits(row, names)]
@@ -201,19 +191,19 @@ def looks_like_table_of_texts(head: str) -> bool:
     is_phrase = names[1].startswith(" ") or not any(map(str.isalpha, "".join(names[1:])))
     # A nameless first column is pandas' index if it counts, and otherwise an indentation.
     is_indented = not names[0] and not all(row[0].strip() for row in fitting)
-    if is_indented or (is_phrase and not find_field(names, None, ID_FIELDS)):
+    if is_indented or (is_phrase and not tables.find_field(names, None, tables.ID_FIELDS)):
         return False
     if keys_of_table(names):
         return bool(fitting)
-    field = find_field(names, None, TEXT_FIELDS)
+    field = tables.find_field(names, None, tables.TEXT_FIELDS)
     texts = [row[names.index(field)] for row in fitting] if field else []
     return sum(" " in text.strip() for text in texts) > len(rows) / 2
 
 
 def is_plainly_a_table(head: str) -> bool:
     """Whether the first lines all have the same three or more cells, below a row of names."""
-    for separator in SEPARATORS:
-        rows = [row.cells for row in first_rows(head, separator)]
+    for separator in tables.SEPARATORS:
+        rows = [row.cells for row in tables.first_rows(head, separator)]
         if len(rows) > 2 and len(rows[0]) > 2 and len(set(map(len, rows))) == 1:
             names = rows[0][1:]
             if all(name[:1].isalpha() and name.count(" ") < 3 for name in names):

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from deepexhaustive.documents import Document, Offsets, Sentence
-from deepexhaustive.formats.display import quote
 from deepexhaustive.formats.input_file import InputFile, Malformed
 from deepexhaustive.formats.mentions import (
     CHARACTERS,
@@ -18,12 +17,13 @@ from deepexhaustive.formats.mentions import (
     length_in,
     to_mentions,
 )
+from deepexhaustive.runtime.display import quote
 
 _ROW = re.compile(r"\d++-\d++(\.\d++)?\t(\d{1,15})-(\d{1,15})\t([^\t]*+)(.*)")
 _ITEM = re.compile(r"((?:\\.|[^\\|\[])++)(?:\[(\d++)\])?")
 _ESCAPE = re.compile(r"\\(->|[\\\[\]|_;*tnrfb\0-\x1f\x7f-\x9f\u2028\u2029])")
 _CONTROLS = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b"}
-# DKPro's own layers describe syntax and the like, but for that of named entities.
+# DKPro's own layers describe syntax and the like, except that of named entities.
 _NOT_MENTIONS = re.compile(r"de\.tudarmstadt\.ukp\.dkpro\.core\.api\.(?!ner\.)")
 _TYPE_FEATURES = ("value", "label", "type")
 _MAX_GAP = 1_000
@@ -43,7 +43,7 @@ class _Export:
     """One exported document, so far. Each sentence is its lines of text and its rows."""
 
     columns: int = 0
-    layers: dict[int, str] = field(default_factory=dict)  # by the column that holds their types
+    layers: dict[int, str] = field(default_factory=dict)  # by the column that contains their types
     other_columns: dict[int, str] = field(default_factory=dict)
     sentences: list[tuple[list[str], list[_Row]]] = field(default_factory=list)
 

@@ -11,7 +11,6 @@ from typing import Any
 
 from deepexhaustive.devices import choose_device
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.input_file import as_path
 from deepexhaustive.model.heads import check_head
 from deepexhaustive.own_data import auto_settings, messages
 from deepexhaustive.own_data.annotated_types import StatedTypes
@@ -22,6 +21,7 @@ from deepexhaustive.runs.headers import Origin, locate_model
 from deepexhaustive.runs.job import Job
 from deepexhaustive.runs.run import RunFolder, RunOptions, run
 from deepexhaustive.runs.saved_model import SavedModel
+from deepexhaustive.runtime.files import as_path
 from deepexhaustive.runtime.user_folders import expand_home
 from deepexhaustive.tagging.tagger import Tagger, check_threads
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE, checked_language

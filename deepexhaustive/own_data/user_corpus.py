@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from deepexhaustive import formats
 from deepexhaustive.corpora import MODULES
 from deepexhaustive.corpora.corpus import Corpus
+from deepexhaustive.document_checks import checked_documents
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.own_data.annotated_types import (
@@ -203,12 +204,12 @@ class UserCorpus:
             items = list(items)
             paths = [item for item in items if isinstance(item, str | os.PathLike)]
             items = [item for item in items if not isinstance(item, str | os.PathLike)]
-        options: dict[str, Any] = {"skip_bad": self.skip_bad, "tag_names": self.tag_names}
-        files = formats.read_annotated_by_file(paths, self.format, **options) if paths else {}
+        options = {"needs": "mentions", "skip_bad": self.skip_bad, "tag_names": self.tag_names}
+        files = formats.read_by_file(paths, self.format, **options) if paths else {}
         split = Split(
             f"{os.fspath(paths[0])}{f'+{len(paths) - 1}' * (len(paths) > 1)}" if paths else name,
             [
-                (None, list(formats.checked_documents(items))),
+                (None, list(checked_documents(items))),
                 *(part for file in files.items() for part in _by_subfolder(*file)),
             ],
         )

@@ -17,12 +17,13 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
+from deepexhaustive.document_checks import checked_documents
 from deepexhaustive.documents import Document, Mention, Offsets
 from deepexhaustive.errors import Error
-from deepexhaustive.formats import Paths, checked_documents, read_annotated
-from deepexhaustive.formats.display import listing, quote, visible
+from deepexhaustive.formats import Paths, read_annotated
 from deepexhaustive.metrics import Counts, Span
 from deepexhaustive.reports.bootstrap import resampling_units
+from deepexhaustive.runtime.display import listing, quote, visible
 from deepexhaustive.type_selection import TypeSelection
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,6 @@ from typing import Any
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import corpus_files, read_annotated
-from deepexhaustive.formats.display import listing, visible
 from deepexhaustive.metrics import Counts, Span, count
 from deepexhaustive.reports.alignment import (
     GoldText,
@@ -32,6 +31,7 @@ from deepexhaustive.reports.bootstrap import (
 from deepexhaustive.reports.provenance import Signature
 from deepexhaustive.reports.scorer import gold_digest
 from deepexhaustive.reports.tables import LATEX_PREAMBLE, Table, columns, notebook_html
+from deepexhaustive.runtime.display import listing, visible
 from deepexhaustive.text.tokens import tokenise
 from deepexhaustive.type_selection import Types, parse_types
 

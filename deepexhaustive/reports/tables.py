@@ -16,8 +16,8 @@ from rich.rule import Rule
 from rich.text import Text
 
 from deepexhaustive.boxes import html_text
-from deepexhaustive.formats.display import visible
 from deepexhaustive.metrics import Counts
+from deepexhaustive.runtime.display import visible
 
 STYLE_SHEET = Path(__file__).with_suffix(".css")
 # In characters. Names are wrapped, down to the narrowest width, before a table is split.

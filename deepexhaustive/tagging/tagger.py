@@ -462,7 +462,9 @@ def _checked_document(document: object) -> Document:
         raise Error(f"document {document.id!r}: its text is {_kind(document.text)}, not a string")
     if not document.sentences:
         return document
-    from deepexhaustive.formats import checked_documents  # raw text does not pay for this import
+    from deepexhaustive.document_checks import (
+        checked_documents,  # raw text does not pay for this import
+    )
 
     (checked,) = checked_documents(
         [Document(str(document.id), document.text, (), document.sentences)]

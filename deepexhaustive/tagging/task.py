@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.formats import stream, write
-from deepexhaustive.formats.highlighted import title_of
 from deepexhaustive.formats.reading import matching
 from deepexhaustive.formats.registry import OF_TOKENS
+from deepexhaustive.formats.writing import title_of
 from deepexhaustive.text.examples import split_between_mentions
 from deepexhaustive.type_selection import TypeSelection
 

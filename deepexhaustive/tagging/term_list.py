@@ -11,20 +11,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.display import listing, quote
-from deepexhaustive.formats.input_file import (
-    Findings,
-    InputFile,
-    Malformed,
-    ReadOptions,
-    as_path,
-    name_of,
-    opened,
-    suffix,
-    uncompressed,
-)
-from deepexhaustive.formats.mention_tables import from_text_cell
+from deepexhaustive.formats.input_file import Findings, InputFile, Malformed, ReadOptions, opened
 from deepexhaustive.formats.tables import NO_SEPARATOR, SEPARATORS, HeaderRow, rows_below
+from deepexhaustive.runtime.display import from_text_cell, listing, quote
+from deepexhaustive.runtime.files import as_path, name_of, suffix, uncompressed
 
 log = logging.getLogger(__name__)
 

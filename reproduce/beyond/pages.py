@@ -18,8 +18,8 @@ from xml.etree.ElementTree import Element, fromstring
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from deepexhaustive.formats.display import visible
 from deepexhaustive.reports.tables import STYLE_SHEET, Link, Table
+from deepexhaustive.runtime.display import visible
 from reproduce.render import (
     Block,
     Bullets,

@@ -15,9 +15,9 @@ from matplotlib.colors import TABLEAU_COLORS
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from deepexhaustive.formats.display import visible
 from deepexhaustive.metrics import count
 from deepexhaustive.runs.record import Record
+from deepexhaustive.runtime.display import visible
 from deepexhaustive.runtime.files import replacing
 from reproduce.beyond.audit import EPOCH_CAPS, GENIA, HEADLINE_ROW, SCORE_NAMES, THRESHOLDS, Audit
 from reproduce.beyond.diagnostic import GOLD_REGIONS, Hypothesis

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from deepexhaustive import Document, Error, Mention, Sentence, write
-from deepexhaustive.formats import checked_documents
+from deepexhaustive.document_checks import checked_documents
 
 NAN = float("nan")
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from deepexhaustive import Document, Mention
-from deepexhaustive.formats.counts import count_names
+from deepexhaustive.names import count_names
 
 TITLE = "What {ZORV1} does in the livers of old marmots"
 ABSTRACT = (

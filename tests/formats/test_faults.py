@@ -163,7 +163,7 @@ def test_spacy_s_tokens_are_kept_without_sentence_starts():
 
 @pytest.mark.parametrize("skip_bad", [False, True])
 def test_a_task_that_holds_a_path_is_refused(skip_bad):
-    with pytest.raises(Error, match=r"holds a path, '/data/upload.*and not the text") as raised:
+    with pytest.raises(Error, match=r"contains a path, '/data/upload.*and not the text") as raised:
         read(FAULTS / "ls-text-is-path.json", skip_bad=skip_bad)
     assert "--skip-bad" not in str(raised.value)
 
@@ -191,7 +191,7 @@ def test_what_columns_cannot_hold_is_counted(tmp_path, name, caplog):
 
 def test_numbered_tags_need_names(cli):
     path = FAULTS / "tag-numbers.jsonl"
-    assert "'ner_tags' holds numbered tags; give their names" in cli("stats", path).stderr
+    assert "'ner_tags' contains numbered tags; give their names" in cli("stats", path).stderr
     result = cli("convert", path, "-", "--to", "brackets", "--tag-names", "O, B-p,I-p,B-c,I-c")
     assert result.stdout == "[IL-2]p binds [T cells]c\n[CD4]p too\n"
     with pytest.raises(Error, match="the tag 3 has no name"):

@@ -116,7 +116,7 @@ def test_fields_that_users_name_and_spans_that_they_reject(found, record):
     ],
 )
 def test_annotation_that_is_not_understood_is_an_error(found, record):
-    with pytest.raises(Error, match=f"the key '{list(record)[1]}' holds annotation"):
+    with pytest.raises(Error, match=f"the key '{list(record)[1]}' contains annotation"):
         found(json.dumps(record))
 
 

@@ -7,7 +7,7 @@ import pandas
 import pytest
 
 from deepexhaustive import Document, Error, Mention, read, write
-from deepexhaustive.formats.mention_tables import from_text_cell
+from deepexhaustive.runtime.display import from_text_cell
 
 
 @pytest.fixture(autouse=True)

@@ -110,7 +110,7 @@ def test_lists_of_starts_and_ends_are_fragments(found):
     ("record", "problem"),
     [
         ({"tokens": WORDS, "ner_tags": [*TAGS[:2], "Other", "B-LOC"]}, "not 'Other'"),
-        ({"text": TEXT, "labels": " ".join(TAGS)}, "the key 'labels' holds annotation"),
+        ({"text": TEXT, "labels": " ".join(TAGS)}, "the key 'labels' contains annotation"),
         ({"text": None, "entities": SPANS}, "do not lie within 0 characters"),
         ({"tokens": WORDS, "spans": [{"start": 3, "end": 3, "label": "LOC"}]}, "inclusive"),
     ],

@@ -47,7 +47,7 @@ def test_pubtator(found, ending, caplog):
 
 def test_a_wrong_quote_is_reported(found, caplog):
     assert ("Nkx2", "Gene") in found(PUBTATOR.replace("\tNkx2", "\tGata"))
-    assert "quote other text than their offsets hold (1)" in caplog.text
+    assert "differ from the text at their offsets (1)" in caplog.text
 
 
 def test_pubtator_names_a_stray_line(found):

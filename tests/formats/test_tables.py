@@ -52,7 +52,7 @@ def test_fields_are_named_or_else_listed(save):
     first, second = read(path, text_field="Summary", id_field="key")
     assert first == Document("k1", "Some words here", fields={"kind": "abstract"})
     assert second.text == ""
-    with pytest.raises(Error, match="table of texts, which contains no mentions"):
+    with pytest.raises(Error, match="table of texts, which has no mentions"):
         read_annotated(path)
 
 
@@ -100,7 +100,7 @@ def test_json_rows(save):
     path = save("\n".join(map(json.dumps, rows)))
     expected = [Document("7", "a b", fields={"Year": 0}), Document("8", "", fields={"x": [1]})]
     assert read(path) == list(stream(path)) == expected
-    with pytest.raises(Error, match=r"line 1: .*'pmid' holds '7', which is not text"):
+    with pytest.raises(Error, match=r"line 1: .*'pmid' is '7', which is not text"):
         read(path, text_field="pmid")
     with pytest.raises(Error, match="no field is called 'misspelt'"):
         list(stream(path, text_field="misspelt", skip_bad=True))
@@ -195,7 +195,7 @@ def test_a_column_of_mentions(save, content, format):
 def test_a_column_of_mentions_that_is_not_understood_is_named(save, caplog, content, column):
     read(path := save(content, "a.csv"))
     assert f"the column '{column}'" in caplog.text
-    with pytest.raises(Error, match=f"contains no mentions.*the column '{column}'"):
+    with pytest.raises(Error, match=f"has no mentions.*the column '{column}'"):
         read_annotated(path)
 
 

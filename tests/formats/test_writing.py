@@ -109,7 +109,7 @@ def test_ids_stay_inside_the_folder(tmp_path):
 
 def test_brat_never_replaces_another_text(save, tmp_path, nested):
     mine = save("My notes", "a.txt")
-    with pytest.raises(Error, match="holds another text"):
+    with pytest.raises(Error, match="contains another text"):
         write([nested], tmp_path / "a.ann")
     assert [path.read_text() for path in tmp_path.iterdir()] == [mine.read_text()] == ["My notes"]
 

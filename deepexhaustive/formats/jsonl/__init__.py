@@ -1,4 +1,4 @@
-"""Read JSON lines and arrays, in many dialects. Ours holds everything that a `Document` does."""
+"""Read and write JSON lines and arrays in many dialects. Ours keeps all of a `Document`."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from statistics import fmean
 from typing import Any
 
 from deepexhaustive.documents import Document, Mention, Offsets, Sentence, fields_apart_from
-from deepexhaustive.formats.display import quote
+from deepexhaustive.formats import tables, writing
 from deepexhaustive.formats.input_file import InputFile, Malformed
 from deepexhaustive.formats.jsonl.dialects import IN_UTF16, JsonRecord, matches, text_key
 from deepexhaustive.formats.jsonl.record import (
@@ -24,21 +24,9 @@ from deepexhaustive.formats.jsonl.record import (
 )
 from deepexhaustive.formats.mentions import text_of
 from deepexhaustive.formats.records import expected_shape, records
-from deepexhaustive.formats.tables import (
-    TEXT_FIELDS,
-    as_json,
-    choose_fields,
-    find_field,
-    row_document,
-)
-from deepexhaustive.formats.writing import (
-    continuous_mentions,
-    count_scores_and_tokens,
-    to_utf8,
-    token_sentences,
-)
+from deepexhaustive.runtime.display import quote
 
-# The keys under which a file that is one object may hold its records.
+# The keys under which a file that is one object may contain its records.
 _WRAPPERS = ("annotations", "data", "documents", "examples", "records")
 _NOT_ACCEPTED = ("reject", "ignore")  # Prodigy's answers
 
@@ -73,9 +61,9 @@ def _each_record(values: Iterable[Any], file: InputFile) -> Iterator[tuple[Docum
                 value = _with_usual_text_key(value)
             if _is_row_of_texts(value, file):
                 columns = set(value)
-                text_fields, id_field = choose_fields(value, file)
+                text_fields, id_field = tables.choose_fields(value, file)
                 report_mentions(value, text_fields[-1], file)
-                document = row_document(value, text_fields, id_field, number, file)
+                document = tables.row_document(value, text_fields, id_field, number, file)
                 is_sentence = False
             elif result := read_record(value, number, file):
                 record, document, has_mention_key = result
@@ -114,7 +102,10 @@ def read_record(
 
 def _unwrapped(value: Any, file: InputFile) -> list[Any]:
     if isinstance(value, dict) and not text_key(_lowered(value)):
-        if isinstance(value.get(find_field(value, file.options.text_fields[-1], TEXT_FIELDS)), str):
+        if isinstance(
+            value.get(tables.find_field(value, file.options.text_fields[-1], tables.TEXT_FIELDS)),
+            str,
+        ):
             return [value]
         for key in _WRAPPERS:
             if isinstance(value.get(key), list) and not isinstance(value.get("data"), dict):
@@ -166,12 +157,12 @@ def _is_row_of_texts(value: Any, file: InputFile) -> bool:
         return False
     if key := text_key(record):
         return (
-            key in TEXT_FIELDS
+            key in tables.TEXT_FIELDS
             and isinstance(record[key], str)
             and all(record[match.mentions_key] is None for match in matches(record))
             and not may_hold_annotation(record)
         )
-    return find_field(value, None, TEXT_FIELDS) is not None
+    return tables.find_field(value, None, tables.TEXT_FIELDS) is not None
 
 
 def _with_missing_fields(value: Any, columns: set[str], file: InputFile) -> Any:
@@ -179,10 +170,10 @@ def _with_missing_fields(value: Any, columns: set[str], file: InputFile) -> Any:
     if not isinstance(value, dict) or columns.isdisjoint(value):
         return value
     missing: JsonRecord = {}
-    texts = [(given, TEXT_FIELDS) for given in file.options.text_fields]
+    texts = [(given, tables.TEXT_FIELDS) for given in file.options.text_fields]
     for given, obvious in (*texts, (file.options.id_field, ())):
-        if find_field(value, given, obvious) is None and (
-            key := find_field(columns, given, obvious)
+        if tables.find_field(value, given, obvious) is None and (
+            key := tables.find_field(columns, given, obvious)
         ):
             missing[key] = None
     has_other_text = missing and not file.options.names_fields and text_key(_lowered(value))
@@ -192,7 +183,7 @@ def _with_missing_fields(value: Any, columns: set[str], file: InputFile) -> Any:
 def _with_usual_text_key(value: Any) -> Any:
     """Beside mentions, a field such as `abstract` is the text that they index, even if null."""
     if isinstance(value, dict) and not text_key(_lowered(value)):
-        field = find_field(value, None, TEXT_FIELDS)
+        field = tables.find_field(value, None, tables.TEXT_FIELDS)
         if field and _mentions_key(value, field):
             return {k: v for k, v in value.items() if k != field} | {"text": value[field] or ""}
     return value
@@ -255,7 +246,7 @@ def render(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[st
         ]
         record = {"id": document.id, "text": document.text, "mentions": mentions}
         record |= {"sentences": sentences} if sentences else {}
-        yield _json_line(record | as_json(fields_apart_from(document, OWN_KEYS))) + "\n"
+        yield _json_line(record | tables.as_json(fields_apart_from(document, OWN_KEYS))) + "\n"
 
 
 def _json_line(record: Any) -> str:
@@ -281,7 +272,7 @@ def spert(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[str
             "relations": [],
             "orig_id": id_,
         }
-        for id_, sentences in token_sentences(documents, left_out)
+        for id_, sentences in writing.token_sentences(documents, left_out)
         for sentence in sentences
     )
 
@@ -294,7 +285,7 @@ def w2ner(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[str
 def _w2ner_records(
     documents: Iterable[Document], left_out: Counter[str]
 ) -> Iterator[dict[str, Any]]:
-    for _, sentences in token_sentences(map(_in_pieces, documents), left_out):
+    for _, sentences in writing.token_sentences(map(_in_pieces, documents), left_out):
         left_out["document ids"] += 1
         pieces: dict[str, list[tuple[int, range]]] = defaultdict(list)
         found: list[list[tuple[list[int], str]]] = [[] for _ in sentences]
@@ -336,15 +327,17 @@ def doccano(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[s
         if not document.text:
             left_out["documents without text"] += 1
             continue
-        count_scores_and_tokens(document, left_out)
-        text = to_utf8(document.text, left_out).decode()
+        writing.count_scores_and_tokens(document, left_out)
+        text = writing.to_utf8(document.text, left_out).decode()
         wide = [match.start() for match in _OF_TWO_UNITS.finditer(text)]
         labels = [
             [m.start + bisect_left(wide, m.start), m.end + bisect_left(wide, m.end), m.type]
-            for m in continuous_mentions(document, left_out)
+            for m in writing.continuous_mentions(document, left_out)
         ]
         record = {"id": document.id, "text": text, "label": labels}
-        yield _json_line(record | dict([IN_UTF16]) | {"meta": as_json(document.fields)}) + "\n"
+        yield (
+            _json_line(record | dict([IN_UTF16]) | {"meta": tables.as_json(document.fields)}) + "\n"
+        )
 
 
 def label_studio(documents: Iterable[Document], left_out: Counter[str]) -> Iterator[str]:
@@ -358,13 +351,16 @@ def label_studio(documents: Iterable[Document], left_out: Counter[str]) -> Itera
 def _task(document: Document, left_out: Counter[str]) -> dict[str, Any]:
     """Label Studio numbers tasks itself, so the id goes with the data."""
     left_out["sentence and token offsets"] += len(document.sentences)
-    mentions = continuous_mentions(document, left_out)
+    mentions = writing.continuous_mentions(document, left_out)
     regions = [_region(m, number, document.text) for number, m in enumerate(mentions, 1)]
     prediction: dict[str, Any] = {"model_version": "deepexhaustive", "result": regions}
     if scores := [m.score for m in mentions if m.score is not None]:
         prediction["score"] = round(fmean(scores), 4)
     data = {"text": document.text, "doc_id": document.id}
-    return {"data": data | as_json(fields_apart_from(document, data)), "predictions": [prediction]}
+    return {
+        "data": data | tables.as_json(fields_apart_from(document, data)),
+        "predictions": [prediction],
+    }
 
 
 def _region(mention: Mention, number: int, text: str) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Convert one JSON record to a document. Keys that are not read become fields or errors."""
+"""Convert one JSON record or Label Studio task to a document. Unread keys become fields."""
 
 import math
 import re
@@ -8,23 +8,12 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
+from deepexhaustive.document_checks import checked_sentences
 from deepexhaustive.documents import Document, Offsets, Sentence, from_tokens
 from deepexhaustive.errors import Error
-from deepexhaustive.formats.display import quote
 from deepexhaustive.formats.input_file import InputFile, Malformed
-from deepexhaustive.formats.jsonl.dialects import (
-    IN_UTF16,
-    OF_CHARACTERS,
-    OF_SENTENCES,
-    Dialect,
-    Indexing,
-    JsonRecord,
-    Match,
-    items_of,
-    matches,
-    parts_of,
-    text_key,
-)
+from deepexhaustive.formats.jsonl import dialects
+from deepexhaustive.formats.jsonl.dialects import Dialect, Indexing, JsonRecord, Match
 from deepexhaustive.formats.mentions import (
     CHARACTERS,
     NO_TOKEN,
@@ -50,7 +39,7 @@ from deepexhaustive.formats.tags import (
     types_of,
     without_type_o,
 )
-from deepexhaustive.formats.writing import checked_sentences
+from deepexhaustive.runtime.display import quote
 
 ID_KEYS = ("doc_id", "doc_key", "id", "orig_id", "org_id")
 _SYNTAX_KEYS = {"pos", "pos_tags", "chunk_tags"}
@@ -58,7 +47,7 @@ UNANNOUNCED_KEYS = {*ID_KEYS, "answer", *_SYNTAX_KEYS}  # left out without a war
 OTHER_SPANS = {"tokens", "words", "sents", "sentences", "sections", "relations", *_SYNTAX_KEYS}
 _NAMES_MENTIONS = re.compile(r"(\w+_)?(ner|ents|entities|mentions|spans|annotations)(_\w+)?")
 _UNNAMED = (
-    "holds numbered tags; give their names in order with --tag-names O,B-PER,I-PER,… "
+    "contains numbered tags; give their names in order with --tag-names O,B-PER,I-PER,… "
     "(tag_names= in Python)"
 )
 
@@ -70,14 +59,14 @@ def to_document(record: JsonRecord, number: int, file: InputFile) -> tuple[Docum
     """
     id_key = next((key for key in ID_KEYS if record.get(key) is not None), None)
     id_ = str(record[id_key] if id_key else number)
-    record, found = _with_tag_names(record, list(matches(record)), file)
-    if not any(holds_tags(str(tag)) for tag in items_of(record.get("tags"))):
+    record, found = _with_tag_names(record, list(dialects.matches(record)), file)
+    if not any(holds_tags(str(tag)) for tag in dialects.items_of(record.get("tags"))):
         # Beside another key of mentions, these are parts of speech.
         found = [match for match in found if match.mentions_key != "tags"] or found
     filled = [match for match in found if record[match.mentions_key]]
     if filled:
         document, used = _annotated(id_, record, filled, file)
-    elif key := found[0].text_key if found else text_key(record):
+    elif key := found[0].text_key if found else dialects.text_key(record):
         document, used = _without_mentions(id_, record[key]), {key}
     else:
         raise Malformed(
@@ -88,17 +77,20 @@ def to_document(record: JsonRecord, number: int, file: InputFile) -> tuple[Docum
         document = _without_space_tokens(document)
     if record.get("sentences") and any(match.dialect.name == "ours" for match in found):
         given = (Sentence(s["start"], s["end"], s.get("tokens", ())) for s in record["sentences"])
-        document = replace(document, sentences=checked_sentences(given, len(document.text)))
+        try:
+            document = replace(document, sentences=checked_sentences(given, len(document.text)))
+        except Error as error:
+            raise Malformed(error) from None
         used.add("sentences")
     used |= {match.mentions_key for match in found if record[match.mentions_key] == []}
     fields = {}
     for key, value in record.items():
-        if key in used or key == id_key or (key, value) == IN_UTF16:
+        if key in used or key == id_key or (key, value) == dialects.IN_UTF16:
             continue
         may_annotate = value and not filled and key not in UNANNOUNCED_KEYS
         if may_annotate and _holds_annotation(key, value, document, has_own_key=bool(found)):
             example = quote(value[0] if isinstance(value, list) else value, 80)
-            why = f"holds annotation in no known JSON dialect: {example}"
+            why = f"contains annotation in no known JSON dialect: {example}"
             file.not_understood(f"the key {quote(key)}", why)
         else:
             fields[key] = value
@@ -160,7 +152,7 @@ def _annotated(
     _, bare, used, left_out = next(c for c in candidates if c[0] is chosen)
     file.left_out.update(left_out)
     mentions = to_mentions(file, bare.text, chosen.annotations)
-    if len(used) > 2:  # several keys may hold one mention, as spaCy's ents and spans do
+    if len(used) > 2:  # several keys may contain one mention, as spaCy's ents and spans do
         mentions = tuple(dict.fromkeys(mentions))
     return replace(bare, mentions=mentions), used
 
@@ -184,13 +176,13 @@ def _interpretations(
             else one
             for one in annotations
         ]
-    if dialect.indexing is Indexing.CHARACTERS and IN_UTF16 in record.items():
+    if dialect.indexing is Indexing.CHARACTERS and dialects.IN_UTF16 in record.items():
         # Offsets that cannot be UTF-16 are tried as characters, and refused if they fit neither.
         yield next(interpret(bare.text, annotations, [UTF16, CHARACTERS]))
     elif dialect.name == "ours" and not any(one.quoted for one in annotations):
         # We count characters. Others with our keys, such as a web page's script, also quote.
         yield Interpretation(CHARACTERS, bare.text, annotations)
-    elif dialect.indexing in OF_CHARACTERS:
+    elif dialect.indexing in dialects.OF_CHARACTERS:
         ends = dialect.indexing.value.removeprefix(CHARACTERS)
         units = interpret(bare.text, annotations)
         for one in (*units, *interpret_line_breaks(bare.text, annotations)):
@@ -218,7 +210,7 @@ def _without_space_tokens(document: Document) -> Document:
 
 
 def _holds_annotation(key: str, value: Any, document: Document, has_own_key: bool) -> bool:
-    """Whether a key that was not read seems to hold mentions, by its name or else by its shape."""
+    """Whether a key that was not read seems to have mentions, by its name or else by its shape."""
     if _NAMES_MENTIONS.fullmatch(key) and isinstance(value, list | dict | str):
         return not (has_own_key and key.startswith(("pred", "meta")))
     if has_own_key or key in OTHER_SPANS:
@@ -258,7 +250,7 @@ def annotations_of(
 ) -> Iterator[Annotation]:
     """`bare` is the document without mentions, and `lengths` counts each sentence's tokens."""
     tokens = [token for sentence in bare.sentences for token in sentence.tokens]
-    items = [] if value is None else items_of(value)
+    items = [] if value is None else dialects.items_of(value)
     if dialect.indexing is Indexing.TAGS:
         if items and len(items) != len(tokens):
             raise Malformed(f"{len(tokens)} tokens have {len(items)} tags")
@@ -267,7 +259,7 @@ def annotations_of(
         spans = dict.fromkeys(to_spans(tags))
         for first, after, type_ in without_type_o(spans, file.tag_types, left_out):
             yield Annotation(in_characters([(first, after)], tokens), type_)
-    elif dialect.indexing in OF_SENTENCES:
+    elif dialect.indexing in dialects.OF_SENTENCES:
         if items and len(items) != len(lengths):
             raise Malformed(f"{len(lengths)} sentences have {len(items)} lists of mentions")
         origin = 0
@@ -306,7 +298,7 @@ def _annotations(
     item: Any, dialect: Dialect, tokens: Sequence[Offsets], left_out: Counter[str]
 ) -> Iterator[Annotation]:
     """One for each of a mention's types."""
-    place, types, quoted = parts_of(item, dialect)
+    place, types, quoted = dialects.parts_of(item, dialect)
     extra = item if isinstance(item, dict) else {}
     if extra.get("answer") == "reject" or types == []:
         left_out["spans that were rejected or have no label"] += 1
@@ -317,7 +309,7 @@ def _annotations(
     fragments = _runs(place, dialect.indexing)
     if dialect.indexing is Indexing.CHARACTERS and extra.get("fragments"):
         fragments = [(whole_number(a), whole_number(b)) for a, b in extra["fragments"]]
-    elif dialect.indexing not in OF_CHARACTERS:
+    elif dialect.indexing not in dialects.OF_CHARACTERS:
         left_out[NO_TOKEN] += any(first == after for first, after in fragments)
         fragments = in_characters(fragments, tokens)
     for type_ in types if isinstance(types, list) else [types]:
@@ -378,14 +370,14 @@ def flatten(task: JsonRecord, file: InputFile) -> tuple[JsonRecord, bool]:
         record["text"] = record.pop(key)
     if _is_path(text := str(record.get("text")), _task_spans(record)):
         raise Error(
-            f"{file.place()}: the task holds a path, {quote(text, 80)}, and not the text; "
+            f"{file.place()}: the task contains a path, {quote(text, 80)}, and not the text; "
             "put each file's text in its place"
         )
     return {"label": []} | record, annotated
 
 
 def _is_path(text: str, spans: list[dict[str, Any]]) -> bool:
-    """With valueType="url", the spans index a file that the export does not hold."""
+    """With valueType="url", the spans index a file that the export does not contain."""
     if not (_STORED_FILE.fullmatch(text) or (spans and _ADDRESS.fullmatch(text))):
         return False
     return not any(span.get("text") == text[span["start"] : span.get("end")] for span in spans)
@@ -404,7 +396,7 @@ def _from_full_export(task: JsonRecord, file: InputFile) -> tuple[JsonRecord, bo
     results = max(passes, key=lambda one: bool(one.get("ground_truth")))["result"] if passes else []
     labelled = [result for result in results if "labels" in result.get("value", ())]
     if len(texts := {str(one["to_name"]) for one in labelled if "to_name" in one}) > 1:
-        why = f"holds spans in several texts, {quote(', '.join(sorted(texts)))}; only one is read"
+        why = f"has spans in several texts, {quote(', '.join(sorted(texts)))}; only one is read"
         file.not_understood("the key 'result'", why)
     # A corrected region keeps the score of the prediction that it was copied from.
     spans = [
@@ -415,7 +407,7 @@ def _from_full_export(task: JsonRecord, file: InputFile) -> tuple[JsonRecord, bo
     file.left_out["predictions"] += len(predictions)
     if any("start" in result.get("value", ()) for result in results) and not spans:
         kinds = ", ".join(sorted({str(result.get("type"))[:40] for result in results}))
-        file.not_understood("the key 'result'", f"holds spans of {kinds!r}, and not of 'labels'")
+        file.not_understood("the key 'result'", f"contains spans of {kinds!r}, and not of 'labels'")
     key = _task_text_key({**task["data"], "": spans})
     id_ = task["data"].get("doc_id", task.get("id"))
     record = {"id": id_, "text": task["data"].get(key), "label": spans}
