@@ -1,5 +1,6 @@
 """BioRED (Luo et al. 2022) and related corpora, in the files of AIONER (Luo et al. 2023)."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -44,6 +45,17 @@ def aioner_file(stem: str) -> Archive:
     return Archive(name, sha256, f"pubtator/{name}", sha256, (f"{_AIONER}/data/pubtator/{name}",))
 
 
+def _read(file: Path, format_: str) -> list[Document]:
+    """Read quietly, since a user cannot mend a published file. One record of tmVar3 is broken."""
+    logger = logging.getLogger(formats.__name__)
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        return formats.read(file, format_, skip_bad=True)
+    finally:
+        logger.setLevel(level)
+
+
 class Reader:
     """Reads BioRED's splits, and then more training data. It numbers all their documents in turn.
 
@@ -53,7 +65,7 @@ class Reader:
     """
 
     def __init__(self, train_file: Path, test_file: Path, tokeniser: str = TOKENISER) -> None:
-        given, test = (formats.read(file, "pubtator") for file in (train_file, test_file))
+        given, test = (_read(file, "pubtator") for file in (train_file, test_file))
         self.excluded = {abstract.id for abstract in (*given, *test)}
         self._tokeniser, self._documents = tokeniser, 0
         self.train = self._sentences(given[:TRAINING_ABSTRACTS])
@@ -66,7 +78,7 @@ class Reader:
         abstracts = [
             selection.apply(abstract)
             for file in files
-            for abstract in formats.read(file, format_, skip_bad=True)  # one of tmVar3 is broken
+            for abstract in _read(file, format_)
             if abstract.id not in self.excluded
         ]
         unannotated = TYPES.difference(selection.names.values())

@@ -4,10 +4,9 @@ import gzip
 import hashlib
 import inspect
 import json
-import logging
 import zlib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -51,8 +50,7 @@ class PublicCorpus:
             if saved["key"] == key:
                 train, dev, test = map(_examples, saved["splits"])
                 return Corpus(saved["name"], saved["tokeniser"], train, dev, test)
-        with _readers_silenced():
-            corpus = self.split(*files)
+        corpus = self.split(*files)
         with suppress(OSError):  # a cache that cannot be written only costs time
             _save(corpus, key, path)
         return corpus
@@ -62,18 +60,6 @@ class PublicCorpus:
         digests = [archive.member_sha256 for archive in self.archives.values()]  # `fetch` checked
         digests += map(file_digest, [*code, Path(inspect.getfile(self.split))])
         return hashlib.sha256(" ".join([self.split.__qualname__, *digests]).encode()).hexdigest()
-
-
-@contextmanager
-def _readers_silenced() -> Iterator[None]:
-    """A user cannot act on what a reader notices in a published file, such as its concept ids."""
-    logger = logging.getLogger("deepexhaustive.formats")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
 
 
 def _save(corpus: Corpus, key: str, path: Path) -> None:
