@@ -53,7 +53,7 @@ def fit(
             loss = trainer.mean_loss(losses)
 
         with trainer.averaged_weights():
-            dev = trainer.score(trainer.classifier.predict(trainer.dev))
+            dev = trainer.score(trainer.predict_dev(epoch))
             trainer.history.append(Epoch(loss, dev.p, dev.r, dev.f, time.perf_counter() - started))
             if trainer.best_epoch == epoch:
                 trainer.best = get_weights(trainer.network)
@@ -92,7 +92,7 @@ class Trainer:
     def batches(self, epoch: int) -> Iterator[tuple[Batch, Targets]]:
         """An epoch's shuffled batches with their targets. Epochs count from 1."""
         random, size = np.random.default_rng([self.seed, epoch]), self.settings.batch_size
-        for _ in range(self._passes):
+        for _ in range(self.passes):
             order = random.permutation(len(self.train))
             for start in range(0, len(order), size):
                 yield self.batch(order[start : start + size], random)
@@ -131,6 +131,10 @@ class Trainer:
             raise Diverged(f"the loss or a weight is not finite in {self.title(done + 1)}{kept}")
         return loss
 
+    def predict_dev(self, epoch: int) -> Predictions:
+        """The dev set's predictions. The network has the weights of this epoch."""
+        return self.classifier.predict(self.dev)
+
     def score(self, predictions: Predictions) -> Counts:
         if not predictions.lengths:  # no dev set, so the latest epoch stays the best
             return Counts()
@@ -149,7 +153,7 @@ class Trainer:
         return len(self.history) - self.best_epoch >= self.patience
 
     def steps_in(self, epoch: int) -> int:
-        return self._passes * math.ceil(len(self.train) / self.settings.batch_size)
+        return self.passes * math.ceil(len(self.train) / self.settings.batch_size)
 
     def title(self, epoch: int) -> str:
         return f"epoch {epoch}"
@@ -177,8 +181,8 @@ class Trainer:
     def targets(self) -> TargetTable:
         return TargetTable(self.train, self.classifier.labels, self.settings)
 
-    @property
-    def _passes(self) -> int:
+    @cached_property
+    def passes(self) -> int:
         """An epoch repeats a small corpus until it has at least `min_epoch_steps` steps."""
         steps_in_a_pass = math.ceil(len(self.train) / self.settings.batch_size)
         return max(1, math.ceil(self.settings.min_epoch_steps / steps_in_a_pass))

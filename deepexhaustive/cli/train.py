@@ -19,7 +19,8 @@ from deepexhaustive.settings import MAX_REGION
     "--dev",
     metavar="FILE",
     multiple=True,
-    help="Picks the best epoch; repeat it for more files.  [default: a tenth of TRAIN]",
+    help="Chooses the epoch and calibrates the scores. Repeat it for more files.  "
+    "[default: a tenth of TRAIN, or cross-validation if TRAIN is small]",
 )
 @click.option(
     "--out",
@@ -34,7 +35,9 @@ from deepexhaustive.settings import MAX_REGION
 )
 @options.set_option
 @click.option("--vectors", metavar="FILE|none", help="word2vec vectors.  [default: the recipe's]")
-@click.option("--language", metavar="CODE", help="For splitting sentences.  [default: en]")
+@click.option(
+    "--language", metavar="CODE", help="The text's language, such as de.  [default: detected]"
+)
 @click.option("--init", metavar="MODEL", help="Fine-tune this model, on new types and words too.")
 @click.option(
     "--transformer",
@@ -46,11 +49,13 @@ from deepexhaustive.settings import MAX_REGION
     "--marks",
     multiple=True,
     metavar="FILE=TYPES|all",
-    help="The types that a file or folder marks, as in a.conll=Gene,Disease or a.conll=all. "
-    "Repeat it for more.  [default: those that it holds]",
+    help="The types that a file or folder annotates, as in a.conll=Gene,Disease or a.conll=all. "
+    "Repeat it for more.  [default: inferred from the data]",
 )
 @click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True)
-@click.option("--epochs", type=click.IntRange(min=1), help="At most this many; raise it to go on.")
+@click.option(
+    "--epochs", type=click.IntRange(min=1), help="At most this many; raise it to continue."
+)
 @click.option(
     "--region-size",
     type=click.IntRange(1, MAX_REGION),
@@ -61,7 +66,7 @@ from deepexhaustive.settings import MAX_REGION
 @options.engine_option
 @options.threads_option
 def train(dev: tuple[str, ...], marks: tuple[str, ...], **arguments: Any) -> None:
-    """Train a model on annotated files or folders. Run again, it resumes.
+    """Train a model on annotated files or folders. If interrupted, run it again to resume.
 
     \b
     Examples:

@@ -4,7 +4,7 @@ import logging
 import os
 import shlex
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
 from itertools import groupby
@@ -23,6 +23,7 @@ from deepexhaustive.own_data.annotated_types import (
     with_unannotated_types,
 )
 from deepexhaustive.own_data.dev_split import hold_out
+from deepexhaustive.settings import MAX_REGION
 from deepexhaustive.text.examples import Example, split_between_mentions, to_examples
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 from deepexhaustive.text.tokens import DEFAULT_TOKENISER, TOKENISERS
@@ -66,7 +67,12 @@ class Split:
 
 @dataclass(frozen=True, eq=False)
 class UserCorpus:
-    """A user's data, and how to read it. Without `dev`, a tenth of `train` is held out."""
+    """A user's data, and how to read it.
+
+    Attributes:
+        dev_split: Divides the training sentences into training and dev data, unless `dev` is given.
+        longest_mention: In tokens. A longer one cannot be learned, so it joins no sentences.
+    """
 
     train: CorpusData
     dev: CorpusData | None = None
@@ -77,6 +83,8 @@ class UserCorpus:
     types: TypeSelection | None = None
     marks: StatedTypes = field(default_factory=StatedTypes)
     language: str = DEFAULT_LANGUAGE
+    dev_split: Callable[[list[Example]], tuple[list[Example], list[Example]]] = hold_out
+    longest_mention: float = MAX_REGION
 
     @cached_property
     def splits(self) -> tuple[Split, Split, Split]:
@@ -86,6 +94,12 @@ class UserCorpus:
             Split() if self.dev is None else self._read(self.dev, "the dev data"),
             Split() if self.test is None else self._read(self.test, "the test data"),
         )
+
+    def changed(self, **rules: Any) -> "UserCorpus":
+        """The same documents, without reading them again, to be prepared by other rules."""
+        other = replace(self, **rules)
+        vars(other).update(splits=self.splits, _warnings=self._warnings)
+        return other
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickle without the cached documents, which a worker does not need."""
@@ -160,7 +174,7 @@ class UserCorpus:
         if dev and not any(example.spans for example in dev):
             raise Error(f"{self.splits[1].name}: has no mention left to score")
         if not dev:
-            train, dev = hold_out(train)
+            train, dev = self.dev_split(train)
         if only_dev := ", ".join(map(repr, sorted(_types(dev) - _types(train) - known_types))):
             log.warning("only the dev data has mentions of %s, so they are not learned", only_dev)
         return Corpus(self.name, tokeniser, train, dev, test, combines_types=True), skipped_mentions
@@ -191,7 +205,9 @@ class UserCorpus:
             for document in documents:
                 number = next(numbers)
                 selected = self._with_selected_types(document)
-                tokenised = split_between_mentions(selected, tokeniser, self.language)
+                tokenised = split_between_mentions(
+                    selected, tokeniser, self.language, self.longest_mention
+                )
                 found = to_examples([tokenised], tokeniser, skipped)
                 examples += [replace(example, document=number) for example in found]
             yield FileExamples(path, examples, any(document.mentions for document in documents))

@@ -6,7 +6,7 @@ Format 1 was written before version 2, and format 2 by the last release that cal
 import json
 import random
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -143,9 +143,7 @@ def corpora_of_format_1(
             train = [replace(e, document=groups[e.document]) for e in train]
             units: Sequence[int] = [example.document for example in train]
             units = units if _held_out(train, units) else range(len(train))
-            held, pairs = _held_out(train, units), list(zip(units, train, strict=True))
-            train = [example for unit, example in pairs if unit not in held]
-            dev = [example for unit, example in pairs if unit in held]
+            train, dev = _divided(train, units, _held_out(train, units))
         yield Corpus(name, tokeniser, train, dev, test)
 
 
@@ -158,6 +156,51 @@ def nearest_tokeniser(documents: list[Document]) -> str | None:
     }
     wrong["whitespace"] += sum(counts[mark] for mark in ".,;:!?()")  # it would join these to words
     return min(wrong, key=lambda name: max(wrong[name], 0.005 * counts.total())) if counts else None
+
+
+def hold_out_as_in_format_2(examples: list[Example]) -> tuple[list[Example], list[Example]]:
+    """Format 2 returned a sampled document to training if half of its text was also there."""
+    texts = ["".join(example.words).casefold() for example in examples]
+    documents: defaultdict[int, str] = defaultdict(str)
+    for example, text in zip(examples, texts, strict=True):
+        documents[example.document] += text
+    units = _numbered([documents[example.document] for example in examples])
+    held = _held_out(examples, units)
+    while True:
+        learned = {text for unit, text in zip(units, texts, strict=True) if unit not in held}
+        balance: Counter[int] = Counter()
+        for unit, text in zip(units, texts, strict=True):
+            balance[unit] += len(text) if text in learned else -len(text)
+        if not (repeated := {unit for unit in held if balance[unit] >= 0}):
+            break
+        held -= repeated
+    _, dev = _divided(examples, units, held)
+    if not any(e.spans for e in dev) or len(dev) > max(20, len(examples) / 3):
+        units = _numbered(texts)
+        units = units if _held_out(examples, units) else list(range(len(examples)))
+        held = _held_out(examples, units)
+    return _divided(examples, units, held)
+
+
+def recipes_of_format_2(documents: Sequence[Document], language: str) -> tuple[str, str]:
+    """What format 2 may have chosen besides `tuned`. It told English by a few common words."""
+    tokens = (word for d in documents for word in TOKENISERS[DEFAULT_TOKENISER].findall(d.text))
+    words = Counter(word.lower() for word in tokens if any(map(str.isalpha, word)))
+    common = ("the", "of", "and", "to", "with", "that", "this", "from", "were", "are", "which")
+    is_english = language == "en" and sum(words[word] for word in common) > 0.04 * words.total()
+    return "pretrained", "transformer" if is_english else "multilingual"
+
+
+def _numbered(texts: Sequence[str]) -> list[int]:
+    numbers: dict[str, int] = {}
+    return [numbers.setdefault(text, len(numbers)) for text in texts]
+
+
+def _divided(
+    examples: Sequence[Example], units: Sequence[int], held: set[int]
+) -> tuple[list[Example], list[Example]]:
+    pairs = list(zip(units, examples, strict=True))
+    return [e for unit, e in pairs if unit not in held], [e for unit, e in pairs if unit in held]
 
 
 def _held_out(examples: Sequence[Example], units: Sequence[int]) -> set[int]:

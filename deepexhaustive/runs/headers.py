@@ -51,7 +51,7 @@ class About(msgspec.Struct, frozen=True, omit_defaults=True):
     text: dict[str, int] = {}
     seed: int | None = None
     best_epoch: int = 0
-    dev: dict[str, float] = {}
+    dev: dict[str, int | float] = {}
     loss: float | None = None
     version: str = ""
     curves: list[dict[str, int | float]] = []
@@ -104,7 +104,6 @@ def describe_file(path: Path) -> dict[str, Any]:
             "calibrated": bool(header.calibration.scores),
             "threshold": header.calibration.threshold(settings),
             "trained_words": len(unpack_words(arrays["words"])),
-            "parameters": sum(a.size for name, a in arrays.items() if name.startswith("weights/")),
             **{name: stored[name] for name in ("vectors", "transformer") if name in stored},
             **msgspec.to_builtins(header.about),
             "settings": asdict(settings),

@@ -10,12 +10,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from threadpoolctl import threadpool_info
 
 from deepexhaustive import __version__
 from deepexhaustive.agreement import classifier_class
-from deepexhaustive.calibration import calibrate
+from deepexhaustive.calibration import Calibration, calibrate
 from deepexhaustive.corpora.corpus import Corpus
+from deepexhaustive.decoding import Predictions
 from deepexhaustive.devices.backend import use_device
 from deepexhaustive.devices.cards import gpu_names
 from deepexhaustive.errors import Error
@@ -30,8 +32,17 @@ from deepexhaustive.model.weights import seeded_chainer, set_weights
 from deepexhaustive.predict import Classifier
 from deepexhaustive.progress import Progress
 from deepexhaustive.recipes import Recipe
+from deepexhaustive.reports import bootstrap
 from deepexhaustive.reports.corpus_statistics import describe_splits
-from deepexhaustive.reports.provenance import fingerprint, training_fingerprint, training_overlap
+from deepexhaustive.reports.provenance import (
+    Overlap,
+    count_parameters,
+    fingerprint,
+    share_seen,
+    training_fingerprint,
+    training_overlap,
+)
+from deepexhaustive.runs.cross_validation import CrossValidatingTrainer
 from deepexhaustive.runs.fine_tuning import DistillingTrainer, copy_weights, keep_old_types
 from deepexhaustive.runs.headers import About, Origin, locate_model
 from deepexhaustive.runs.record import Record
@@ -42,6 +53,7 @@ from deepexhaustive.text.tokens import RECUT
 from deepexhaustive.type_selection import TypeSelection
 from deepexhaustive.vectors.loading import open_vectors
 
+_ENOUGH_TO_RECALIBRATE = 200  # dev mentions
 _ADVICE = "choose a recipe without an encoder, such as tuned, or pretrain one that fits"
 
 
@@ -52,6 +64,8 @@ class Job:
     Attributes:
         initial: The model or pretrained encoder whose weights it starts from, if any.
         types: Which of the initial model's types are kept, and under what names.
+        folds: The numbers of the training sentences in each fold. A corpus without dev data is
+            cross-validated on these.
     """
 
     data: Corpus
@@ -60,6 +74,7 @@ class Job:
     initial: SavedModel | None = None
     language: str = DEFAULT_LANGUAGE
     types: TypeSelection | None = field(default=None, kw_only=True)
+    folds: tuple[tuple[int, ...], ...] = field(default=(), kw_only=True)
 
     has_record: ClassVar[bool] = True
 
@@ -116,15 +131,24 @@ class Job:
         progress: Progress | None = None,
     ) -> Trainer:
         """A trainer of a new network. A frozen transformer caches its states in `scratch`."""
+        progress = progress or Progress()
+        trainer = self._plain_trainer(engine, device, scratch, progress)
+        if self.data.dev or not self.folds:
+            return trainer
+        return CrossValidatingTrainer(trainer, self.data.train, self.folds, progress)
 
+    def _plain_trainer(
+        self, engine: Engine, device: str, scratch: Path | None, progress: Progress
+    ) -> Trainer:
         def on_device(
             network: chainer.Chain, encoder: Encoder, labels: Labels, more: Sentences
         ) -> Classifier:
             network.to_device(use_device(device))
             if scratch:
                 repeated = [example.words for example in (*self.data.train, *self.data.dev)]
-                shown = progress or Progress()
-                encoder = encoder.precomputed([*repeated, *more], network, engine, scratch, shown)
+                encoder = encoder.precomputed(
+                    [*repeated, *more], network, engine, scratch, progress
+                )
             return classifier_class(encoder.settings)(network, encoder, labels, engine)
 
         def load(model: SavedModel, settings: Settings, more: Sentences) -> Classifier:
@@ -150,7 +174,9 @@ class Job:
     ) -> tuple[SavedModel, Record | None]:
         """The model of a finished trainer's best epoch, and the run's record."""
         set_weights(trainer.network, trainer.best)
-        held_out = {name: split for name, split in self.data.splits.items() if name != "train"}
+        predictions = {"dev": trainer.predict_dev(trainer.best_epoch)}
+        if self.data.test:
+            predictions["test"] = trainer.classifier.predict(self.data.test)
         record = Record(
             key=self.key,
             data=f"{self.data.name}#{self.data.digest}",
@@ -162,9 +188,10 @@ class Job:
             converged=trainer.converged,
             environment=describe_environment(trainer.engine.name, device),
             statistics=describe_splits(self.data.splits),
-            predictions={name: trainer.classifier.predict(held_out[name]) for name in held_out},
+            predictions=predictions,
             init=self.initial.signature if self.initial else "",
             origin=origin,
+            parameters=count_parameters({name: w.shape for name, w in trainer.best.items()}),
             **self.encoder.resources,
         )
         return self._model(trainer, record), record
@@ -173,13 +200,11 @@ class Job:
         """A subclass may raise `Error` for a finished model of this job that must not be reused."""
 
     def _model(self, trainer: Trainer, record: Record) -> SavedModel:
-        initial, best = self.initial, record.history[record.best_epoch - 1]
-        inherited = None
+        initial, inherited = self.initial, None
         if initial:
             inherited = training_fingerprint(initial.training_sentences, initial.about.data)
         learned = fingerprint((example.words for example in self.data.train), inherited)
-        dev = {"p": best.p, "r": best.r, "f": best.f}
-        overlap = training_overlap("dev", (example.words for example in self.data.dev), learned)
+        dev, overlap = dev_score(record), self._dev_overlap(learned, inherited)
         if overlap.warning and overlap.percent:
             dev["train_overlap"] = overlap.percent
         about = About(
@@ -204,10 +229,25 @@ class Job:
             self.language,
             learned,
             record.origin,
-            calibration=calibrate(
-                [record.predictions["dev"]], record.settings, initial and initial.calibration
-            ),
+            calibration=self._calibration(record.predictions["dev"]),
         )
+
+    def _calibration(self, dev: Predictions) -> Calibration:
+        """A few corrections of a model's errors say nothing about how often it is right."""
+        if not (self.initial and self.initial.labels.types):
+            return calibrate([dev], self.settings)
+        evidence = [dev] if len(dev.gold) >= _ENOUGH_TO_RECALIBRATE else []
+        return calibrate(evidence, self.settings, self.initial.calibration)
+
+    def _dev_overlap(self, learned: np.ndarray, inherited: np.ndarray | None) -> Overlap:
+        """How much of the dev text was among the sentences that its network was trained on."""
+        if self.data.dev:
+            return training_overlap("dev", (example.words for example in self.data.dev), learned)
+        sentences, shares = [example.words for example in self.data.train], []
+        for fold in map(set, self.folds):
+            rest = fingerprint((s for k, s in enumerate(sentences) if k not in fold), inherited)
+            shares.append(share_seen((sentences[k] for k in fold), rest))
+        return Overlap("dev", 100 * sum(shares) / len(shares))
 
     def _min_word_count(self) -> int:
         """A corpus that keeps its own tokens, such as GENIA, always trains its commonest word."""
@@ -231,6 +271,21 @@ def make_job(
     if initial:
         _check_resources(initial, encoder)
     return Job(corpus, encoder, seed, initial)
+
+
+def dev_score(record: Record) -> dict[str, int | float]:
+    """The kept epoch's dev "p", "r" and "f", and the number of gold "mentions" that they rest on.
+
+    "low" and "high" are the 95% interval of F, if there is enough text to sample.
+    """
+    best, dev = record.history[record.best_epoch - 1], record.predictions["dev"]
+    score = {"p": best.p, "r": best.r, "f": best.f, "mentions": len(dev.gold)}
+    _, units = bootstrap.resampling_units(dev.documents, [span.unit for span in dev.gold])
+    found = dev.mentions(record.settings.threshold, record.settings.overlaps)
+    tallies = bootstrap.occupied_tallies(set(dev.gold), [found], lambda span: units[span.unit])
+    if tallies.shape[1] >= bootstrap.FEWEST_PARTS:
+        score["low"], score["high"] = bootstrap.interval(tallies)
+    return score
 
 
 def digest_of(value: object) -> str:

@@ -1,6 +1,7 @@
 """Sentences as the model sees them: words, and mentions as spans of tokens."""
 
 import logging
+import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -50,12 +51,19 @@ def to_examples(
     ]
 
 
-def split_between_mentions(document: Document, tokeniser: str, language: str) -> Document:
-    """As `tokenise`, but never put a sentence break inside a mention."""
+def split_between_mentions(
+    document: Document, tokeniser: str, language: str, longest: float = math.inf
+) -> Document:
+    """As `tokenise`, but put no sentence break inside a mention of up to `longest` tokens."""
     split = tokenise(document, tokeniser, language=language)
     if document.sentences:
         return split
-    pending = sorted(((m.start, m.end) for m in document.mentions if not m.fragments), reverse=True)
+    starts = [start for sentence in split.sentences for start, _ in sentence.tokens]
+    spans = ((m.start, m.end) for m in document.mentions if not m.fragments)
+    pending = sorted(
+        (s for s in spans if bisect_left(starts, s[1]) - bisect_left(starts, s[0]) <= longest),
+        reverse=True,
+    )
     groups: list[list[Sentence]] = []
     open_until = 0
     for sentence in split.sentences:

@@ -231,7 +231,7 @@ def test_without_the_hub_tuned_is_used_and_that_run_resumes_with_it(tmp_path, ca
         write_transformer(hub.root / name, "xlm-roberta")
         go(tmp_path / "new", **options)
         assert f"downloading the transformer {name}" in caplog.text
-        assert "recipe: multilingual" in caplog.text
+        assert "recipe: fast-multilingual" in caplog.text
 
 
 def test_spacy_runs_it_and_is_not_saved_beside_another_transformer(model, tmp_path):

@@ -15,8 +15,10 @@ QUICK = {"recipe": "paper", "epochs": 1, "device": "cpu"}
 def test_the_default_recipe_learns_a_small_corpus(cli, tmp_path):
     write(toy.documents(24), tmp_path / "train.conll")
     write(toy.documents(20, 5), tmp_path / "test.conll")
-    trained = cli("train", tmp_path / "train.conll", "--out", tmp_path / "m", "--epochs", 1)
-    assert "recipe: tuned" in trained.stderr
+    write(toy.documents(4, 6), tmp_path / "dev.conll")
+    brief = ["--dev", tmp_path / "dev.conll", "--epochs", 1, "--set", "min_epoch_steps=60"]
+    trained = cli("train", tmp_path / "train.conll", "--out", tmp_path / "m", *brief)
+    assert "recipe: pretrained" in trained.stderr
     assert trained.stdout.strip() == str(tmp_path / "m" / "model.safetensors")
     scores = cli("evaluate", tmp_path / "test.conll", "--model", tmp_path / "m", "--json")
     assert json.loads(scores.stdout)["overall"]["f"] > 90
