@@ -27,6 +27,11 @@ class ListedRun(NamedTuple):
     record: Record
 
     @property
+    def name(self) -> str:
+        name = self.experiment.name
+        return name if self.recipe == "paper" else f"{name}, {self.recipe}"
+
+    @property
     def minutes(self) -> float:
         return sum(epoch.seconds for epoch in self.record.history) / 60
 
@@ -59,7 +64,7 @@ def audit_page(audit: Audit, level: int = 1, brief: bool = False) -> list[Block]
 
 
 def fill(template: str, audit: Audit, level: int = 1, **context: Any) -> list[Block]:
-    """A template sees this module as `layout`, and the constants and functions named here."""
+    """A template sees this module as `layout`, and the constants of the modules below."""
     for module in (published, paper_table, diagnostic, measured):
         context |= {name: value for name, value in vars(module).items() if name.isupper()}
     return pages.fill(
@@ -112,10 +117,10 @@ def headline_table(audit: Audit) -> Table:
 
 def runs_table(runs: Sequence[ListedRun]) -> Table:
     def row(run: ListedRun) -> list[str]:
-        recipe, experiment, record = run
+        _, experiment, record = run
         scores = (Scores(Row("", experiment, split), [record]) for split in ("dev", "test"))
         return [
-            experiment.name if recipe == "paper" else f"{experiment.name}, {recipe}",
+            run.name,
             str(record.seed),
             f"{record.best_epoch} of {len(record.history)}",
             f"{run.minutes:.1f}",
@@ -124,6 +129,15 @@ def runs_table(runs: Sequence[ListedRun]) -> Table:
 
     headings = columns("Experiment", "Seed", "Epoch kept", "Minutes", "Dev F", "Test F")
     return Table(headings, list(map(row, runs)))
+
+
+def parameters_table(runs: Sequence[ListedRun]) -> Table:
+    """Each model's trained parameters. Runs of earlier releases may not have recorded them."""
+    counts = {run.name: run.record.parameters for run in runs if run.record.parameters}
+    parts = {"words": "Words", "characters": "Chars", "lstm": "BiLSTM", "head": "Head"}
+    parts["total"] = "Total"
+    rows = [[name, *(f"{n.get(part, 0):,}" for part in parts)] for name, n in counts.items()]
+    return Table(columns("Experiment", *parts.values()), rows)
 
 
 def minutes_by_recipe(runs: Sequence[ListedRun]) -> dict[str, list[float]]:
@@ -178,7 +192,7 @@ def rows_table(audit: Audit) -> Table:
 
 
 def ablations_table(audit: Audit) -> Table:
-    trained = columns("gold regions", "standard", group="Fully trained,")
+    trained = columns("Gold regions", "Standard", group="Fully trained")
     rows = [[audit.names[row], *map(signed, gaps)] for row, gaps in audit.ablations.items()]
     return Table(columns("Variant", "Paper", "Diagnostic") + trained, rows)
 

@@ -12,12 +12,17 @@ import pytest
 from reproduce.beyond.audit import (
     FULL_MODEL,
     HEADLINE_ROW,
+    Audit,
     DevCounts,
     load_counts,
     rank_hypotheses,
     save_counts,
 )
 from reproduce.beyond.diagnostic import GOLD_REGIONS, PROTOCOLS, STANDARD, Hypothesis
+from reproduce.beyond.report import report_page
+from reproduce.experiment import Options
+from reproduce.render import markdown
+from reproduce.tables import TABLES
 from tests.browser import DESKTOP, PHONE, chromium, hidden_cells, tab
 
 HOSTILE = "<script>alert(1)</script>|*a*_[b](c)```#9"
@@ -93,11 +98,12 @@ LABEL_PIXELS = "all => all.map(image => 12 * image.width / image.naturalWidth)"
 def test_the_report_can_be_read_on_a_phone_and_leads_from_claims_to_tables(reproduce, everything):
     with chromium() as browser, tab(browser, Path("shown.html").absolute()) as show:
         reproduce("report", "--recorded")
-        for width in (PHONE, 800, DESKTOP):
+        for width in (320, PHONE, 800, DESKTOP):
             page = show(Path("report.html").read_text(encoding="utf-8"), width)
             assert (page.locator("table").count() > 20, hidden_cells(page)) == (True, [])
+            assert page.eval_on_selector("nav", "nav => nav.scrollWidth <= innerWidth")
             assert min(page.eval_on_selector_all("img", LABEL_PIXELS)) > 10
-        assert page.get_by_text("hides most false alarms").first.bounding_box()["y"] < 400
+        assert page.get_by_text("hides most false positives").first.bounding_box()["y"] < 400
         page.get_by_role("link", name="Characters help").click()
         assert page.locator(":target").text_content().startswith("Table 6: ")
 
@@ -132,6 +138,15 @@ def test_a_marker_without_a_figure_is_refused(reproduce, commit, name):
     commit(recipe="audit")
     Path("README.md").write_text(f"<!-- {name} -->0<!-- /{name} -->")
     assert name in reproduce("report", "--docs", status=1).stderr
+
+
+def test_the_report_counts_the_parameters_of_the_runs_that_recorded_them(commit):
+    commit(parameters={"total": 1234, "words": 1000, "lstm": 200, "head": 34})
+    commit("inside")
+    commit(recipe="audit")
+    page = markdown(report_page(Audit(TABLES, Options(recorded=True))))
+    table = page.partition("## Parameters")[2].partition("## Runs")[0]
+    assert ("| genia | 1,000 | 0 | 200 | 34 | 1,234 |" in table, "inside" in table) == (True, False)
 
 
 def test_a_report_needs_the_full_model(reproduce, commit):
