@@ -35,7 +35,7 @@ def main(corpus: str, folder: Path, format: str, recipe: str | None) -> None:
     \b
     Example:
       python -m reproduce export genia data --predictions tuned
-      deepexhaustive compare data/test.jsonl mine.jsonl data/test-tuned-seed1.jsonl
+      deepexhaustive compare data/test.jsonl mine.jsonl 'data/test-tuned-seed*.jsonl'
     """
     for path in export_corpus(corpus, folder, format, recipe):
         click.echo(printable(str(path)))

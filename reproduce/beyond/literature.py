@@ -60,7 +60,7 @@ BENCHMARKS = {
             Published("Pyramid with BERT (Wang et al., 2020)", 79.19, uses_transformer=True),
         ],
         [
-            "The mentions are those of Lu and Roth (2015), in our tokens, which differ from "
+            "The mentions are those of Lu and Roth (2015). The tokens are ours, and differ from "
             "theirs in 155 of the 1,855 test sentences."
         ],
     ),
@@ -81,7 +81,7 @@ BENCHMARKS = {
         [
             "These runs use no machine labels, unlike the bundled model biored. They share one "
             "first stage. AIONER also learns from other corpora.",
-            "We score spans of tokens, in sentences that no mention crosses.",
+            "We score spans of tokens, and never split a sentence inside a gold mention.",
             "The test abstracts, without labels, are in the text of our bundled word vectors and "
             "encoder.",
         ],
@@ -172,8 +172,8 @@ def _blocks(corpus: str, ours: Comparison, level: int, only_f: bool) -> Iterator
         cells = ours.score_cells(each, SPLIT) or ["", "", "not run", ""]
         rows.append([_row_name(each, ours), "yes" if used["transformer"] else "no", *cells])
         notes.append(
-            f"Extra text of {_label(each)}: {used['extra_text']}. "
-            f"Extra labels: {used['extra_labels']}."
+            f"Unlabelled text behind our row {_label(each)}: {used['extra_text']}. "
+            f"Labels besides the training set: {used['extra_labels']}."
         )
     for system in BENCHMARKS[corpus].published:
         has_transformer = "yes" if system.uses_transformer else "no"
