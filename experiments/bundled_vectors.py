@@ -21,7 +21,7 @@ SHORTEST = 4  # words; a shorter sentence, such as "1.", could come from anywher
 
 
 def without_held_out_text(lines: Iterable[str], held_out: Iterable[Example]) -> Iterator[str]:
-    """Drop each line that holds one of those sentences."""
+    """Drop each line that contains one of those sentences."""
 
     def plain(text: str) -> list[str]:
         return re.findall("[a-z0-9]+", text.lower())
@@ -45,7 +45,7 @@ def main(name: str, out: str, *texts: str) -> None:
     articles = read(fetch(ARCHIVE), "genia")
     sentences = [d.text[s.start : s.end] for d in articles for s in d.sentences]
     lines, subwords = read_lines(map(Path, texts)), name == "medline-subwords"
-    if subwords:  # text that is already cut at hyphens is read once, not twice
+    if subwords:  # text that is already split at hyphens is not tokenised twice
         cut = TOKENISERS["alphanumeric"].findall
         genia = corpora.load("genia")
         held_out = genia.dev + genia.test + corpora.load("jnlpba").test

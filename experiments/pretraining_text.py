@@ -1,7 +1,8 @@
 """The text for our encoders: `python -m experiments.pretraining_text OUT BIORED TEXT…`.
 
-It is TEXT and GENIA's training set, one paragraph or sentence a line. No line holds a dev or test
-sentence of a built-in corpus, or one of BIORED, on which the model card measures the tagger.
+It consists of TEXT and GENIA's training set, with one paragraph or sentence on each line. No line
+contains a dev or test sentence of a built-in corpus, or a sentence of the file BIORED, on which the
+model card measures the tagger.
 """
 
 import sys

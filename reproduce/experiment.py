@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -123,10 +124,11 @@ class Options:
         """The experiments with the command line's changes, which must not make rows the same."""
         overrides = self.overrides
         for key in overrides:
-            # A cap on epochs is for quick trials, so it is refused only if a grid varies it.
-            grids = {e.file for e in experiments} if key == "epochs" else ()
-            groups = [[e for e in experiments if e.file == file] for file in grids] or [experiments]
-            if any(len({e.settings.get(key, ...) for e in group}) > 1 for group in groups):
+            # A cap on epochs is for quick trials, so files may differ in it, but not a grid's rows.
+            values = defaultdict(set)
+            for each in experiments:
+                values[each.file if key == "epochs" else None].add(each.settings.get(key, ...))
+            if any(len(distinct) > 1 for distinct in values.values()):
                 raise Error(f"the rows differ in {key}, so the command line cannot set it")
         return [replace(experiment, overrides=overrides) for experiment in experiments]
 

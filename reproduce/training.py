@@ -9,7 +9,7 @@ import operator
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cache, partial
 from itertools import count
 from pathlib import Path
@@ -46,6 +46,7 @@ FROZEN_BYTES, FINE_TUNED_BYTES = 2**29, 5 * 2**30  # what a base-size transforme
 MOST_RUNS_NAMED = 12
 # Only the first seeds on these corpora were recorded on an otherwise idle machine.
 TIMED_CORPORA, TIMED_SEEDS = ("genia", "jnlpba"), 3
+_FROM_MAKE_JOB = ("data", "encoder", "initial")  # a job's other fields are sent to its worker
 
 Jobs = Mapping[Experiment, Job]  # each experiment's job for seed 1
 Folders = Mapping[Path, tuple[Experiment, Job]]  # what is trained in each folder
@@ -130,7 +131,7 @@ def _train_all(missing: Folders, options: Options) -> Iterator[tuple[Path, Recor
     tasks = {}
     for path, (experiment, job) in missing.items():
         recipe = replace(experiment.recipe, settings=job.settings)
-        rest = {name: getattr(job, name) for name in ("seed", "language", "types")}
+        rest = {f.name: getattr(job, f.name) for f in fields(job) if f.name not in _FROM_MAKE_JOB}
         labelled = replace(how, label=_label(experiment, job))
         tasks[partial(_train_one, job.data, recipe, rest, path, labelled)] = path
     if here:

@@ -98,7 +98,7 @@ def literature_experiments(
     for corpus in corpora:
         benchmark = BENCHMARKS[corpus]
         wanted = [(f"{corpus}.toml", name) for name in ([recipe] if recipe else benchmark.recipes)]
-        wanted += [(file, recipe) for file in benchmark.other_files]
+        wanted += [(file, recipe or "") for file in benchmark.other_files]
         for file, name in wanted:
             (row,) = read_experiments([FOLDER / file], replace(options, recipe=name or "paper"))
             if not name or row.recipe_name == Path(name).name:
