@@ -98,7 +98,7 @@ _STOCK_NOTICE = re.compile(
 _LONGEST_NOTICE = 1_000
 _NO_TITLE = re.compile(r"(?i)\[(?:not available|no title available)\]\.?")
 _NO_ABSTRACT = re.compile(r"(?i)\[?no abstract(?: is)? available\.?\]?\.?")
-_DOI = re.compile(r"\b10\.\d{4,9}/\S+(?<![.,;])(?!\S* \[pii)")
+_DOI = re.compile(r"\b10\.\d{4,9}/\S{1,200}(?<![.,;])(?!\S{0,200} \[pii)")
 _PMID = re.compile(
     r"(?:^|PUBMED |pubmed(?:\.ncbi\.nlm\.nih\.gov)?/)([1-9]\d{0,8})\b(?![.,-]0*[1-9])"
 )

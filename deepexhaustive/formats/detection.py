@@ -57,8 +57,8 @@ class Unreadable(Malformed):
 def detect_format(file: InputFile) -> str:
     """The name of a file's format."""
     head, ending = file.look_ahead(), suffix(file.path)
-    for start, name in _BINARY_STARTS.items():
-        if head.startswith(start):
+    for magic, name in _BINARY_STARTS.items():
+        if head.startswith(magic):
             return name
     text = re.sub("\r\n?", "\n", head.decode("utf-8", "replace").replace("\ufeff", ""))
     for name, root in _XML_ROOTS.items():
@@ -78,8 +78,8 @@ def detect_format(file: InputFile) -> str:
         return "table"
     if (named := BY_SUFFIX.get(ending)) in READABLE and ending != ".data":  # prose may be .data too
         return named
-    if root := re.match(r"\s*+<([A-Za-z][\w:-]*+)[^<>]*+>", text):
-        is_closed = is_whole and text.rstrip().endswith(f"</{root[1]}>")
+    if tag := re.match(r"\s*+<([A-Za-z][\w:-]*+)[^<>]*+>", text):
+        is_closed = is_whole and text.rstrip().endswith(f"</{tag[1]}>")
         if text.count("</") >= (2 if is_closed else _MANY_TAGS):
             raise Unreadable(f"seems to be XML or HTML; {_AS_TEXT}{_OVERRULE}")
     return "text"

@@ -35,8 +35,8 @@ def read(file: InputFile) -> Iterator[Document]:
             raise Malformed("expected a header that names the columns at the start of the file")
         return
     # Web of Science quotes no cells, so a title may start with a quotation mark.
-    is_unquoted = header.separator == "\t" and header.cells[:2] == ["PT", "AU"]
-    rows, names = tables.rows_below(header, file, not is_unquoted), _column_names(header)
+    rows = tables.rows_below(header, file, has_quotes=not head.startswith("PT\tAU\t"))
+    names = _column_names(header)
     named, findings = file.options.names_fields, file.findings
     sample = (dict(zip(names, cells, strict=False)) for cells in _sample(head, header))
     has_text = tables.find_field(names, None, tables.TEXT_FIELDS)
