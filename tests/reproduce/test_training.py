@@ -78,7 +78,9 @@ def test_the_signature_shows_what_was_changed(reproduce):
     found = json.loads(reproduce("table2", *HERE, *changes).stdout)
     assert found["title"].endswith("(characters = false, epochs = 1, vectors = none)")
     assert "|vectors:none|recipe:paper|characters:false|epochs:1|seeds:1|" in found["signature"]
-    assert not Record.load(*Path("runs").glob("*/record.json.xz")).settings.characters
+    record = Record.load(*Path("runs").glob("*/record.json.xz"))
+    assert not record.settings.characters
+    assert record.parameters["lstm"] == 2 * 4 * 200 * (200 + 200 + 2)
 
 
 def test_an_edited_recipe_file_is_another_run(reproduce):
