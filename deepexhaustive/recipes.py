@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from deepexhaustive.errors import Error
-from deepexhaustive.runtime.user_folders import expand_home
+from deepexhaustive.runtime.files import expand_home
 from deepexhaustive.settings import ALLOWED, Allowed, Settings, check_name
 
 ASSETS = Path(__file__).parent / "assets"

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from deepexhaustive import Document, Mention, train, write
-from deepexhaustive.cli.errors import plain_messages
+from deepexhaustive.cli.command import plain_messages
 
 SAMPLE = Path(__file__).with_name("demo.txt")
 NEW_SENTENCE = "The STAT4 promoter is silent in resting human B cells."

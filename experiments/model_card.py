@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from deepexhaustive import Document, Tagger, read, score
-from deepexhaustive.cli.errors import plain_messages
+from deepexhaustive.cli.command import plain_messages
 from deepexhaustive.corpora.biored import FILES as BIORED_FILES
 from deepexhaustive.corpora.download import fetch
 from deepexhaustive.corpora.genia import ARCHIVE, GENIA_DEV_SENTENCES, GENIA_TRAIN_SENTENCES

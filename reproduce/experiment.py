@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from deepexhaustive.errors import Error
 from deepexhaustive.recipes import RECIPES, Recipe, load_recipe
-from deepexhaustive.runtime.user_folders import expand_home
+from deepexhaustive.runtime.files import expand_home
 from deepexhaustive.settings import Settings
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from deepexhaustive.errors import Error
 from deepexhaustive.own_data.annotated_types import StatedTypes
 from deepexhaustive.own_data.user_corpus import UserCorpus
 from deepexhaustive.recipes import located_init, located_transformer
-from deepexhaustive.runtime.user_folders import expand_home
+from deepexhaustive.runtime.files import expand_home
 from deepexhaustive.settings import ALLOWED, Allowed
 from deepexhaustive.text.languages import checked_language
 from deepexhaustive.type_selection import TypeSelection

@@ -5,7 +5,7 @@ from importlib import import_module
 import click
 
 from deepexhaustive import __version__
-from deepexhaustive.cli.errors import plain_messages
+from deepexhaustive.cli.command import plain_messages
 
 # Each command, with the module of this package that defines it.
 COMMANDS = {

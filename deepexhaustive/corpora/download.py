@@ -11,8 +11,13 @@ from typing import IO
 from urllib.parse import urlsplit
 
 from deepexhaustive.errors import Error
-from deepexhaustive.runtime.files import file_digest, replacing
-from deepexhaustive.runtime.user_folders import DATA_VARIABLE, cache_folder, data_folder
+from deepexhaustive.runtime.files import (
+    DATA_VARIABLE,
+    cache_folder,
+    data_folder,
+    file_digest,
+    replacing,
+)
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from deepexhaustive.devices import cards
 from deepexhaustive.errors import Error
-from deepexhaustive.runtime.files import file_digest
-from deepexhaustive.runtime.user_folders import cache_folder
+from deepexhaustive.runtime.files import cache_folder, file_digest
 from deepexhaustive.runtime.workers import available_cores, executor, outcomes
 
 log = logging.getLogger(__name__)

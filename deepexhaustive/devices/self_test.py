@@ -8,8 +8,7 @@ import numpy as np
 
 from deepexhaustive.devices.backend import use_device
 from deepexhaustive.framework import chainer
-from deepexhaustive.kernels.engine import FusedEngine
-from deepexhaustive.kernels.kernel_check import close, head_agrees, loss_agrees
+from deepexhaustive.kernels.engine import FusedEngine, close, head_agrees, loss_agrees
 from deepexhaustive.model.encoder import Encoder
 from deepexhaustive.model.engine import STOCK, Engine
 from deepexhaustive.model.network import cross_entropy, make_optimiser

@@ -14,7 +14,7 @@ from pathlib import Path
 from deepexhaustive import __version__
 from deepexhaustive.devices import cards
 from deepexhaustive.errors import Error
-from deepexhaustive.runtime.user_folders import DATA_VARIABLE, cache_folder, data_folder
+from deepexhaustive.runtime.files import DATA_VARIABLE, cache_folder, data_folder
 from deepexhaustive.runtime.workers import available_cores
 
 # The dependencies with compiled parts, which can be installed and yet fail to import.

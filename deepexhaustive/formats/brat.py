@@ -35,10 +35,10 @@ from deepexhaustive.runtime.files import (
     destination,
     files_in,
     name_of,
+    refuse_input,
     suffix,
     uncompressed,
 )
-from deepexhaustive.runtime.protection import refuse_input
 from deepexhaustive.runtime.receipts import writing_into
 
 ANNOTATION_SUFFIXES = (".ann", ".a1", ".a2")

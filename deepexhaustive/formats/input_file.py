@@ -18,8 +18,13 @@ from typing import Any
 
 from deepexhaustive.errors import Error
 from deepexhaustive.runtime.display import counted, tally
-from deepexhaustive.runtime.files import compression, name_of, through_compression, uncompressed
-from deepexhaustive.runtime.protection import add_input
+from deepexhaustive.runtime.files import (
+    add_input,
+    compression,
+    name_of,
+    through_compression,
+    uncompressed,
+)
 
 log = logging.getLogger(__name__)
 

@@ -26,8 +26,7 @@ from deepexhaustive.formats.input_file import (
 from deepexhaustive.formats.mentions import judge_offsets
 from deepexhaustive.formats.tags import type_with_a_tag
 from deepexhaustive.runtime.display import counted, listing, quote
-from deepexhaustive.runtime.files import as_path, files_in, in_order, name_of, suffix
-from deepexhaustive.runtime.protection import trained_kind
+from deepexhaustive.runtime.files import as_path, files_in, in_order, name_of, suffix, trained_kind
 from deepexhaustive.type_selection import Types, parse_types
 
 log = logging.getLogger(__name__)

@@ -1,7 +1,10 @@
-"""`FusedEngine`: overrides each operation of `Engine` with kernels, where they match it."""
+"""`FusedEngine` overrides each operation of `Engine` with kernels, where they match it.
+
+To find out whether they match, it compares a kernel with the Chainer code on a tiny random batch.
+"""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -9,10 +12,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from deepexhaustive.framework import L, chainer
-from deepexhaustive.kernels import adam, kernel_check, nodes
+from deepexhaustive.kernels import adam, nodes
 from deepexhaustive.kernels.threads import use_threads
-from deepexhaustive.model.batches import Sequences
-from deepexhaustive.model.engine import Engine, Loss
+from deepexhaustive.model.batches import Sequences, region_offsets
+from deepexhaustive.model.engine import STOCK, Engine, Loss
+from deepexhaustive.model.weights import seeded_chainer, to_host
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +49,7 @@ class FusedEngine(Engine):
     ) -> chainer.Variable:
         name = head.settings.head_name
         if name in nodes.HEAD_KERNELS and self._has_kernel(
-            head, f"the {name} head", lambda: kernel_check.head_agrees(head, h.shape[1])
+            head, f"the {name} head", lambda: head_agrees(head, h.shape[1])
         ):
             return nodes.HEAD_KERNELS[name](head, h, region_offsets)
         return super().classify(head, h, region_offsets)
@@ -53,9 +57,7 @@ class FusedEngine(Engine):
     def loss(
         self, function: Loss, scores: chainer.Variable, targets: np.ndarray, sentences: int
     ) -> chainer.Variable:
-        if self._has_kernel(
-            function, "the loss", lambda: kernel_check.loss_agrees(function, scores.device)
-        ):
+        if self._has_kernel(function, "the loss", lambda: loss_agrees(function, scores.device)):
             return nodes.cross_entropy(scores, targets, sentences)
         return function(scores, targets, sentences)
 
@@ -82,3 +84,82 @@ class FusedEngine(Engine):
 
 
 FUSED = FusedEngine()
+
+
+TOLERANCE = 1e-4  # of an array's largest value
+# Rounding can put one input of ReLU on the other side of zero. An edit shows in every draw.
+DRAWS = 3
+
+
+def head_agrees(head: chainer.Link, inputs: int) -> bool:
+    """Whether the kernel gives a head's scores and gradients, in training and in tagging."""
+    head = head.copy(mode="copy")
+    kernel, widest = nodes.HEAD_KERNELS[head.settings.head_name], head.settings.max_region
+    offsets = region_offsets(np.cumsum([0, 1, widest + 2, 3]), widest)
+
+    def agrees(random: np.random.Generator) -> bool:
+        h = chainer.Variable(_draw(random, (len(offsets) - 1, inputs), head.device))
+        for parameter in head.params(include_uninit=False):
+            parameter.array = _draw(random, parameter.shape, head.device) / 4
+        return _same_function(
+            lambda: STOCK.classify(head, h, offsets),
+            lambda: kernel(head, h, offsets),
+            [h, *head.params()],
+        )
+
+    return any(agrees(np.random.default_rng(seed)) for seed in range(DRAWS))
+
+
+def loss_agrees(function: Loss, device: chainer.backend.Device) -> bool:
+    """Whether the kernel of the cross-entropy gives a loss function's value and gradient."""
+    random = np.random.default_rng(0)
+    scores = chainer.Variable(3 * _draw(random, (20, 6), device))
+    targets = device.send(random.dirichlet([0.3] * 6, 20).astype(np.float32))
+    return _same_function(
+        lambda: function(scores, targets, 3),
+        lambda: nodes.cross_entropy(scores, targets, 3),
+        [scores],
+    )
+
+
+def close(found: np.ndarray, expected: np.ndarray, tolerance: float = TOLERANCE) -> bool:
+    """Whether two arrays on the host are equal up to rounding. NaN equals nothing."""
+    limit = tolerance * np.abs(expected).max()
+    return found.shape == expected.shape and bool(np.abs(found - expected).max() <= limit)
+
+
+def _same_function(
+    readable: Callable[[], chainer.Variable],
+    fused: Callable[[], chainer.Variable],
+    variables: Sequence[chainer.Variable],
+) -> bool:
+    with chainer.force_backprop_mode(), seeded_chainer(0):
+        try:
+            found = _value_and_gradients(fused, variables)
+            for training in (True, False):
+                with chainer.using_config("train", training):
+                    if not all(map(close, found, _value_and_gradients(readable, variables))):
+                        return False
+        except (AttributeError, IndexError, ValueError):  # edited to other links or sizes
+            return False
+    return True
+
+
+def _value_and_gradients(
+    function: Callable[[], chainer.Variable], variables: Sequence[chainer.Variable]
+) -> list[np.ndarray]:
+    for variable in variables:
+        variable.cleargrad()
+    y = function()
+    y.grad = _draw(np.random.default_rng(0), y.shape, y.device)
+    y.backward()
+    return [
+        to_host(y.array),
+        *(np.zeros(1) if v.grad is None else to_host(v.grad) for v in variables),
+    ]
+
+
+def _draw(
+    random: np.random.Generator, shape: tuple[int, ...], device: chainer.backend.Device
+) -> np.ndarray:
+    return device.send(np.asarray(random.standard_normal(shape), np.float32))

@@ -21,7 +21,7 @@ from typing import Self
 
 from deepexhaustive.errors import Error
 from deepexhaustive.metrics import Span
-from deepexhaustive.runtime.user_folders import expand_home
+from deepexhaustive.runtime.files import expand_home
 from deepexhaustive.text.examples import Example
 
 log = logging.getLogger(__name__)

@@ -27,8 +27,7 @@ from deepexhaustive.runs.job import Job, dev_score
 from deepexhaustive.runs.record import Record
 from deepexhaustive.runs.run import RunFolder, RunOptions, run
 from deepexhaustive.runs.saved_model import SavedModel
-from deepexhaustive.runtime.files import as_path
-from deepexhaustive.runtime.user_folders import expand_home
+from deepexhaustive.runtime.files import as_path, expand_home
 from deepexhaustive.tagging.tagger import Tagger, check_threads
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE, checked_language
 from deepexhaustive.transformer.encoder import TransformerEncoder

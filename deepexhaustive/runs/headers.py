@@ -10,8 +10,8 @@ import msgspec
 from deepexhaustive.calibration import Calibration
 from deepexhaustive.errors import Error
 from deepexhaustive.recipes import ASSETS, BUNDLED_MODELS
+from deepexhaustive.runtime.files import expand_home
 from deepexhaustive.runtime.tensors import open_tensors, unpack_words
-from deepexhaustive.runtime.user_folders import expand_home
 from deepexhaustive.settings import stored_settings
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
 

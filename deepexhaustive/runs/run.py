@@ -22,9 +22,8 @@ from deepexhaustive.runs.job import Job
 from deepexhaustive.runs.probe import Probe
 from deepexhaustive.runs.record import RECORD_NAME, Record
 from deepexhaustive.runs.saved_model import SavedModel
-from deepexhaustive.runtime.files import remove_drafts, replacing
+from deepexhaustive.runtime.files import check_replaceable, remove_drafts, replacing
 from deepexhaustive.runtime.locks import sole_writer
-from deepexhaustive.runtime.protection import check_replaceable
 from deepexhaustive.runtime.tensors import open_header
 from deepexhaustive.settings import Settings
 from deepexhaustive.transformer.state_cache import StateCache

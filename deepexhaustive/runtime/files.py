@@ -1,10 +1,17 @@
-"""Name, list and decompress files, and replace one atomically by renaming a draft beside it."""
+"""Name, list and open files, and write them without losing anything.
+
+A file is replaced atomically: we write a draft beside it, check it, and rename it. Models,
+checkpoints, records, a command's inputs and read-only files are protected from being overwritten.
+"""
 
 import fcntl
 import hashlib
+import json
+import lzma
 import os
 import re
 import shutil
+import stat
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator
@@ -12,9 +19,30 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+from platformdirs import user_cache_path
+from safetensors import SafetensorError, safe_open
+
 from deepexhaustive.errors import Error
 from deepexhaustive.runtime.display import visible
-from deepexhaustive.runtime.protection import check_replaceable, trained_kind
+
+DATA_VARIABLE = "DEEPEXHAUSTIVE_DATA"
+
+
+def cache_folder() -> Path:
+    """The user's cache folder for this package, which may not exist yet."""
+    return user_cache_path("deepexhaustive", appauthor=False)
+
+
+def data_folder() -> Path | None:
+    """The folder in which the user keeps the corpora, if one is named."""
+    named = os.environ.get(DATA_VARIABLE)
+    return expand_home(named) if named else None
+
+
+def expand_home(path: str | os.PathLike[str]) -> Path:
+    """The path with a leading ~ replaced. `Path.expanduser` would raise for an unknown user."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".lz4")
 # A path's drafts lie in one hidden folder, whose name follows from the path's so that finding
@@ -179,3 +207,73 @@ def in_order(paths: Iterable[Path]) -> list[Path]:
 
 def _by_number(path: Path) -> tuple[str, Path]:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)), path
+
+
+# For each open `protecting` block, the device and inode of its inputs, so that links are seen.
+_inputs: list[set[tuple[int, int] | None]] = []
+
+
+class ReadOnlyError(Error, PermissionError):
+    """Also an `OSError`, which is what the writers of caches expect and ignore."""
+
+
+@contextmanager
+def protecting(inputs: Iterable[Path]) -> Iterator[None]:
+    """Within the block, no output replaces one of these files or folders."""
+    _inputs.append(set(map(_identity, inputs)))
+    try:
+        yield
+    finally:
+        _inputs.pop()
+
+
+def add_input(path: Path) -> None:
+    """Protect a file that the running command reads, though its arguments may not name it."""
+    if _inputs:
+        _inputs[0].add(_identity(path))
+
+
+def refuse_input(output: Path) -> None:
+    """Raise `Error` if a file or folder is one of the protected inputs, under any name."""
+    if (identity := _identity(output)) and any(identity in inputs for inputs in _inputs):
+        raise Error(f"{output}: writing here would overwrite the input")
+
+
+def check_replaceable(path: Path, replacement: Path | None = None) -> None:
+    """Raise `Error` if `path` must not be overwritten.
+
+    A model, checkpoint or record may be replaced only by a `replacement` of the same kind.
+    """
+    if path.is_dir():
+        raise Error(f"{path}: is a folder; name a file")
+    if not path.is_file():
+        return
+    if not (kind := trained_kind(path)):
+        refuse_input(path)
+    elif not replacement or trained_kind(replacement) != kind:
+        raise Error(f"{path}: writing here would overwrite a {kind}; choose another name")
+    # The system lets root write anything, and anyone replace a file in their own folder.
+    if not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+        raise ReadOnlyError(f"{path}: is read-only; make it writable, or choose another name")
+
+
+def trained_kind(path: Path) -> str | None:
+    """Which result of training a file contains, if any, such as "model". Its name plays no part."""
+    if not path.is_file():
+        return None
+    with suppress(OSError, SafetensorError, ValueError, AttributeError):
+        with safe_open(path, "numpy") as file:
+            header = json.loads((file.metadata() or {}).get("deepexhaustive", "{}"))
+        return None if header.get("kind") == "vectors" else header.get("kind", "model")
+    with suppress(OSError, EOFError, lzma.LZMAError), lzma.open(path) as packed:
+        if packed.read(100).startswith(b'{"format_version"'):
+            return "training record"
+    return None
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """None for what has no content, such as a terminal or a missing file."""
+    if not (path.is_file() or path.is_dir()):
+        return None
+    status = path.stat()
+    return status.st_dev, status.st_ino

@@ -13,6 +13,7 @@ from typing import Any, Self
 
 from deepexhaustive.errors import Error
 from deepexhaustive.runtime.files import (
+    check_replaceable,
     draft_folder,
     errors_naming,
     file_digest,
@@ -20,7 +21,6 @@ from deepexhaustive.runtime.files import (
     remove_drafts,
     sync,
 )
-from deepexhaustive.runtime.protection import check_replaceable
 
 FOLDER_RECEIPT = ".deepexhaustive.done"
 

@@ -20,7 +20,7 @@ from deepexhaustive.documents import Document, Mention, Offsets, Sentence
 from deepexhaustive.errors import Error
 from deepexhaustive.names import APOSTROPHES, DASHES
 from deepexhaustive.runtime.display import listing, quote
-from deepexhaustive.runtime.user_folders import expand_home
+from deepexhaustive.runtime.files import expand_home
 from deepexhaustive.tagging.term_list import read_terms
 from deepexhaustive.text.tokens import INVISIBLE, TOKENISERS
 

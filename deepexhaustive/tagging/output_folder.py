@@ -16,9 +16,8 @@ from deepexhaustive.errors import Error
 from deepexhaustive.formats import files_of
 from deepexhaustive.formats.reading import matching
 from deepexhaustive.formats.registry import output_name
-from deepexhaustive.runtime.files import draft_folder, file_digest, remove_drafts
+from deepexhaustive.runtime.files import draft_folder, file_digest, refuse_input, remove_drafts
 from deepexhaustive.runtime.locks import sole_writer
-from deepexhaustive.runtime.protection import refuse_input
 from deepexhaustive.runtime.receipts import Receipt, writing_into
 from deepexhaustive.runtime.workers import attempt, executor, outcomes
 from deepexhaustive.tagging.dictionary import Dictionary

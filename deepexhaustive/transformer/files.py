@@ -12,8 +12,7 @@ import msgspec
 from msgspec import Meta, field
 
 from deepexhaustive.errors import Error
-from deepexhaustive.runtime.files import file_digest
-from deepexhaustive.runtime.user_folders import cache_folder
+from deepexhaustive.runtime.files import cache_folder, file_digest
 
 CONFIG, SAFETENSORS, PYTORCH = "config.json", "model.safetensors", "pytorch_model.bin"
 TOKENIZER, TOKENIZER_CONFIG = "tokenizer.json", "tokenizer_config.json"

@@ -13,8 +13,7 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from deepexhaustive.errors import Error
-from deepexhaustive.runtime.files import errors_naming, replacing
-from deepexhaustive.runtime.user_folders import expand_home
+from deepexhaustive.runtime.files import errors_naming, expand_home, replacing
 from deepexhaustive.transformer.files import (
     CONFIG,
     SHARD_INDEXES,

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from deepexhaustive.kernels.cpu.compiling import HALF, ONE, ZERO, inlined, kernel
+from deepexhaustive.kernels.cpu.compiling import HALF, ONE, ZERO, aligned, inlined, kernel
 from deepexhaustive.kernels.cpu.lanes import (
     LANES,
     Lanes,
@@ -20,7 +20,6 @@ from deepexhaustive.kernels.cpu.lanes import (
     store,
     total,
 )
-from deepexhaustive.kernels.cpu.memory import aligned
 from deepexhaustive.kernels.cpu.product import WIDTH
 from deepexhaustive.kernels.threads import in_parallel
 from deepexhaustive.transformer.products import FEWEST_ROWS, multiply_columns, transpose

@@ -15,7 +15,7 @@ from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils, codegen
 
-from deepexhaustive.kernels.cpu.compiling import ONE, ZERO, kernel
+from deepexhaustive.kernels.cpu.compiling import ONE, ZERO, aligned, kernel
 from deepexhaustive.kernels.cpu.lanes import (
     FUSE,
     LANES,
@@ -26,7 +26,6 @@ from deepexhaustive.kernels.cpu.lanes import (
     spread,
     store,
 )
-from deepexhaustive.kernels.cpu.memory import aligned
 from deepexhaustive.kernels.cpu.product import SHORT, TALL, WIDTH, tile
 from deepexhaustive.kernels.threads import in_parallel
 

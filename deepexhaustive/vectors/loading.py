@@ -11,10 +11,14 @@ import numpy as np
 from deepexhaustive.errors import Error
 from deepexhaustive.model.vectors import DIMENSIONS, Vectors
 from deepexhaustive.recipes import ASSETS
-from deepexhaustive.runtime.files import file_digest, replacing
-from deepexhaustive.runtime.protection import add_input
+from deepexhaustive.runtime.files import (
+    add_input,
+    cache_folder,
+    expand_home,
+    file_digest,
+    replacing,
+)
 from deepexhaustive.runtime.tensors import Arrays, open_tensors, pack_words, unpack_words
-from deepexhaustive.runtime.user_folders import cache_folder, expand_home
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from deepexhaustive import read
-from deepexhaustive.cli.errors import plain_messages
+from deepexhaustive.cli.command import plain_messages
 from deepexhaustive.cli.reports import print_table
 from deepexhaustive.corpora import genia
 from deepexhaustive.corpora.download import fetch

@@ -12,7 +12,7 @@ from deepexhaustive.documents import Document, from_tokens
 from deepexhaustive.errors import Error
 from deepexhaustive.formats.registry import SUFFIXES
 from deepexhaustive.runs.record import Record
-from deepexhaustive.runtime.protection import protecting
+from deepexhaustive.runtime.files import protecting
 from deepexhaustive.runtime.receipts import writing_into
 from deepexhaustive.text.examples import Example
 from reproduce.beyond.experiments import Comparison

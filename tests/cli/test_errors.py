@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 import pytest
 
-from deepexhaustive.cli.errors import plain_messages
+from deepexhaustive.cli.command import plain_messages
 from deepexhaustive.errors import Error, printable
 from deepexhaustive.runtime.workers import attempt
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from deepexhaustive.kernels.cpu.compiling import inlined
-from deepexhaustive.kernels.cpu.gates import tanh
 from deepexhaustive.kernels.cpu.lanes import LANES, load, store
+from deepexhaustive.kernels.cpu.lstm import tanh
 from deepexhaustive.kernels.cpu.product import multiply, to_panels
 
 

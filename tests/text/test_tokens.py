@@ -9,7 +9,7 @@ from deepexhaustive.corpora import genia
 from deepexhaustive.corpora.download import fetch
 from deepexhaustive.documents import Document, Sentence, from_tokens
 from deepexhaustive.runs.earlier_formats import nearest_tokeniser
-from deepexhaustive.runtime.user_folders import data_folder
+from deepexhaustive.runtime.files import data_folder
 from deepexhaustive.text.tokens import (
     TOKENISERS,
     split_sentences,

@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from deepexhaustive.kernels.cpu.compiling import kernel
+from deepexhaustive.kernels.cpu.compiling import CACHE_LINE, aligned, kernel
 from deepexhaustive.kernels.cpu.lanes import (
     FUSE,
     LANES,
@@ -21,7 +21,6 @@ from deepexhaustive.kernels.cpu.lanes import (
     request,
     spread,
 )
-from deepexhaustive.kernels.cpu.memory import CACHE_LINE, aligned
 
 # A tile's sums fill most of the vector registers, and leave a few for the operands.
 WIDTH = 2 * LANES
