@@ -6,12 +6,12 @@ mentions; without this rehearsal, a handful of corrections can wipe out a type.
 """
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence, Set
 from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
-from itertools import product
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +40,9 @@ _DROPOUT = ("input_dropout", "lstm_dropout", "word_dropout")
 
 USUAL_REHEARSAL = 8  # the setting `rehearsal` on a user's corpus
 ENOUGH_MENTIONS = 1000  # a type with this many is learned from the corpus alone
-_MADE_UP_SENTENCES, _MADE_UP_LENGTH, _REPLACED_SHARE = 600, 25, 0.5
+_MADE_UP_SENTENCES, _MADE_UP_LENGTH = 600, 25
+_WORDS, _WORDS_OVER_A_TRANSFORMER = 60_000, 3000  # that the model reads, to find names among them
+_NAME_SHARE = 0.3  # of the replaced words
 
 
 class TeacherTargets(NamedTuple):
@@ -180,7 +182,7 @@ def keep_old_types(
     model, made_up = load(initial, own, ()), []
     found = _mentions(model, names, examples)
     if scarce:
-        sentences = _made_up(examples, found, initial.encoder.vocabulary.words)
+        sentences = _made_up(examples, _corrected_words(examples, found), model, names)
         made_up = [Example(words, unannotated=scarce) for words in sentences]
         model = load(initial, own, sentences)
     labels = labels.extended(_with_both_types(examples, found, old), combine=True)
@@ -212,7 +214,7 @@ def _mentions(
     sentences, settings = [example.words for example in examples], model.encoder.settings
     documents = [example.document for example in examples]
     candidates = model.candidates(sentences, documents, KEPT_ABOVE, advance=advance)
-    found = decode(*candidates, model.labels, settings.threshold, settings.tagging_overlaps)
+    found = decode(*candidates, model.labels, settings.threshold, settings.overlaps)
     return [span._replace(type=names[span.type]) for span in found if span.type in names]
 
 
@@ -231,27 +233,45 @@ def _with_both_types(
 
 
 def _made_up(
-    examples: Sequence[Example], found: Sequence[Span], vocabulary: Sequence[str]
+    examples: Sequence[Example], corrected: Set[str], model: Classifier, names: dict[str, str]
 ) -> list[tuple[str, ...]]:
-    """Pieces of the corpus's sentences, with half their words replaced from the model's vocabulary.
+    """Sentences that bring up what the model knows, without the text that it was trained on.
 
-    They bring up what the model knows, without the text that it was trained on. The words that the
-    corpus corrects never occur in them, or the teacher would teach its errors again.
+    They are pieces of the corpus's sentences, in which half of the words are replaced. In a first
+    round the model reads its own vocabulary in this way, which gives names of each of its types.
+    The second round uses those too, so that a rare type is rehearsed as often as a frequent one.
+    The `corrected` words never occur, or the teacher would teach its errors again.
     """
-    corrected, sampler = _corrected_words(examples, found), random.Random(0)
-    words = [word for word in vocabulary if word and word.lower() not in corrected] or ["."]
-    sentences = []
-    for example in sampler.choices(examples, k=_MADE_UP_SENTENCES):
-        start = sampler.randint(0, max(0, len(example.words) - _MADE_UP_LENGTH))
-        sentences.append(
-            tuple(
-                sampler.choice(words)
-                if sampler.random() < _REPLACED_SHARE or word.lower() in corrected
-                else word
-                for word in example.words[start : start + _MADE_UP_LENGTH]
-            )
-        )
-    return sentences
+    sampler, encoder = random.Random(0), model.encoder
+    known = dict.fromkeys(chain(encoder.vocabulary.words, islice(encoder.vectors.words, _WORDS)))
+    words = [word for word in known if word and word.lower() not in corrected] or ["."]
+
+    def sentence(replacement: Callable[[], Sequence[str]]) -> tuple[str, ...]:
+        whole = sampler.choice(examples).words
+        start = sampler.randint(0, max(0, len(whole) - _MADE_UP_LENGTH))
+        parts = [
+            replacement() if sampler.random() < 0.5 or word.lower() in corrected else [word]
+            for word in whole[start : start + _MADE_UP_LENGTH]
+        ]
+        return tuple(chain(*parts))
+
+    most = _WORDS_OVER_A_TRANSFORMER if encoder.settings.has_transformer else _WORDS
+    unread = sampler.sample(words, min(len(words), most))
+    first_round: list[Example] = []
+    while unread:
+        own = sentence(lambda: [unread.pop() if unread else sampler.choice(words)])
+        first_round.append(Example(own, document=len(first_round)))
+    by_type = defaultdict(list)
+    for unit, start, end, type_ in _mentions(model, names, first_round):
+        by_type[type_].append(first_round[unit].words[start:end])
+    pools = list(by_type.values())
+
+    def word_or_name() -> Sequence[str]:
+        if pools and sampler.random() < _NAME_SHARE:
+            return sampler.choice(sampler.choice(pools))
+        return [sampler.choice(words)]
+
+    return [sentence(word_or_name) for _ in range(_MADE_UP_SENTENCES)]
 
 
 def _corrected_words(examples: Sequence[Example], found: Sequence[Span]) -> set[str]:
