@@ -102,7 +102,7 @@ class TransformerEncoder(Encoder):
     pretrained: Pretrained = field(kw_only=True)
     cache: StateCache | None = field(default=None, kw_only=True)
 
-    batch_tokens = 4000
+    batch_tokens = 1500  # a second or two of work, so that a progress bar keeps moving
     stock_engine_tokens, cpu_tokens = 300, 2000
 
     @classmethod
