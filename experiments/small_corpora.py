@@ -14,7 +14,7 @@ from statistics import mean
 import click
 
 from deepexhaustive import Document, evaluate, read, train
-from deepexhaustive.corpora import load_corpus
+from deepexhaustive.corpora import load as load_corpus
 from deepexhaustive.documents import from_tokens
 from deepexhaustive.own_data.dev_split import hold_out
 from deepexhaustive.text.examples import Example, to_examples
