@@ -100,6 +100,7 @@ class Settings:
     transformer: str = setting("none")
     transformer_rate: float = setting(0.0, 0, 1)
     transformer_layers: int = setting(0, 0, 1000)
+    transformer_scale: float = setting(1.0, 0.01, 10)
     transformer_int16: bool = setting(False)
     transformer_case: Literal["auto", "keep", "lower"] = setting(
         "auto", choices=("auto", "keep", "lower")

@@ -33,10 +33,19 @@ COVERED = 0.995  # of the training mentions, by the region size
 STRAY_OVERLAPS = 0.002  # this share of a flat corpus's mentions may overlap by mistake
 ENOUGH_TO_FLATTEN = 1000  # mentions; fewer do not make a nested initial model flat
 
-# docs/training.md says what these gain on a small corpus.
-SMALL_SCHEDULE = {"batch_size": 8, "min_epoch_steps": 200, "threshold": 0.3}
-SMALL_OVER_A_TRANSFORMER = {"lstm_units": 96, "character_units": 25, "hidden_units": 128}
-SMALL_SETTINGS = (*SMALL_SCHEDULE, *SMALL_OVER_A_TRANSFORMER)
+# On a small corpus the network is unsure, and needs many small steps and a lower threshold. Over a
+# transformer, it also overfits unless it is narrower and has more dropout.
+SMALL_SCHEDULE = {"batch_size": 8, "min_epoch_steps": 250, "patience": 2, "threshold": 0.3}
+SMALL_OVER_A_TRANSFORMER = {
+    "lstm_units": 96,
+    "character_units": 25,
+    "learning_rate": 0.004,
+    "input_dropout": 0.5,
+    "lstm_dropout": 0.6,
+    "word_dropout": 0.5,
+    "transformer_scale": 0.4,
+}
+SMALL_SETTINGS = (*SMALL_SCHEDULE, "epochs", *SMALL_OVER_A_TRANSFORMER)
 
 # A word is biomedical if its vector is nearer to the first of these lists than to the second.
 _BIOMEDICAL_WORDS = (
@@ -135,7 +144,9 @@ def suited_to_its_size(job: Job, recipe: Recipe) -> Job:
     """On a small corpus, change the settings that the user has not given."""
     if len(job.data.train) >= SMALL_CORPUS or job.settings.transformer_rate:
         return job
-    small = SMALL_SCHEDULE | (SMALL_OVER_A_TRANSFORMER if job.settings.has_transformer else {})
+    small = SMALL_SCHEDULE | {"epochs": 4 + len(job.data.train) // 150}
+    if job.settings.has_transformer:
+        small |= SMALL_OVER_A_TRANSFORMER
     return job.changed(**{name: small[name] for name in small.keys() - recipe.fixed})
 
 

@@ -62,6 +62,8 @@ class TransformerModel(ExhaustiveModel):
         states = (
             self.states(batch.pieces, engine) if batch.pieces else self.device.send(batch.states)
         )
+        if self.settings.transformer_scale != 1:
+            states = states * self.settings.transformer_scale
         if batch.state_mask:
             states = states * batch.state_mask.on(self.device)
         words, offsets = batch.sentences
