@@ -82,8 +82,8 @@ run: $(RUNTIME)
 	@$(BIN)/python -m reproduce run $(EXPERIMENTS) $(OPTIONS)
 
 biored: $(RUNTIME)
-	$(BIN)/python -m reproduce run experiments/biored.toml --seeds 3 --out runs/biored $(OPTIONS)
-	$(BIN)/python -m experiments.bundled_model biored runs/biored/biored-seed*
+	$(BIN)/python -m reproduce run experiments/biored/bundled.toml --out runs/biored $(OPTIONS)
+	$(BIN)/python -m experiments.bundled_model biored runs/biored/bundled-seed*
 
 demo: $(VENV)/.package
 	@$(BIN)/python -m experiments.demo
