@@ -48,7 +48,7 @@ Go beyond it
   make run EXPERIMENT=FILE  your own experiments, from one or more TOML files
 
   These take DEVICE=auto|cpu|gpu[:N], VECTORS=FILE|none, SEEDS=N, JOBS=N,
-  RECIPE=paper|tuned|pretrained|transformer|multilingual|combined|FILE.toml and ARGS:
+  RECIPE=paper|tuned|pretrained|…|FILE.toml (docs/recipes.md lists all) and ARGS:
   make table2 ARGS=--recorded     prints the committed results, with no data and no training
 
 Try and develop
@@ -112,7 +112,7 @@ test-gpu: $(RUNTIME) $(TOOLS)
 
 clean:
 	if [ -f $(VENV)/pyvenv.cfg ]; then rm -rf $(VENV); fi
-	rm -rf build dist *.egg-info .hypothesis .mypy_cache .pytest_cache .ruff_cache
+	rm -rf build dist *.egg-info .mypy_cache .pytest_cache .ruff_cache
 	find deepexhaustive reproduce experiments tests -name __pycache__ -prune -exec rm -rf {} +
 
 # Each step of the set-up leaves an empty file in the environment once it has succeeded, and

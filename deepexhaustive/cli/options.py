@@ -67,7 +67,7 @@ dictionary_option = click.option(
 threshold_option = click.option(
     "--threshold",
     type=click.FloatRange(0, 1, min_open=True),
-    help="The confidence that a mention needs.  [default: the model's own]",
+    help="The score that a mention needs.  [default: the model's own]",
 )
 flat_option = click.option("--flat", is_flag=True, help="Allow no overlaps, not even nesting.")
 set_option = click.option(

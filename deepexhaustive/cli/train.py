@@ -42,7 +42,7 @@ from deepexhaustive.settings import MAX_REGION
 @click.option(
     "--transformer",
     metavar="NAME|FOLDER",
-    help="Train over this BERT, RoBERTa or XLM-RoBERTa, from the Hugging Face hub or a folder.",
+    help="Train over this BERT or related model, from the Hugging Face hub or a folder.",
 )
 @options.types_option
 @click.option(

@@ -53,7 +53,8 @@ def make_folds(examples: Sequence[Example]) -> tuple[tuple[int, ...], ...]:
     shuffled = random.Random(0).sample(sorted(mentions), len(mentions))
     dealt = sorted(shuffled, key=mentions.__getitem__, reverse=True)
     count = min(FOLDS, len(_annotated(examples, units)))
-    folds, scored = [], 0
+    folds: list[tuple[int, ...]] = []
+    scored = 0
     while len(folds) < count and scored < ENOUGH_MENTIONS:
         members = set(dealt[len(folds) :: count])
         folds.append(tuple(k for k, unit in enumerate(units) if unit in members))

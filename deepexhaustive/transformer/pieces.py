@@ -161,7 +161,7 @@ def _load_tokenizer(pretrained: Pretrained, keep_case: bool) -> Any:
             description = json.loads(text)
             normalizer = _without_lower_casing(description.get("normalizer"))
             text = json.dumps(description | {"normalizer": normalizer})
-        tokenizer = Tokenizer.from_str(text)
+        tokenizer: Any = Tokenizer.from_str(text)
         if not _is_before_version_1(tokenizer):
             tokenizer.padding = tokenizer.truncation = None
             return tokenizer.compile()

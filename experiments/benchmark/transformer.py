@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
@@ -83,7 +83,10 @@ def beside_onnx_runtime(sentences: Sequence[Sequence[str]], folder: Path) -> Ite
         Transformer(pretrained, settings.transformer_layers),
         _batches(sentences, Splitter(pretrained)),
     )
-    encoders = {"float32": Ours(model).encode, "int16": partial(Ours(model).encode, int16=True)}
+    encoders: dict[str, Callable[[Sequence[Pieces]], list[np.ndarray]]] = {
+        "float32": Ours(model).encode,
+        "int16": partial(Ours(model).encode, int16=True),
+    }
     if find_spec("onnxruntime") and find_spec("onnx"):
         from experiments.benchmark.onnx_runtime import OnnxTransformer
 

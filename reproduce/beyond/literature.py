@@ -42,14 +42,12 @@ class Published:
 class Benchmark:
     """A corpus's published results, notes for the reader, and our rows.
 
-    We have a row for each of `recipes` on the file experiments/CORPUS.toml. Each of `other_files`
-    in that folder adds one more row, under the `name` and with the recipe that the file gives.
+    We have a row for each of `recipes` on the file experiments/CORPUS.toml.
     """
 
     published: Sequence[Published]
     notes: Sequence[str]
     recipes: Sequence[str] = ("paper", "tuned", "pretrained", "combined")
-    other_files: Sequence[str] = ()
 
 
 BENCHMARKS = {
@@ -96,14 +94,10 @@ def literature_experiments(
     """Our rows on some corpora. With `recipe`, only those that can use it."""
     rows = []
     for corpus in corpora:
-        benchmark = BENCHMARKS[corpus]
-        wanted = [(f"{corpus}.toml", name) for name in ([recipe] if recipe else benchmark.recipes)]
-        wanted += [(file, recipe or "") for file in benchmark.other_files]
-        for file, name in wanted:
-            (row,) = read_experiments([FOLDER / file], replace(options, recipe=name or "paper"))
-            if not name or row.recipe_name == Path(name).name:
-                label = row.name if file in benchmark.other_files else row.recipe_name
-                rows.append(replace(row, name=f"{corpus}, {label}"))
+        for name in [recipe] if recipe else BENCHMARKS[corpus].recipes:
+            (row,) = read_experiments([FOLDER / f"{corpus}.toml"], replace(options, recipe=name))
+            if row.recipe_name == Path(name).name:
+                rows.append(replace(row, name=f"{corpus}, {row.recipe_name}"))
     return rows
 
 
