@@ -9,6 +9,7 @@ from deepexhaustive.cli.command import plain_messages
 
 SAMPLE = Path(__file__).with_name("demo.txt")
 NEW_SENTENCE = "The STAT4 promoter is silent in resting human B cells."
+DEV_SENTENCES = 3  # cross-validation would be better, but takes several times as long
 
 
 def parse(number: int, line: str) -> Document:
@@ -32,7 +33,9 @@ def read_sample() -> list[Document]:
 
 def main() -> None:
     with plain_messages(), tempfile.TemporaryDirectory() as folder:
-        tagger = train(read_sample(), folder, recipe="tuned", epochs=2, device="cpu")
+        sample = read_sample()
+        kept, dev = sample[:-DEV_SENTENCES], sample[-DEV_SENTENCES:]
+        tagger = train(kept, folder, dev=dev, recipe="tuned", epochs=2, device="cpu")
         write(tagger.tag_documents([Document("new", NEW_SENTENCE)]), "-", "brackets")
 
 

@@ -52,7 +52,7 @@ def test_a_small_input_loads_no_compiler():
     ("model", "rows"), [("genia", model_card.rows), ("biored", model_card.biored_rows)]
 )
 def test_the_card_gives_its_scores_on_raw_text(model, rows):
-    card = manual.section("tagging.md", f"The model `{model}`")
+    card = manual.section("models.md", f"The model `{model}`")
     for name, counts in rows().items():
         gold, *printed = re.search(rf"^\| {name} \| (.*) \|$", card, re.MULTILINE)[1].split(" | ")
         assert gold == f"{counts.gold:,}"

@@ -23,9 +23,8 @@ def users_folder(tmp_path, monkeypatch):
     """The files that the examples name, and a recipe that trains on them in a moment."""
 
     def quick(*arguments, **changes):
-        recipe = load_recipe(*arguments, **changes)
-        small = {"lstm_units": 16, "epochs": 1, "min_epoch_steps": 5}
-        return replace(recipe, settings=replace(recipe.settings, **small))
+        recipe = load_recipe(*arguments, **changes).changed({"epochs": 1, "min_epoch_steps": 5})
+        return replace(recipe.changed({"lstm_units": 16}), init=None)
 
     monkeypatch.setattr("deepexhaustive.own_data.train.load_recipe", quick)
     monkeypatch.setattr("deepexhaustive.recipes.load_recipe", quick)

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from deepexhaustive import Error, settings
-from deepexhaustive.recipes import load_recipe, parse_assignments
+from deepexhaustive import Error
+from deepexhaustive.recipes import ASSETS, load_recipe, parse_assignments
 from deepexhaustive.runs.headers import BUNDLED_ENCODER
 from deepexhaustive.settings import ALLOWED, Settings
 from tests import manual, toy
@@ -71,8 +71,8 @@ def test_the_papers_recipe_is_the_defaults():
 
 
 def test_a_changed_recipe_file_changes_the_key(tmp_path, monkeypatch):
-    before, edited = toy.job().key, Path(shutil.copy(settings.ASSETS / "paper.toml", tmp_path))
-    monkeypatch.setattr(settings, "ASSETS", tmp_path)
+    before, edited = toy.job().key, Path(shutil.copy(ASSETS / "paper.toml", tmp_path))
+    monkeypatch.setattr("deepexhaustive.recipes.ASSETS", tmp_path)
     assert toy.job().key == before
     edited.write_text(edited.read_text().replace("gradient_clip = 5.0", "gradient_clip = 1.0"))
     assert toy.job().key != before

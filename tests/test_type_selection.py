@@ -30,7 +30,7 @@ def test_types_are_kept_and_renamed_on_both_sides(types):
     report = score("gold.jsonl", "mine.jsonl", types=types)
     assert (report.overall.gold, report.overall.predicted, report.overall.correct) == (2, 3, 2)
     comparison = compare("gold.jsonl", "mine.jsonl", "gold.jsonl", types=types)
-    assert (comparison.a, comparison.b.f) == (report.overall, 100)
+    assert (comparison.a.by_seed, comparison.b.f) == ((report.overall,), 100)
     assert all("|types:Family=Gene,Gene|" in each.signature for each in (report, comparison))
     assert "types" not in score("gold.jsonl", "mine.jsonl").signature
 

@@ -149,6 +149,6 @@ def test_one_thread_and_two_give_the_same_bits(changes):
     for threads in (1, 2):
         made = trainer("fused", toy.job(**changes))
         with made.engine.threads(threads):
-            made.train_epoch()
+            toy.train_epoch(made)
         weights.append(get_weights(made.network))
     np.testing.assert_equal(*weights)

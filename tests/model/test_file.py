@@ -77,5 +77,5 @@ def test_a_newer_format_asks_for_an_upgrade(saved, tmp_path, monkeypatch):
 
 def test_info_describes_the_model(cli, toy_model):
     shown = " ".join(cli("info", toy_model).stdout.split())
-    for fact in ("format version 2", "types DNA, protein", "data toy#", "f 100", "max_region 4"):
+    for fact in ("format version 3", "types DNA, protein", "data toy#", "f 100", "max_region 4"):
         assert fact in shown

@@ -136,7 +136,7 @@ def test_a_users_own_model_comes_before_the_bundled_one_of_its_name(
     with pytest.raises(Error, match="genia"):
         Tagger.load("./genia")
     (tmp_path / "genia").mkdir()
-    with pytest.raises(Error, match="holds no model; for the bundled model of this name, give"):
+    with pytest.raises(Error, match="contains no model; for the bundled model of this name, give"):
         Tagger.load("genia")
     shutil.copy(toy_model / "model.safetensors", "genia")
     shutil.copy(toy_model / "model.safetensors", "biored")

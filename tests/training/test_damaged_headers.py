@@ -71,7 +71,8 @@ def test_a_model(toy_model, tmp_path, cli):
 
     places = damaged_tensors(toy_model / MODEL_NAME, path)
     accepted = {place for place in places if not is_refused(use)}
-    assert accepted == {*ORIGIN, "about/seed", "about/curves/0/epoch"}  # none, and a float
+    # The seed may be none, and the other two may be floats.
+    assert accepted == {*ORIGIN, "about/seed", "about/curves/0/epoch", "about/dev/mentions"}
 
 
 def test_a_checkpoint(toy_model, tmp_path):

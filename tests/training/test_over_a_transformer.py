@@ -122,7 +122,9 @@ def test_init_keeps_the_transformer_or_adds_one(tiny, model, toy_model, tmp_path
         go(tmp_path / "changed", still, init=model, transformer=other)
 
 
-def test_a_new_type_keeps_the_old_ones_and_each_sentence_is_encoded_once(cli, model, tmp_path):
+def test_a_new_type_keeps_the_old_ones_and_teacher_and_student_share_their_states(
+    cli, model, tmp_path
+):
     new = [
         from_tokens(str(k), [((*e.words, "in", "HeLa"), [(n + 1, n + 2, "cell")])])
         for k, e in enumerate(toy.examples(40))
@@ -130,19 +132,20 @@ def test_a_new_type_keeps_the_old_ones_and_each_sentence_is_encoded_once(cli, mo
     ]
     write(new, tmp_path / "new.jsonl")
     options = ["--init", model, "--epochs", 2, "--out", tmp_path / "m"]
-    assert cli("train", tmp_path / "new.jsonl", *options).stderr.count("sentences, once") == 1
+    said = cli("train", tmp_path / "new.jsonl", *options).stderr
+    assert said.count("sentences, once") == 2  # the corpus, and then the made-up sentences
     found = Tagger.load(tmp_path / "m").tag("the Myc gene in HeLa")
     assert {mention.type for mention in found} == {"protein", "DNA", "cell"}
 
 
 def test_a_copy_beside_the_model_serves_once_the_folder_is_gone(tiny, tmp_path):
     source = shutil.copytree(tiny, tmp_path / "source")
-    expected = go(tmp_path / "m", BRIEF, transformer=source).tag(TEXT, threshold=0.05)
+    expected = go(tmp_path / "m", BRIEF, transformer=source).tag(TEXT, threshold=0.001)
     moved = source.rename(tmp_path / "moved")
     with pytest.raises(Error, match=r"is not there; put it back or, .* `deepexhaustive pack"):
         Tagger.load(tmp_path / "m")
     moved.rename(tmp_path / "m" / "transformer")
-    assert Tagger.load(tmp_path / "m", device="cpu").tag(TEXT, threshold=0.05) == expected
+    assert Tagger.load(tmp_path / "m", device="cpu").tag(TEXT, threshold=0.001) == expected != []
     go(tmp_path / "next", BRIEF, init=tmp_path / "m")
     assert (tmp_path / "next" / "transformer" / "config.json").exists()
     write_transformer(tmp_path / "m" / "transformer", "roberta", seed=1)
@@ -160,10 +163,10 @@ def test_a_packed_model_needs_neither_the_hub_nor_its_cache(cli, tiny, tmp_path)
     refused = cli("tag", "--model", tmp_path / "m", input=TEXT)
     assert refused.exit_code == 1
     assert "run `deepexhaustive pack MODEL --out FOLDER`" in refused.stderr
-    expected = tagger.tag(TEXT, threshold=0.05)
+    expected = tagger.tag(TEXT, threshold=0.001)
     shutil.rmtree(tmp_path / "hub-cache")
     moved = shutil.copytree(tmp_path / "packed", tmp_path / "elsewhere", symlinks=True)
-    assert Tagger.load(moved, device="cpu").tag(TEXT, threshold=0.05) == expected != []
+    assert Tagger.load(moved, device="cpu").tag(TEXT, threshold=0.001) == expected != []
 
 
 def test_training_keeps_case_and_a_stored_model_reads_as_it_was_trained_to(tmp_path, caplog):
