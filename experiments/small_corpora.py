@@ -44,7 +44,7 @@ def as_documents(examples: list[Example]) -> list[Document]:
 
 
 def measure(corpus: str, rules: str, seed: int, data: Path, out: Path) -> tuple[float, ...]:
-    """One sample's dev P, R, F and calibration error, its own dev F, and its training's CPU time."""
+    """Dev P, R, F and calibration error, the F that `train` reports, and its CPU time."""
     sample, dev = sample_and_dev(corpus, data, seed)
     folder, started = out / f"{corpus}-{rules}-{seed}", time.process_time()
     if rules == "small":
