@@ -82,7 +82,7 @@ class Trainer:
         self.optimiser = make_optimiser(self.network)
         # Adam calls its learning rate alpha, and Chainer's other optimisers call it lr.
         self.rate_name = "alpha" if hasattr(self.optimiser.hyperparam, "alpha") else "lr"
-        self.first_rate = getattr(self.optimiser, self.rate_name)
+        self.initial_rate = getattr(self.optimiser, self.rate_name)
         self.history: list[Epoch] = []
         self.best: Arrays = {}
         self.average: Arrays = {}
@@ -104,7 +104,7 @@ class Trainer:
 
     def set_learning_rate(self, epoch: int) -> None:
         decay = self.settings.learning_rate_decay ** (epoch - 1)
-        setattr(self.optimiser, self.rate_name, self.first_rate * decay)
+        setattr(self.optimiser, self.rate_name, self.initial_rate * decay)
         self.encoder.set_rates(self.network, self.optimiser.t, decay)
 
     def step(self, batch: Batch, targets: Targets) -> np.ndarray:
@@ -188,7 +188,7 @@ class Trainer:
         return max(1, math.ceil(self.settings.min_epoch_steps / steps_in_a_pass))
 
     def _update_average(self) -> None:
-        # Early in training the average is shorter, so that it forgets the random first weights.
+        # Early in training the average is shorter, so that it forgets the initial weights.
         length = min(self.settings.averaged_steps, self.optimiser.t / 4)
         share = min(1, AVERAGE_EVERY / length)
         for name, average in self.average.items():

@@ -33,7 +33,7 @@ class _Window(NamedTuple):
 
 @dataclass(frozen=True)
 class Classifier:
-    """A network, with all that it takes to run it on sentences of words."""
+    """Predicts with a whole network. The classifier of the paper's section 2.3 is its head."""
 
     network: chainer.Chain
     encoder: Encoder
@@ -95,13 +95,15 @@ class Classifier:
         sentences = [example.words for example in examples]
         documents = tuple(example.document for example in examples)
         regions, probabilities = self.candidates(sentences, documents, KEPT_ABOVE, gold_regions)
-        unscored = [e.unannotated.difference(span[2] for span in e.spans) for e in examples]
-        for types in set(unscored) - {frozenset()}:
-            rows = np.array([each == types for each in unscored])[regions[:, 0]]
-            for label, held in enumerate(self.labels.sets):
-                if types.intersection(held):
-                    marked = self.labels.number(tuple(t for t in held if t not in types))
-                    probabilities[rows, marked] += probabilities[rows, label]
+        unannotated = [e.unannotated.difference(span[2] for span in e.spans) for e in examples]
+        for types in set(unannotated) - {frozenset()}:
+            rows = np.array([each == types for each in unannotated])[regions[:, 0]]
+            for label, label_types in enumerate(self.labels.sets):
+                if types.intersection(label_types):
+                    annotated_label = self.labels.number(
+                        tuple(t for t in label_types if t not in types)
+                    )
+                    probabilities[rows, annotated_label] += probabilities[rows, label]
                     probabilities[rows, label] = 0
         return Predictions(
             self.labels,

@@ -129,7 +129,7 @@ class Settings:
 
     @property
     def tagging_overlaps(self) -> Overlaps:
-        """Only the tables' scores allow mentions to cross. Tagging never does."""
+        """With "any", a run's dev and test scores allow mentions to cross. Tagging never does."""
         return "nested" if self.overlaps == "any" else self.overlaps
 
     def differences(self, other: "Settings | None" = None) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from deepexhaustive.recipes import BEYOND_THE_PAPER, load_recipe
 from deepexhaustive.reports.bootstrap import CONFIDENCE
 from deepexhaustive.reports.tables import Column, Link, Table, columns
 from deepexhaustive.runs.record import Record
+from deepexhaustive.runtime.display import counted
 from reproduce.experiment import Experiment, Options, as_typed, changed_settings
 from reproduce.published import Figures
 from reproduce.render import (
@@ -23,7 +24,6 @@ from reproduce.render import (
     Output,
     Paragraph,
     Signatures,
-    counted,
     figure_cells,
     interval_cell,
     p_value_cell,
@@ -199,6 +199,10 @@ class PaperTable:
             notes.append("The paper's claims are tested only on its own recipe, fully trained.")
         if results.changes and any(row.recorded_range for row in rows):
             notes.append("The recorded seeds were trained without these changes.")
+        elif recorded and any(row.recorded_range for row in rows):
+            theirs = {run.vectors for each in experiments for run in recorded.runs(each)}
+            if any(run.vectors not in theirs for seeds in runs.values() for run in seeds):
+                notes.append("The recorded seeds were trained with other word vectors.")
         return FilledTable(
             self.number,
             f"{self.title} ({changes})" if changes else self.title,
@@ -259,7 +263,7 @@ def collect_results(experiments: Sequence[Experiment], options: Options) -> Resu
     results.train(experiments, options)
     if (vectors or recipe.vectors) == "none":
         results.changes["vectors"] = "none"
-    for splits in results.overlaps.values() if recipe.init else ():
+    for splits in results.training_overlaps.values() if recipe.init else ():
         for split, overlap in splits.items():
             if overlap.warning:  # the initial model was trained on the text that is scored
                 results.changes[f"{split}_in_training_data"] = f"{overlap.percent:.0f}%"
@@ -360,7 +364,7 @@ def blocks(
     if diagnostic := table.diagnostic:
         about = (
             "Diagnostic, not comparable with other papers: "
-            f"{diagnostic['description']} ({counted(diagnostic['seeds'])})."
+            f"{diagnostic['description']} ({counted(diagnostic['seeds'], 'seed')})."
         )
         yield Paragraph(about)
         diagnosed = _laid_out(table, _diagnostic_cells)
@@ -478,5 +482,5 @@ def _about_recorded_range(table: FilledTable) -> list[str]:
 def _seeds_by_row(seeds: Mapping[str, int]) -> str:
     """For example "3 seeds (size = 10: 10 seeds)", which names the rows that differ from most."""
     ((usual, _),) = Counter(seeds.values()).most_common(1)
-    others = "; ".join(f"{name}: {counted(n)}" for name, n in seeds.items() if n != usual)
-    return f"{counted(usual)} ({others})" if others else counted(usual)
+    others = "; ".join(f"{name}: {counted(n, 'seed')}" for name, n in seeds.items() if n != usual)
+    return f"{counted(usual, 'seed')} ({others})" if others else counted(usual, "seed")

@@ -142,10 +142,6 @@ def signed(value: float, decimals: int = 1) -> str:
     return f"{value:+,.{decimals}f}" if round(value, decimals) else f"{0:.{decimals}f}"
 
 
-def counted(number: int, noun: str = "seed") -> str:
-    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
-
-
 def parts(text: Prose) -> list[str | Link]:
     return [text] if isinstance(text, str) else text
 

@@ -160,7 +160,7 @@ class Results:
         recipe: The name of the recipe that a table of the paper is about.
         changes: What the user changed in that recipe.
         failures: The labels of the runs that failed.
-        overlaps: For each split, how much of its text was trained on.
+        training_overlaps: For each split, how much of its text was trained on.
     """
 
     recipe: str = "paper"
@@ -168,7 +168,7 @@ class Results:
     records: dict[str, list[Record]] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
     corpora: dict[str, Corpus] = field(default_factory=dict)
-    overlaps: dict[str, dict[str, Overlap]] = field(default_factory=dict)
+    training_overlaps: dict[str, dict[str, Overlap]] = field(default_factory=dict)
     _scores: dict[Row, Scores] = field(default_factory=dict, init=False, repr=False)
 
     def train(self, experiments: Sequence[Experiment], options: Options, *splits: str) -> None:
@@ -180,10 +180,10 @@ class Results:
 
         jobs = training.make_jobs(experiments, options)
         self.corpora |= {experiment.name: job.data for experiment, job in jobs.items()}
-        self.overlaps |= training.training_overlaps(jobs)
+        self.training_overlaps |= training.training_overlaps(jobs)
         for experiment in experiments:
             for split in splits:
-                if warning := self.overlaps[experiment.name][split].warning:
+                if warning := self.training_overlaps[experiment.name][split].warning:
                     log.warning("%s: %s", experiment.name, warning)
         records, failures = training.train(jobs, options)
         self.records |= records

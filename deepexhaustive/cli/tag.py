@@ -21,7 +21,8 @@ from deepexhaustive.formats.registry import READABLE, WRITABLE
     "--to",
     "format",
     type=click.Choice(WRITABLE),
-    help="The output's format.  [default: brackets on a terminal, otherwise jsonl]",
+    help="The output's format.  "
+    "[default: by the suffix of --into, else brackets on a terminal, else jsonl]",
 )
 @click.option("--lines", is_flag=True, help="Take each line as one sentence and one document.")
 @click.option(
@@ -48,7 +49,7 @@ from deepexhaustive.formats.registry import READABLE, WRITABLE
 @click.option(
     "--into",
     type=click.Path(allow_dash=True),
-    help="Write everything to this one file or brat folder, in the format that its name shows.",
+    help="Write everything to this one file or brat folder.",
 )
 @click.option(
     "--out",

@@ -11,10 +11,10 @@ from deepexhaustive.corpora.download import Archive
 from deepexhaustive.corpora.public import PublicCorpus
 from deepexhaustive.documents import Document
 from deepexhaustive.text.examples import Example, split_between_mentions, to_examples
-from deepexhaustive.text.tokens import DEFAULT_TOKENISER, RECUT
+from deepexhaustive.text.tokens import DEFAULT_TOKENISER, RETOKENISE
 from deepexhaustive.type_selection import TypeSelection
 
-TOKENISER = DEFAULT_TOKENISER + RECUT
+TOKENISER = DEFAULT_TOKENISER + RETOKENISE
 TYPES = frozenset({"CellLine", "Chemical", "Disease", "Gene", "Species", "Variant"})
 TRAINING_ABSTRACTS = 400  # the other 100 of their file are BioRED's dev set
 _AIONER = "https://raw.githubusercontent.com/ncbi/AIONER/b8fa941dc8f49e1c99756832da0c61e9c58dcef8"

@@ -15,11 +15,11 @@ from deepexhaustive.corpora.corpus import Corpus
 from deepexhaustive.corpora.download import Archive
 from deepexhaustive.corpora.public import PublicCorpus
 from deepexhaustive.text.examples import Example
-from deepexhaustive.text.tokens import BIOMEDICAL, RECUT
+from deepexhaustive.text.tokens import BIOMEDICAL, RETOKENISE
 
 log = logging.getLogger(__name__)
 
-TOKENISER = BIOMEDICAL + RECUT
+TOKENISER = BIOMEDICAL + RETOKENISE
 MAX_TOKENS = 120  # a longer "sentence" is mostly a table or a list of references
 
 _VARIANTS = "DNAMutation=Variant,ProteinMutation=Variant,SNP=Variant"

@@ -226,9 +226,12 @@ def _with_distinct_ids(
     Within a file, documents that share an id are parts of one text, and stay so.
     """
     first, own = list(islice(documents, 2)), set()
-    only_count = [one.id for one in first] in (["1", "2"], ["1"] if name.stem != "1" else [])
+    are_running_numbers = [one.id for one in first] in (
+        ["1", "2"],
+        ["1"] if name.stem != "1" else [],
+    )
     for document in chain(first, documents):
-        if only_count or document.id in taken:
+        if are_running_numbers or document.id in taken:
             document = replace(document, id=f"{name.as_posix()}:{document.id}")
         own.add(document.id)
         yield document
@@ -274,9 +277,12 @@ def files_of(path: Path) -> list[Path]:
     """An input and each file that may be read with it: a folder's, or brat's text."""
     files = [path]
     for each in matching(path):
-        held = files_in(each) if each.is_dir() else [each]
-        pairs = pairs_among(held)
-        files += [each, *([f for pair in pairs for f in (*pair.annotations, pair.text)] or held)]
+        contents = files_in(each) if each.is_dir() else [each]
+        pairs = pairs_among(contents)
+        files += [
+            each,
+            *([f for pair in pairs for f in (*pair.annotations, pair.text)] or contents),
+        ]
     return list(dict.fromkeys(files))
 
 

@@ -87,8 +87,8 @@ FUSED = FusedEngine()
 
 
 TOLERANCE = 1e-4  # of an array's largest value
-# Rounding can put one input of ReLU on the other side of zero. An edit shows in every draw.
-DRAWS = 3
+# Rounding can put one input of ReLU on the other side of zero. An edit shows in every trial.
+TRIALS = 3
 
 
 def head_agrees(head: chainer.Link, inputs: int) -> bool:
@@ -98,22 +98,22 @@ def head_agrees(head: chainer.Link, inputs: int) -> bool:
     offsets = region_offsets(np.cumsum([0, 1, widest + 2, 3]), widest)
 
     def agrees(random: np.random.Generator) -> bool:
-        h = chainer.Variable(_draw(random, (len(offsets) - 1, inputs), head.device))
+        h = chainer.Variable(_random_array(random, (len(offsets) - 1, inputs), head.device))
         for parameter in head.params(include_uninit=False):
-            parameter.array = _draw(random, parameter.shape, head.device) / 4
+            parameter.array = _random_array(random, parameter.shape, head.device) / 4
         return _same_function(
             lambda: STOCK.classify(head, h, offsets),
             lambda: kernel(head, h, offsets),
             [h, *head.params()],
         )
 
-    return any(agrees(np.random.default_rng(seed)) for seed in range(DRAWS))
+    return any(agrees(np.random.default_rng(seed)) for seed in range(TRIALS))
 
 
 def loss_agrees(function: Loss, device: chainer.backend.Device) -> bool:
     """Whether the kernel of the cross-entropy gives a loss function's value and gradient."""
     random = np.random.default_rng(0)
-    scores = chainer.Variable(3 * _draw(random, (20, 6), device))
+    scores = chainer.Variable(3 * _random_array(random, (20, 6), device))
     targets = device.send(random.dirichlet([0.3] * 6, 20).astype(np.float32))
     return _same_function(
         lambda: function(scores, targets, 3),
@@ -151,7 +151,7 @@ def _value_and_gradients(
     for variable in variables:
         variable.cleargrad()
     y = function()
-    y.grad = _draw(np.random.default_rng(0), y.shape, y.device)
+    y.grad = _random_array(np.random.default_rng(0), y.shape, y.device)
     y.backward()
     return [
         to_host(y.array),
@@ -159,7 +159,7 @@ def _value_and_gradients(
     ]
 
 
-def _draw(
+def _random_array(
     random: np.random.Generator, shape: tuple[int, ...], device: chainer.backend.Device
 ) -> np.ndarray:
     return device.send(np.asarray(random.standard_normal(shape), np.float32))

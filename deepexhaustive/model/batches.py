@@ -19,7 +19,7 @@ class Sequences(NamedTuple):
     offsets: np.ndarray
 
     @property
-    def number(self) -> int:
+    def n_sequences(self) -> int:
         return len(self.offsets) - 1
 
     def select(self, numbers: np.ndarray) -> "Sequences":
@@ -93,7 +93,7 @@ def offsets_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
     return offsets
 
 
-def draw_kept(
+def sample_dropout(
     rows: int, columns: int, rate: float, random: np.random.Generator
 ) -> tuple[np.ndarray, float]:
     """Which values dropout keeps, from one random byte each, and the scale that compensates."""

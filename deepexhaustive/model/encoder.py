@@ -7,12 +7,12 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from deepexhaustive.model.batches import DropoutMask, draw_kept
+from deepexhaustive.model.batches import DropoutMask, sample_dropout
 from deepexhaustive.model.engine import Engine
 from deepexhaustive.model.network import ExhaustiveModel
 from deepexhaustive.model.vectors import Vectors
 from deepexhaustive.model.vocabulary import UNKNOWN_CHARACTER, Vocabulary, WordBatch, make_batch
-from deepexhaustive.model.weights import draw_weights
+from deepexhaustive.model.weights import sample_weights
 from deepexhaustive.progress import Progress
 from deepexhaustive.settings import Settings
 
@@ -24,7 +24,9 @@ SIZES = ("characters", "character_size", "character_units", "lstm_units")
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """The paper's inputs: word vectors and characters. It contains no trained weights.
+    """Turns sentences into batches of words and characters, and builds the network for them.
+
+    It has no trained weights, unlike the *pretrained encoder* that `pretrain` makes.
 
     The network trains a vector for each word of `vocabulary`. Other words keep their pretrained
     vectors. A subclass adds a transformer's states to these inputs.
@@ -54,7 +56,7 @@ class Encoder:
         return ExhaustiveModel(self.settings, self.vocabulary, self.vectors.size, labels)
 
     def new_network(self, labels: int, seed: int, sample: Sentences) -> ExhaustiveModel:
-        """A network with its first weights. Links without an input size take it from `sample`."""
+        """A network with its initial weights. Links without an input size take it from `sample`."""
         network = self.network(labels)
         self.initialise(network, seed)
         if any(parameter.array is None for parameter in network.params()):
@@ -64,7 +66,7 @@ class Encoder:
     def initialise(self, network: ExhaustiveModel, seed: int) -> None:
         if len(self.vectors.words):
             network.words.W.array[...] = self.vectors.look_up(self.vocabulary.words)
-        draw_weights(network, seed)
+        sample_weights(network, seed)
         if self.settings.characters:
             network.characters.W.array[UNKNOWN_CHARACTER] = 0
 
@@ -110,9 +112,9 @@ class Encoder:
         if not (s.input_dropout or s.word_dropout or s.lstm_dropout):
             return batch
         words, tokens = len(batch.word_rows), len(batch.sentences.items)
-        kept, scale = draw_kept(words, network.word_width, s.input_dropout, random)
+        kept, scale = sample_dropout(words, network.word_width, s.input_dropout, random)
         kept[random.random(words) < s.word_dropout, : self.vectors.size] = False
-        outputs = draw_kept(tokens, network.output_width, s.lstm_dropout, random)
+        outputs = sample_dropout(tokens, network.output_width, s.lstm_dropout, random)
         return replace(
             batch,
             input_mask=DropoutMask.packed(kept, scale),

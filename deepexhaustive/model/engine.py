@@ -61,7 +61,7 @@ class Engine:
         return threadpool_limits(count)
 
     def _inputs(self, link: chainer.Link, x: chainer.Variable, sequences: Sequences) -> list[Any]:
-        """The arguments of an LSTM or GRU link: no first states, then each sequence."""
+        """The arguments of an LSTM or GRU link: no initial states, then each sequence."""
         split = F.split_axis(self.look_up(x, sequences.items), sequences.offsets[1:-1], axis=0)
         return [None] * link.n_cells + [split]
 

@@ -1,4 +1,4 @@
-"""Sections 2 and 3 of the paper: the network, its loss and its optimiser.
+"""The network of section 2 and the optimiser of section 3. The paper does not state its loss.
 
 Both engines run this code, so an edit here takes effect on both. `batches.py` explains
 the letters that stand for sizes, such as T for the number of tokens.
@@ -46,7 +46,7 @@ class ExhaustiveModel(chainer.Chain):
         The result has V rows: a word is represented once, however often it occurs in the batch.
         """
         x = engine.look_up(self.words.W, batch.word_rows)
-        if batch.fixed_vectors is not None:
+        if batch.fixed_vectors is not None:  # words outside the trained vocabulary are zeros so far
             x += engine.look_up(self.device.send(batch.fixed_vectors), batch.fixed_rows).array
         if self.settings.characters:
             spelled = engine.last_states(self.character_lstm, self.characters.W, batch.spellings)
@@ -65,7 +65,8 @@ class ExhaustiveModel(chainer.Chain):
         scores = self(batch, engine)
         if targets.unannotated is not None:  # beyond the paper, for corpora with different types
             scores = pool_unannotated(scores, targets.unannotated)
-        return engine.loss(cross_entropy, scores, targets.probabilities, batch.sentences.number)
+        sentences = batch.sentences.n_sequences
+        return engine.loss(cross_entropy, scores, targets.probabilities, sentences)
 
 
 def cross_entropy(

@@ -12,7 +12,8 @@ from deepexhaustive.framework import chainer
 
 Arrays = dict[str, np.ndarray]
 
-# An initialiser that leaves a matrix to `draw_weights`. Chainer's own initialisers work too.
+# A placeholder for a matrix that `sample_weights` later fills from the run's seed.
+# Chainer's own initialisers work too.
 FROM_SEED = np.nan
 # These links of a head are named as if they were the network's own, such as "output/W".
 _WITHOUT_PREFIX = ("head/hidden/", "head/output/", "head/widths/")
@@ -46,7 +47,7 @@ def set_weights(model: chainer.Chain, weights: Arrays) -> None:
         array[...] = model.device.send(weights[name])
 
 
-def draw_weights(model: chainer.Chain, seed: int) -> None:
+def sample_weights(model: chainer.Chain, seed: int) -> None:
     """Fill in the matrices of a model on the host that are still `FROM_SEED`, in name order.
 
     These are Chainer's default distributions: N(0, 1 / inputs), and N(0, 1) for characters.
@@ -72,7 +73,7 @@ def seeded_chainer(*seed: int) -> Iterator[None]:
 
 @contextmanager
 def _seeded_cupy(seed: int) -> Iterator[None]:
-    """Set the cards' generators aside. CuPy makes new ones from CUPY_SEED when something draws.
+    """Set the cards' generators aside. CuPy makes new ones from CUPY_SEED on first use.
 
     `cupy.random.seed` would open the current card, also for a model that runs on the CPU.
     """

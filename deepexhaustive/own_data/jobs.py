@@ -24,7 +24,7 @@ from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.settings import MAX_REGION, Overlaps
 from deepexhaustive.text.examples import Example, count_too_long, describe_skipped
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
-from deepexhaustive.text.tokens import DEFAULT_TOKENISER, RECUT, TOKENISERS
+from deepexhaustive.text.tokens import DEFAULT_TOKENISER, RETOKENISE, TOKENISERS
 from deepexhaustive.vectors.loading import open_vectors
 
 log = logging.getLogger(__name__)
@@ -199,7 +199,7 @@ def _prepared_job(
     known = job.initial.labels.types if job.initial else ()
     tokeniser = job.initial.tokeniser if job.initial and known else own.suitable_tokeniser
     corpus, skipped = own.prepare(
-        tokeniser.removesuffix(RECUT) + RECUT, job.initial if known else None
+        tokeniser.removesuffix(RETOKENISE) + RETOKENISE, job.initial if known else None
     )
     return replace(job, data=corpus, language=own.language, types=own.types), skipped
 

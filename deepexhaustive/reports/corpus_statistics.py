@@ -9,7 +9,7 @@ from deepexhaustive.documents import Document
 from deepexhaustive.metrics import Span, by_level, depth, gold_spans, inner
 from deepexhaustive.text.examples import Example, split_between_mentions, to_examples
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
-from deepexhaustive.text.tokens import DEFAULT_TOKENISER, RECUT
+from deepexhaustive.text.tokens import DEFAULT_TOKENISER, RETOKENISE
 
 
 def describe(examples: Sequence[Example]) -> dict[str, Any]:
@@ -55,7 +55,7 @@ def describe_corpus(
     mentions = [(unit, m) for unit, document in enumerate(documents) for m in document.mentions]
     distinct = {(Span(unit, m.start, m.end, m.type), m.fragments) for unit, m in mentions}
     split = [split_between_mentions(d, tokeniser, DEFAULT_LANGUAGE) for d in documents]
-    fitted = describe(to_examples(split, tokeniser + RECUT, skipped_mentions))
+    fitted = describe(to_examples(split, tokeniser + RETOKENISE, skipped_mentions))
     own, ours = ([len(d.sentences) for d in each] for each in (documents, split))
     files = pairwise([0, *accumulate(file_sizes or [len(documents)])])
     return fitted | {

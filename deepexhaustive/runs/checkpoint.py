@@ -41,13 +41,13 @@ def restore(trainer: Trainer, path: Path) -> None:
         trainer.best = under_prefix("best/", arrays)
         set_weights(trainer.network, trainer.best)  # only to check their shapes
         set_weights(trainer.network, under_prefix("weights/", arrays))
-        for name, array in running_means(trainer).items():
+        for name, array in optimiser_state(trainer).items():
             array[...] = trainer.network.device.send(arrays[name].reshape(array.shape))
         trainer.history = msgspec.convert(header["history"], list[Epoch])
         set_steps(trainer, msgspec.convert(header["steps"], int))
 
 
-def running_means(trainer: Trainer) -> Arrays:
+def optimiser_state(trainer: Trainer) -> Arrays:
     """The optimiser's state and the averaged weights, not copied, by names such as "adam-m/…"."""
     kind = type(trainer.optimiser).__name__.lower()
     means: Arrays = {}
@@ -67,6 +67,6 @@ def set_steps(trainer: Trainer, steps: int) -> None:
 def _state(trainer: Trainer) -> tuple[dict[str, Any], Arrays]:
     """A checkpoint's header, and copies of its arrays on the host."""
     header = {"steps": trainer.optimiser.t, "history": msgspec.to_builtins(trainer.history)}
-    arrays = {name: to_host(array).copy() for name, array in running_means(trainer).items()}
+    arrays = {name: to_host(array).copy() for name, array in optimiser_state(trainer).items()}
     arrays |= with_prefix("weights/", get_weights(trainer.network))
     return header, arrays | with_prefix("best/", trainer.best)

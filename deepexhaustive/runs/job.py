@@ -49,7 +49,7 @@ from deepexhaustive.runs.record import Record
 from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.settings import Settings
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
-from deepexhaustive.text.tokens import RECUT
+from deepexhaustive.text.tokens import RETOKENISE
 from deepexhaustive.type_selection import TypeSelection
 from deepexhaustive.vectors.loading import open_vectors
 
@@ -94,7 +94,7 @@ class Job:
 
     @cached_property
     def facts(self) -> dict[str, Any]:
-        """Everything that determines the result, except the cap on epochs and the code."""
+        """The settings and inputs by name, so that a message can say how a stored run differs."""
         settings = asdict(self.settings) | {"head": self.settings.head_name}
         del settings["epochs"]
         return {
@@ -104,12 +104,12 @@ class Job:
             "tokeniser": self.data.tokeniser,
             "seed": self.seed,
             "language": self.language,
-            "start": self.initial and self.initial.about.key,
+            "start": self.initial and self.initial.about.key,  # files store this name
         }
 
     @cached_property
     def key(self) -> str:
-        """A digest of the facts. Stored runs are found by it, so its parts never change."""
+        """A digest of what decides the result. Stored runs are found by it, so it never changes."""
         settings = self.settings.differences()
         settings.pop("epochs", None)
         if "transformer" in settings:  # its folder may move, but its digest stays
@@ -169,10 +169,10 @@ class Job:
             return DistillingTrainer(classifier, train, self.data.dev, self.seed, teacher)
         return Trainer(classifier, train, self.data.dev, self.seed)
 
-    def results(
+    def finish(
         self, trainer: Trainer, origin: Origin, device: str
     ) -> tuple[SavedModel, Record | None]:
-        """The model of a finished trainer's best epoch, and the run's record."""
+        """Restore the best epoch's weights, predict dev and test, and make the model and record."""
         set_weights(trainer.network, trainer.best)
         predictions = {"dev": trainer.predict_dev(trainer.best_epoch)}
         if self.data.test:
@@ -233,7 +233,7 @@ class Job:
         )
 
     def _calibration(self, dev: Predictions) -> Calibration:
-        """A few corrections of a model's errors say nothing about how often it is right."""
+        """Fit the calibration on dev. Fine-tuning keeps the initial model's if dev is too small."""
         if not (self.initial and self.initial.labels.types):
             return calibrate([dev], self.settings)
         evidence = [dev] if len(dev.gold) >= _ENOUGH_TO_RECALIBRATE else []
@@ -250,8 +250,8 @@ class Job:
         return Overlap("dev", 100 * sum(shares) / len(shares))
 
     def _min_word_count(self) -> int:
-        """A corpus that keeps its own tokens, such as GENIA, always trains its commonest word."""
-        if self.data.tokeniser.endswith(RECUT):
+        """For a corpus that keeps its own tokens, such as GENIA, at most the highest word count."""
+        if self.data.tokeniser.endswith(RETOKENISE):
             return self.settings.min_word_count
         counts = Counter(word for example in self.data.train for word in example.words)
         return min(self.settings.min_word_count, max(counts.values()))

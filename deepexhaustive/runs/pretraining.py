@@ -18,7 +18,7 @@ from deepexhaustive.documents import Document
 from deepexhaustive.errors import Error
 from deepexhaustive.fit import Trainer
 from deepexhaustive.framework import F, L, chainer
-from deepexhaustive.model.batches import DropoutMask, draw_kept
+from deepexhaustive.model.batches import DropoutMask, sample_dropout
 from deepexhaustive.model.encoder import Encoder
 from deepexhaustive.model.engine import STOCK, Engine
 from deepexhaustive.model.heads import check_head
@@ -164,7 +164,7 @@ class Pretrainer(Trainer):
         numbers = self._order[place * BATCH_SENTENCES :][:BATCH_SENTENCES]
         batch = self.encoder.batch(self.text.select(numbers))
         random = np.random.default_rng([self.seed, 2, step])
-        kept = draw_kept(len(batch.word_rows), self.network.word_width, INPUT_DROPOUT, random)
+        kept = sample_dropout(len(batch.word_rows), self.network.word_width, INPUT_DROPOUT, random)
         return replace(batch, input_mask=DropoutMask.packed(*kept)), None
 
     def set_learning_rate(self, epoch: int) -> None:
@@ -232,7 +232,7 @@ class PretrainingJob(Job):
         network.to_device(use_device(device))
         return Pretrainer(Classifier(network, encoder, Labels(), engine), self.data, self.seed)
 
-    def results(self, trainer: Trainer, origin: Origin, device: str) -> tuple[SavedModel, None]:
+    def finish(self, trainer: Trainer, origin: Origin, device: str) -> tuple[SavedModel, None]:
         text = self.data
         about = About(
             key=self.key,

@@ -243,7 +243,7 @@ def _optimiser(trainer: Trainer) -> Figures:
     random, measured = np.random.default_rng(0), {}
     values = random.random(4099, np.float32) - 0.5
     parameters = list(trainer.parameters.values())
-    for array in checkpoint.running_means(trainer).values():
+    for array in checkpoint.optimiser_state(trainer).values():
         array[...] = 0
     for name, scale in (("tiny", 1e-7), ("small", 1e-3), ("huge", 1e3)):
         values = random.permutation(values)

@@ -210,7 +210,7 @@ def _train(
             progress.say(f"resuming after {trainer.title(len(trainer.history))}")
         with checkpoint.saving(trainer, folder.checkpoint, origin) as save:
             fit(trainer, job.epochs, progress, after_epoch=save)
-        return job.results(trainer, origin, device)
+        return job.finish(trainer, origin, device)
 
 
 def _has_run_of(folder: RunFolder, job: Job, probe: Probe) -> bool:

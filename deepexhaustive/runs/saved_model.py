@@ -29,7 +29,7 @@ from deepexhaustive.runtime.tensors import (
 from deepexhaustive.sample import alike, fixed_scores
 from deepexhaustive.settings import Settings, stored_settings
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
-from deepexhaustive.text.tokens import RECUT, TOKENISERS
+from deepexhaustive.text.tokens import RETOKENISE, TOKENISERS
 from deepexhaustive.vectors.loading import open_vectors, vectors_as_arrays, vectors_from_arrays
 
 _WORD_TABLE = "words/W"
@@ -124,7 +124,7 @@ class SavedModel:
     def load(cls, path: Path) -> Self:
         with open_tensors(path, "model") as (stored, arrays):
             header = msgspec.convert(stored, ModelHeader)
-            if header.tokeniser.removesuffix(RECUT) not in TOKENISERS:
+            if header.tokeniser.removesuffix(RETOKENISE) not in TOKENISERS:
                 raise ValueError(f"unknown tokeniser {header.tokeniser!r}")
             try:
                 encoder = _loaded_encoder(

@@ -68,7 +68,7 @@ def evaluate(
         return selection.apply(document) if selection else document
 
     wanted = selection and TypeSelection(tuple((type_, type_) for type_ in names))
-    tagged = tagger.stream_at(documents, [threshold, THRESHOLDS[0]], flat, wanted)
+    tagged = tagger.stream_at_thresholds(documents, [threshold, THRESHOLDS[0]], flat, wanted)
     pairs = list(tagger.progress.tracking(tagged, "tagging", len(documents), "documents"))
     predicted, candidates = ([renamed(pair[k]) for pair in pairs] for k in (0, 1))
     true = [renamed(tagger.tokenise(document)) for document in documents]

@@ -1,7 +1,7 @@
 """Load a model and tag text with it.
 
-Every way to tag ends in `Tagger.stream_at`. It gathers documents into batches (`_batches`), runs
-the network on each batch (`_candidates`), and decodes its output into mentions (`_mentions`).
+Every way to tag ends in `Tagger.stream_at_thresholds`. It gathers documents into batches
+(`_batches`), runs the network on each (`_candidates`), and decodes its output (`_mentions`).
 """
 
 import logging
@@ -28,7 +28,7 @@ from deepexhaustive.runs.headers import locate_model
 from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.settings import Overlaps
 from deepexhaustive.text.languages import checked_language
-from deepexhaustive.text.tokens import RECUT, recut, tokenise, words_of
+from deepexhaustive.text.tokens import RETOKENISE, retokenise, tokenise, words_of
 from deepexhaustive.type_selection import Types, TypeSelection, parse_types
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ class Tagger:
     ) -> None:
         self.saved = SavedModel.load(path)
         self.language = language or self.saved.language
-        self.engine = engine and choose_engine(engine).name
+        self.engine_name = engine and choose_engine(engine).name
         self.threads = threads
         self.progress = Progress(shown=True)
         self._may_move_to_gpu = device == "auto"
@@ -240,10 +240,10 @@ class Tagger:
         would_wait: Callable[[], bool] = lambda: False,
     ) -> Iterator[Document]:
         """Tag in full batches, except when reading the next document `would_wait`."""
-        tagged = self.stream_at(documents, [threshold], flat, selection, would_wait)
+        tagged = self.stream_at_thresholds(documents, [threshold], flat, selection, would_wait)
         return (document for (document,) in tagged)
 
-    def stream_at(
+    def stream_at_thresholds(
         self,
         documents: Iterable[Document],
         thresholds: Sequence[float | None],
@@ -284,7 +284,9 @@ class Tagger:
     def _tokenised(self, document: Document) -> _Tokenised:
         text, tokeniser = document.text, self.saved.tokeniser
         sentences = self.tokenise(document).sentences
-        if tokeniser.endswith(RECUT) and any(sentence.tokens for sentence in document.sentences):
+        if tokeniser.endswith(RETOKENISE) and any(
+            sentence.tokens for sentence in document.sentences
+        ):
             words = [_retokenised(text, sentence, tokeniser) for sentence in sentences]
         else:
             words = [_Words(words_of(text, s.tokens, tokeniser), s.tokens) for s in sentences]
@@ -299,8 +301,8 @@ class Tagger:
     ) -> Iterator[tuple[Document, ...]]:
         """Run the network once, and decode its output at each `needed` probability.
 
-        Types are selected after decoding, so a selection changes no mention of a type that it
-        keeps. But a type that it drops never takes a span from one that it keeps.
+        Types are selected after decoding, so a mention of a dropped type can still exclude one
+        that overlaps it. With `flat`, a span that has several types gets the first that is kept.
         """
         wanted = selection.names if selection else None
         # Without a threshold a type must beat "no entity", which then has less than a half.
@@ -319,7 +321,10 @@ class Tagger:
             yield tuple(tagged(each, mentions[k]) for mentions in decoded)
 
     def _candidates(self, batch: list[_Tokenised], above: float) -> _Candidates:
-        """Run the network, and keep the regions whose types together are more probable."""
+        """Run the network, and keep the regions that are an entity with a probability over `above`.
+
+        A region must also start and end on the document's own tokens.
+        """
         owners = [k for k, each in enumerate(batch) for _ in each.words]
         sentences = [sentence for each in batch for sentence in each.words]
         words = [sentence.words for sentence in sentences]
@@ -366,7 +371,7 @@ class Tagger:
     # The fused engine and a GPU are slow to start, so by default only a long input uses them.
 
     def prepare_for_large_job(self) -> None:
-        """Use the engine and the device of a large job from the first token on."""
+        """For a worker: show no progress, and use the fused engine and any GPU from the start."""
         self.progress = Progress()  # the bars of several workers would mix
         self._tokens_seen += self.saved.encoder.cpu_tokens + 1
 
@@ -380,7 +385,7 @@ class Tagger:
                 if (device := self._choose("auto")) != "cpu":
                     self._move_to(device)
             small = self.device == "cpu" and self._tokens_seen <= encoder.stock_engine_tokens
-            engine = choose_engine(self.engine or ("stock" if small else None))
+            engine = choose_engine(self.engine_name or ("stock" if small else None))
             return classifier_class(encoder.settings)(
                 self.network, encoder, self.saved.labels, engine
             )
@@ -408,7 +413,7 @@ def _retokenised(text: str, sentence: Sentence, tokeniser: str) -> _Words:
     tokens: list[Offsets] = []
     offsets: list[tuple[int | None, int | None]] = []
     for start, end in sentence.tokens:
-        parts = recut(text, (start, end), tokeniser)
+        parts = retokenise(text, (start, end), tokeniser)
         within = [None] * (len(parts) - 1)
         tokens += parts
         offsets += zip([start, *within], [*within, end], strict=True)
@@ -416,7 +421,7 @@ def _retokenised(text: str, sentence: Sentence, tokeniser: str) -> _Words:
 
 
 def check_threads(threads: object) -> None:
-    if threads is not None and not (isinstance(threads, Integral) and int(threads) >= 0):
+    if threads is not None and not (isinstance(threads, Integral) and int(threads) >= 1):
         raise Error(f"threads must be a positive whole number, not {threads!r}")
 
 

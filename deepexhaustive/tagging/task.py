@@ -68,7 +68,7 @@ class TaggingTask:
         inputs: Sequence[Path],
         would_wait: Callable[[], bool] = lambda: False,
     ) -> None:
-        """Only a format that shows tokens or sentences gets any that the input did not have."""
+        """Tag the documents and write them, with tokens and sentences if the format needs them."""
         tagged = tagger.stream(documents, self.threshold, self.flat, self.types, would_wait)
         if output != STANDARD_STREAM or not sys.stdout.isatty():  # or the results show the progress
             tagged = tagger.progress.tracking(tagged, "tagging", None, "documents")

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from deepexhaustive.documents import Document, Sentence
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE
-from deepexhaustive.text.tokens import DEFAULT_TOKENISER, recut, tokenise, words_of
+from deepexhaustive.text.tokens import DEFAULT_TOKENISER, retokenise, tokenise, words_of
 
 log = logging.getLogger(__name__)
 
@@ -107,7 +107,7 @@ def _align(
     document: Document, tokeniser: str, number: int, skipped_mentions: Counter[str]
 ) -> Iterator[Example]:
     sentences = [
-        [part for token in sentence.tokens for part in recut(document.text, token, tokeniser)]
+        [part for token in sentence.tokens for part in retokenise(document.text, token, tokeniser)]
         for sentence in document.sentences
     ]
     starts = [start for tokens in sentences for start, _ in tokens]

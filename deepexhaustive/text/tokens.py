@@ -43,7 +43,7 @@ DEFAULT_TOKENISER = "alphanumeric"
 BIOMEDICAL = "biomedical"
 # After a tokeniser's name, this says that a model also splits the tokens that a document has. It
 # then reads a corpus as it reads raw text, whatever that corpus makes of "Mr." or "IL-2".
-RECUT = "+recut"
+RETOKENISE = "+recut"
 _TREEBANK_ESCAPES = {
     **{"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"},
     **{"``": '"', "''": '"'},
@@ -58,7 +58,7 @@ INVISIBLE = re.compile(
 
 def split_tokens(text: str, tokeniser: str, start: int, end: int) -> tuple[Offsets, ...]:
     """The offsets of the tokens of `text[start:end]`, as if it had no invisible characters."""
-    pattern = TOKENISERS[tokeniser.removesuffix(RECUT)]
+    pattern = TOKENISERS[tokeniser.removesuffix(RETOKENISE)]
     if text.isascii() or not (hidden := {m.start() for m in INVISIBLE.finditer(text, start, end)}):
         return tuple([match.span() for match in pattern.finditer(text, start, end)])
     shown = [k for k in range(start, end) if k not in hidden]
@@ -66,9 +66,9 @@ def split_tokens(text: str, tokeniser: str, start: int, end: int) -> tuple[Offse
     return tuple([(shown[match.start()], shown[match.end() - 1] + 1) for match in matches])
 
 
-def recut(text: str, token: Offsets, tokeniser: str) -> tuple[Offsets, ...]:
+def retokenise(text: str, token: Offsets, tokeniser: str) -> tuple[Offsets, ...]:
     """Split one of a document's own tokens as the model's tokeniser would."""
-    if not tokeniser.endswith(RECUT) or text[token[0] : token[1]] in _TREEBANK_ESCAPES:
+    if not tokeniser.endswith(RETOKENISE) or text[token[0] : token[1]] in _TREEBANK_ESCAPES:
         return (token,)
     return split_tokens(text, tokeniser, *token) or (token,)
 
@@ -80,7 +80,9 @@ def words_of(text: str, tokens: Sequence[Offsets], tokeniser: str) -> list[str]:
         words = [word if word.isascii() else INVISIBLE.sub("", word) or word for word in words]
     if tokeniser.startswith(BIOMEDICAL):
         words = without_capitals(words)
-    return list(map(_TREEBANK_ESCAPES.get, words, words)) if tokeniser.endswith(RECUT) else words
+    return (
+        list(map(_TREEBANK_ESCAPES.get, words, words)) if tokeniser.endswith(RETOKENISE) else words
+    )
 
 
 def without_capitals(words: list[str]) -> list[str]:

@@ -15,7 +15,7 @@ import numpy as np
 
 from deepexhaustive.errors import Error
 from deepexhaustive.framework import F, chainer
-from deepexhaustive.model.batches import DropoutMask, Sequences, draw_kept
+from deepexhaustive.model.batches import DropoutMask, Sequences, sample_dropout
 from deepexhaustive.model.encoder import Encoder, Sentences
 from deepexhaustive.model.engine import Engine
 from deepexhaustive.model.network import ExhaustiveModel, make_bilstm
@@ -136,7 +136,8 @@ class TransformerEncoder(Encoder):
             batch = self._with_transformer(words, [sentences[k] for k in numbers])
             tokens, rate = len(batch.sentences.items), self.settings.input_dropout
             return replace(
-                batch, state_mask=DropoutMask.packed(*draw_kept(tokens, self.width, rate, random))
+                batch,
+                state_mask=DropoutMask.packed(*sample_dropout(tokens, self.width, rate, random)),
             )
 
         return select

@@ -14,11 +14,11 @@ from typing import Literal, NamedTuple
 from deepexhaustive.decoding import Predictions
 from deepexhaustive.metrics import Counts, Span, count, count_by
 from deepexhaustive.runs.record import Record
+from deepexhaustive.runtime.display import counted
 from deepexhaustive.settings import Overlaps
 from reproduce.experiment import Experiment, Options
 from reproduce.paper_table import FilledTable, PaperTable, collect_results, experiments_of
 from reproduce.published import OVERALL, Figures
-from reproduce.render import counted
 from reproduce.results import SCORES, Recorded, Results, Row, Spans, averaged, decoded
 
 RECORDS = "audit"  # the folder of the diagnostic's committed records

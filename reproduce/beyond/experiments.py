@@ -9,6 +9,7 @@ from typing import Any
 from deepexhaustive.reports.bootstrap import FEWEST_PARTS, Difference
 from deepexhaustive.reports.provenance import Overlap
 from deepexhaustive.reports.tables import Table, columns
+from deepexhaustive.runtime.display import counted
 from reproduce.experiment import Experiment, changed_settings
 from reproduce.render import (
     INTERVAL,
@@ -19,7 +20,6 @@ from reproduce.render import (
     Heading,
     Output,
     Signatures,
-    counted,
     figure_cells,
     interval_cell,
     p_value_cell,
@@ -32,7 +32,7 @@ log = logging.getLogger("deepexhaustive.reproduce")
 
 
 def announce(rows: int, seeds: int) -> None:
-    parts = counted(rows * seeds, "run"), counted(rows, "row"), counted(seeds)
+    parts = counted(rows * seeds, "run"), counted(rows, "row"), counted(seeds, "seed")
     log.info("this needs %s (%s × %s)", *parts)
 
 
@@ -73,7 +73,7 @@ class Comparison:
 
     def overlap(self, experiment: Experiment, split: str) -> Overlap:
         """How much of a scored split was trained on. Committed records do not say."""
-        known = self.results.overlaps if self.results.runs(experiment) else {}
+        known = self.results.training_overlaps if self.results.runs(experiment) else {}
         return known.get(experiment.name, {}).get(split, Overlap(split))
 
     def flag(self, experiment: Experiment, split: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from deepexhaustive.reports.tables import Table, columns
 from deepexhaustive.runs.headers import BUNDLED_ENCODER
+from deepexhaustive.runtime.display import counted
 from deepexhaustive.vectors.loading import BUNDLED
 from reproduce.beyond.experiments import Comparison, announce, changes_of
 from reproduce.experiment import FOLDER, Experiment, Options, as_typed
@@ -20,7 +21,6 @@ from reproduce.render import (
     Heading,
     Output,
     Signatures,
-    counted,
     rounded,
 )
 from reproduce.results import SCORES, Recorded, Results
@@ -194,7 +194,7 @@ def _row_name(experiment: Experiment, ours: Comparison) -> str:
     changes = changes_of(experiment).items()
     shown = "".join(f", {k}={as_typed(v)}" for k, v in changes if k not in experiment.settings)
     runs = ours.results.runs(experiment)
-    seeds = f" ({counted(len(runs))})" if runs else ""
+    seeds = f" ({counted(len(runs), 'seed')})" if runs else ""
     return f"Ours, {_label(experiment)}{shown}{seeds}{ours.flag(experiment, SPLIT)}"
 
 

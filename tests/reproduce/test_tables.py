@@ -205,6 +205,12 @@ def test_a_fresh_result_is_placed_against_the_recorded_range(commit, make_record
     assert output([filled]).data["rows"][0]["within_recorded_range"] == (place == "within")
 
 
+@pytest.mark.parametrize(("vectors", "is_noted"), [("medline#3", False), ("chiu#7", True)])
+def test_a_range_from_other_vectors_says_so(everything, make_record, vectors, is_noted):
+    filled = table2.TABLE.fill(fresh(make_record(vectors=vectors)), recorded=Recorded("paper"))
+    assert ("The recorded seeds were trained with other word vectors." in filled.notes) == is_noted
+
+
 def test_other_data_has_no_recorded_range(everything, make_record):
     filled = table2.TABLE.fill(fresh(make_record(data="GENIA#9")), recorded=Recorded("paper"))
     assert filled.rows[0].recorded_range is None

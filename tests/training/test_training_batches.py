@@ -29,7 +29,7 @@ def first_batch(examples, **changes):
 @pytest.mark.parametrize(("least", "passes"), [(0, 1), (6, 1), (7, 2)])
 def test_an_epoch_is_whole_passes(least, passes):
     batches = trainer(toy.examples(44), batch_size=8, min_epoch_steps=least).batches(1)
-    assert [batch.sentences.number for batch, _ in batches] == [8, 8, 8, 8, 8, 4] * passes
+    assert [batch.sentences.n_sequences for batch, _ in batches] == [8, 8, 8, 8, 8, 4] * passes
 
 
 def test_the_papers_targets_leave_out_long_mentions_and_second_types():
