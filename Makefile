@@ -82,7 +82,7 @@ run: $(RUNTIME)
 	@$(BIN)/python -m reproduce run $(EXPERIMENTS) $(OPTIONS)
 
 biored: $(RUNTIME)
-	$(BIN)/python -m reproduce run experiments/biored/bundled.toml --out runs/biored $(OPTIONS)
+	$(BIN)/python -m reproduce run experiments/biored/bundled.toml --seeds 3 --out runs/biored $(OPTIONS)
 	$(BIN)/python -m experiments.bundled_model biored runs/biored/bundled-seed*
 
 demo: $(VENV)/.package

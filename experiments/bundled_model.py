@@ -1,7 +1,7 @@
 """How a bundled model was made: `python -m experiments.bundled_model NAME RUN_FOLDER…`.
 
 For genia, the folders are the runs of `python -m reproduce.table2 --recipe pretrained --seeds 3`.
-`make biored` makes the other.
+`make biored` makes biored.
 """
 
 import sys

@@ -10,20 +10,11 @@ import numpy as np
 
 from deepexhaustive.calibration import Calibration, calibrate, outcomes
 from deepexhaustive.decoding import Predictions
-from deepexhaustive.recipes import BUNDLED_MODELS
 from deepexhaustive.reports.thresholds import calibration_error
 from deepexhaustive.runs.record import Record
-from deepexhaustive.runs.saved_model import SavedModel
 
 RECORDS = Path(__file__).parent / "records"
 PARTS = 5
-
-
-def record_of(model: SavedModel) -> Record:
-    """The committed record of a bundled model."""
-    assert model.path
-    paths = RECORDS.glob(f"*/{model.path.stem}-seed{model.about.seed}.json.xz")
-    return next(record for record in map(Record.load, paths) if record.key == model.about.key)
 
 
 def errors(record: Record, scored: list[tuple[Predictions, Calibration]]) -> str:
@@ -54,9 +45,6 @@ def in_parts(record: Record) -> list[tuple[Predictions, Calibration]]:
 
 
 def main() -> None:
-    for name, path in BUNDLED_MODELS.items():
-        record = record_of(model := SavedModel.load(path))
-        print(f"{name}, test | {errors(record, [(record.predictions['test'], model.calibration)])}")
     for path in sorted(RECORDS.glob("*/*-seed1.json.xz")):
         if path.parent.name in ("pretrained", "transformer"):
             record, name = Record.load(path), f"{path.parent.name}/{path.name}"

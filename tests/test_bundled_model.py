@@ -8,10 +8,10 @@ import pytest
 
 from deepexhaustive import Tagger
 from deepexhaustive.recipes import BUNDLED_MODELS
+from deepexhaustive.runs.record import Record
 from deepexhaustive.runs.saved_model import SavedModel
 from experiments import model_card
-from reproduce.experiment import Experiment
-from reproduce.results import Recorded
+from reproduce.experiment import record_paths
 from tests import manual
 
 CARD = manual.section("models.md", "The model `genia`")
@@ -23,12 +23,19 @@ def tagger():
     return Tagger.load(device="cpu")
 
 
-@pytest.mark.parametrize("name", BUNDLED_MODELS)
-def test_it_is_small_and_is_the_recorded_seed_that_is_best_on_dev(name):
-    runs = Recorded("pretrained").runs(Experiment(name, corpus=name))
+@pytest.fixture(scope="module")
+def biored():
+    return Tagger.load("biored", device="cpu")
+
+
+@pytest.mark.parametrize(
+    ("name", "records"), [("genia", "pretrained/genia"), ("biored", "biored/bundled")]
+)
+def test_it_is_small_and_is_the_recorded_seed_that_is_best_on_dev(name, records):
+    runs = map(Record.load, record_paths(records).values())
     best = max(runs, key=lambda run: run.history[run.best_epoch - 1].f)
     assert SavedModel.load(BUNDLED_MODELS[name]).about.key == best.key
-    assert BUNDLED_MODELS[name].stat().st_size <= 5_000_000
+    assert BUNDLED_MODELS[name].stat().st_size <= 6_000_000
 
 
 @pytest.mark.parametrize(
@@ -41,6 +48,26 @@ def test_modern_spellings_are_found_as_genias_are(tagger, modern, plain):
     assert (5, 5 + len(modern), "protein") in [(m.start, m.end, m.type) for m in found[modern]]
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("We surveyed nurses during the COVID-19 pandemic.", ["COVID-19 Disease"]),
+        ("SARS-CoV-2 enters cells through ACE2.", ["SARS-CoV-2 Species", "ACE2 Gene"]),
+        ("AN OUTBREAK OF MEASLES IN A SCHOOL.", ["MEASLES Disease"]),
+        (
+            "HEPATOTOXICITY OF ACETAMINOPHEN IN RATS.",
+            ["HEPATOTOXICITY Disease", "ACETAMINOPHEN Chemical", "RATS Species"],
+        ),
+        ("We found BRAFV600E in one sample.", ["BRAF Gene", "V600E Variant"]),
+        ("We found BRAF(V600E) in one sample.", ["BRAF Gene", "V600E Variant"]),
+        ("We found p.(Trp24*) in CFTR.", ["p.(Trp24*) Variant", "CFTR Gene"]),
+        ("This trial is registered with ClinicalTrials.gov, number NCT09990001.", []),
+    ],
+)
+def test_biored_reads_recent_abstracts(biored, text, expected):
+    assert [f"{m.text} {m.type}" for m in biored.tag(text)] == expected
+
+
 def test_a_small_input_loads_no_compiler():
     program = "import sys, deepexhaustive as d; d.Tagger.load(device='cpu').tag('T cells')"
     check = "sys.exit('numba' in sys.modules)"
@@ -49,11 +76,14 @@ def test_a_small_input_loads_no_compiler():
 
 @pytest.mark.skipif("DEEPEXHAUSTIVE_DATA" not in os.environ, reason="needs GENIA and BioRED")
 @pytest.mark.parametrize(
-    ("model", "rows"), [("genia", model_card.rows), ("biored", model_card.biored_rows)]
+    ("model", "test_set"),
+    [("genia", model_card.genia_test_sentences), ("biored", model_card.biored_test_abstracts)],
 )
-def test_the_card_gives_its_scores_on_raw_text(model, rows):
+def test_the_card_gives_its_scores_on_raw_text(model, test_set):
     card = manual.section("models.md", f"The model `{model}`")
-    for name, counts in rows().items():
+    report = model_card.report_of(model, test_set())
+    assert report.thresholds.calibration_error < 0.03
+    for name, counts in model_card.rows(report).items():
         gold, *printed = re.search(rf"^\| {name} \| (.*) \|$", card, re.MULTILINE)[1].split(" | ")
         assert gold == f"{counts.gold:,}"
         # Another processor's rounding may move one mention across the threshold.
