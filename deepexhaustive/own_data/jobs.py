@@ -45,7 +45,22 @@ SMALL_OVER_A_TRANSFORMER = {
     "word_dropout": 0.5,
     "transformer_scale": 0.4,
 }
-SMALL_SETTINGS = (*SMALL_SCHEDULE, "epochs", *SMALL_OVER_A_TRANSFORMER)
+# Fewer sentences than this are learned better by fine-tuning the transformer, which then is the
+# only input. The schedule is fixed, since there is no time for enough folds to choose an epoch.
+TINY_CORPUS = 300
+TINY_FINE_TUNING = {
+    "transformer_rate": 8e-5,
+    "batch_size": 8,
+    "min_epoch_steps": 280,
+    "epochs": 1,
+    "characters": False,
+    "min_word_count": 1000,
+    "lstm_units": 200,
+    "input_dropout": 0.2,
+    "lstm_dropout": 0.2,
+    "boundary_smoothing": 0.0,
+}
+SMALL_SETTINGS = tuple(TINY_FINE_TUNING | SMALL_SCHEDULE | SMALL_OVER_A_TRANSFORMER)
 
 # A word is biomedical if its vector is nearer to the first of these lists than to the second.
 _BIOMEDICAL_WORDS = (
@@ -145,7 +160,10 @@ def suited_to_its_size(job: Job, recipe: Recipe) -> Job:
     if len(job.data.train) >= SMALL_CORPUS or job.settings.transformer_rate:
         return job
     small = SMALL_SCHEDULE | {"epochs": 4 + len(job.data.train) // 150}
-    if job.settings.has_transformer:
+    is_ours = recipe.fixed.isdisjoint({"transformer", "transformer_rate"})
+    if job.settings.has_transformer and is_ours and len(job.data.train) < TINY_CORPUS:
+        job, small = replace(job, folds=job.folds[:1]), dict(TINY_FINE_TUNING)
+    elif job.settings.has_transformer:
         small |= SMALL_OVER_A_TRANSFORMER
     return job.changed(**{name: small[name] for name in small.keys() - recipe.fixed})
 

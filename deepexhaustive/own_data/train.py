@@ -27,6 +27,7 @@ from deepexhaustive.runs.job import Job, dev_score
 from deepexhaustive.runs.record import Record
 from deepexhaustive.runs.run import RunFolder, RunOptions, run
 from deepexhaustive.runs.saved_model import SavedModel
+from deepexhaustive.runtime.display import counted
 from deepexhaustive.runtime.files import as_path, expand_home
 from deepexhaustive.tagging.tagger import Tagger, check_threads
 from deepexhaustive.text.languages import DEFAULT_LANGUAGE, checked_language
@@ -113,6 +114,8 @@ def train(
     device = choose_device(str(device), transformer=job.settings.has_transformer)
     record = run(job, folder.path, RunOptions(device, engine, threads, retrain))
     assert record
+    if job.folds and job.settings.transformer_rate:
+        folder.checkpoint.unlink(missing_ok=True)  # it is large, and the fold would train anew
     if isinstance(job.encoder, TransformerEncoder):
         job.encoder.copy_files(folder.path)
     tagger = Tagger.load(folder.model, device=device, engine=engine, threads=threads)
@@ -174,7 +177,7 @@ class _Request:
         return not (self.initial or self.recipe)
 
     def _job(self, own: UserCorpus, recipe: Recipe) -> Job:
-        # Each fold would need its own copy of a transformer that is fine-tuned.
+        # A fold would double the time and memory of the fine-tuning that the user has asked for.
         if not recipe.settings.transformer_rate:
             own = own.changed(dev_split=hold_out_if_large)
         job = jobs.job_for(own, recipe, self.seed, self.initial)
@@ -322,9 +325,8 @@ def _report_result(record: Record, tagger: Tagger, corpus: Corpus) -> None:
     if warning := Overlap("dev", tagger.saved.about.dev.get("train_overlap")).warning:
         log.warning("%s", warning)
     if not record.converged:
-        log.info(
-            "stopped at the cap of %d epochs; a higher --epochs continues", len(record.history)
-        )
+        epochs = counted(len(record.history), "epoch")
+        log.info("stopped at the cap of %s; a higher --epochs continues", epochs)
     predicted = record.predictions["dev"].mentions(record.settings.threshold)
     unseen = set(record.statistics["train"]["types"]) - {span.type for span in predicted}
     sentences = [e.words for e in corpus.train if any(span[2] in unseen for span in e.spans)]

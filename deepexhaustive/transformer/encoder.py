@@ -57,6 +57,7 @@ class TransformerModel(ExhaustiveModel):
                 self.transformer = transformer
         # Outside the scope, a link is neither trained nor saved.
         self.frozen = None if self.settings.transformer_rate else transformer
+        self.is_changing = False  # whether the transformer's weights are being trained
 
     def encode_sentences(self, x: chainer.Variable, batch: Any, engine: Engine) -> chainer.Variable:
         states = (
@@ -73,8 +74,9 @@ class TransformerModel(ExhaustiveModel):
 
     def states(self, pieces: tuple[Pieces, ...], engine: Engine) -> chainer.Variable:
         """(T, width): each token's mean over its pieces, and over the upper half of the layers."""
-        int16 = self.settings.transformer_int16 and not self.settings.transformer_rate
-        operations = operations_of(engine, int16)
+        self.is_changing |= self.frozen is None and chainer.config.enable_backprop
+        # Weights are converted to integers once, so only those that no longer change can be.
+        operations = operations_of(engine, self.settings.transformer_int16 and not self.is_changing)
 
         def through(transformer: Transformer) -> chainer.Variable:
             layers = (len(transformer.layers) + 1) // 2

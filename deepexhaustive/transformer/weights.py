@@ -84,6 +84,10 @@ class StoredTensor(NamedTuple):
             self.file.madvise(mmap.MADV_DONTNEED)
         return values
 
+    def __deepcopy__(self, memo: object) -> "StoredTensor":
+        """Copies of a network share the file, which is only read."""
+        return self
+
 
 class StoredWeights:
     """A model's tensors, under the names that BERT gives them."""

@@ -13,7 +13,7 @@ from deepexhaustive.documents import from_tokens
 from deepexhaustive.model.engine import STOCK
 from deepexhaustive.progress import Progress
 from deepexhaustive.recipes import load_recipe
-from deepexhaustive.runs.headers import MODEL_NAME
+from deepexhaustive.runs.headers import CHECKPOINT_NAME, MODEL_NAME
 from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.transformer import pieces, state_cache
 from deepexhaustive.transformer.encoder import TransformerModel
@@ -201,6 +201,42 @@ def test_the_fast_recipe_gives_nearly_the_same_scores_on_both_engines(tiny, tmp_
     assert len(fused.network.frozen.layers) == 1
     assert found(stock) == found(fused) == MENTIONS
     scores = [[mention.score for mention in tagger.tag(TEXT)] for tagger in (stock, fused)]
+    np.testing.assert_allclose(*scores, atol=2e-3)
+
+
+def test_a_tiny_corpus_fine_tunes_the_default_transformer_unless_told_not_to(tiny, tmp_path):
+    options = {"language": "en", "device": "cpu"}
+    novel = ["Margaret", "walked", "home", "through", "the", "village", "with", "her", "brother"]
+    data = [
+        from_tokens(str(k), [([*e.words, *novel], e.spans)]) for k, e in enumerate(toy.examples(20))
+    ]
+    with mock_hub(tmp_path) as hub:
+        shutil.copytree(tiny, hub.root / "FacebookAI" / "roberta-base")
+        tuned = train(data, tmp_path / "tuned", settings=BRIEF, **options)
+        still = BRIEF | {"transformer_rate": 0, "epochs": 1}
+        frozen = train(data, tmp_path / "frozen", settings=still, **options)
+    assert (tuned.network.frozen, frozen.saved.settings.transformer_rate) == (None, 0)
+    assert tuned.saved.about.sentences == {"train": 20}
+    assert 0 < tuned.saved.about.dev["mentions"] < frozen.saved.about.dev["mentions"]
+    assert not (tmp_path / "tuned" / CHECKPOINT_NAME).exists()
+
+
+def test_integer_products_follow_a_transformer_that_is_fine_tuned(tiny, tmp_path):
+    """Integers that were rounded from earlier weights would give other losses and scores."""
+    settings = SMALL | {"transformer_rate": 0.01, "averaged_steps": 0}
+    floats, integers = (
+        go(
+            tmp_path / str(int16),
+            settings | {"transformer_int16": int16},
+            transformer=tiny,
+            epochs=2,
+            engine="fused",
+        )
+        for int16 in (False, True)
+    )
+    assert floats.curves == integers.curves
+    scores = [[mention.score for mention in each.tag(TEXT)] for each in (floats, integers)]
+    assert scores[0]
     np.testing.assert_allclose(*scores, atol=2e-3)
 
 
