@@ -59,6 +59,7 @@ TINY_FINE_TUNING = {
     "input_dropout": 0.2,
     "lstm_dropout": 0.2,
     "boundary_smoothing": 0.0,
+    "threshold": 0.6,
 }
 SMALL_SETTINGS = tuple(TINY_FINE_TUNING | SMALL_SCHEDULE | SMALL_OVER_A_TRANSFORMER)
 
