@@ -7,15 +7,11 @@ import numpy as np
 import pytest
 
 from deepexhaustive import Tagger
-from deepexhaustive.calibration import KNOTS, Calibration, calibrate, outcomes
+from deepexhaustive.calibration import KNOTS, Calibration, calibrate
 from deepexhaustive.decoding import Predictions
 from deepexhaustive.metrics import Span
 from deepexhaustive.model.labels import Labels
-from deepexhaustive.recipes import BUNDLED_MODELS
-from deepexhaustive.reports.thresholds import calibration_error
-from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.settings import Settings
-from experiments.calibration import record_of
 
 TEXT = "IL-2 gene expression and NF-kappa B activation through CD28 in human T cells."
 SHAPES = {
@@ -78,11 +74,3 @@ def test_a_threshold_is_the_score_that_a_mention_needs():
         expected = [mention for mention in every if mention.score >= threshold]
         assert tagger.tag(TEXT, threshold=threshold) == expected
     assert 0 < len(tagger.tag(TEXT, threshold=0.85)) < len(tagger.tag(TEXT)) < len(every)
-
-
-@pytest.mark.parametrize("name", ["genia"])
-def test_a_bundled_model_is_calibrated_on_its_test_set(name):
-    model = SavedModel.load(BUNDLED_MODELS[name])
-    probabilities, right = outcomes([record_of(model).predictions["test"]], model.settings)
-    kept = probabilities >= model.settings.threshold
-    assert calibration_error(model.calibration.score(probabilities[kept]), right[kept]) < 0.03

@@ -206,7 +206,17 @@ def test_the_fast_recipe_gives_nearly_the_same_scores_on_both_engines(tiny, tmp_
 
 def test_a_tiny_corpus_fine_tunes_the_default_transformer_unless_told_not_to(tiny, tmp_path):
     options = {"language": "en", "device": "cpu"}
-    novel = ["Margaret", "walked", "home", "through", "the", "village", "with", "her", "brother"]
+    novel = [
+        "Margaret",
+        "walked",
+        "home",
+        "through",
+        "the",
+        "village",
+        "and",
+        "said",
+        "nothing",
+    ] * 2
     data = [
         from_tokens(str(k), [([*e.words, *novel], e.spans)]) for k, e in enumerate(toy.examples(20))
     ]
