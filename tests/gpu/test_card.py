@@ -41,7 +41,7 @@ def test_scores_and_gradients_equal_the_cpus(card, engine, changes):
 def test_an_epoch_and_its_averaged_weights_equal_the_cpus(card, engine):
     job = tiny_job(**TUNED, min_epoch_steps=5 * AVERAGE_EVERY)
     found, expected = (start(job, *where)[0] for where in [(engine, card), ("fused", "cpu")])
-    assert found.train_epoch().loss == pytest.approx(expected.train_epoch().loss, rel=1e-3)
+    assert toy.train_epoch(found).loss == pytest.approx(toy.train_epoch(expected).loss, rel=1e-3)
     assert_same(found.best, expected.best, tolerance=1e-2)
 
 
@@ -63,12 +63,12 @@ def test_a_fused_step_copies_nothing_to_the_host(card, changes):
 def test_a_checkpoint_resumes_on_the_other_device(devices, engine):
     job = tiny_job(**TUNED, min_epoch_steps=AVERAGE_EVERY)
     first, second = (start(job, engine, device)[0] for device in devices)
-    first.train_epoch()
+    toy.train_epoch(first)
     second.restore(*first.state())
     assert_same(get_weights(second.network), get_weights(first.network), tolerance=0)
     averages = ({name: to_host(a) for name, a in t.average.items()} for t in (first, second))
     assert_same(*averages, tolerance=0)
-    assert second.train_epoch().loss == pytest.approx(first.train_epoch().loss, rel=1e-3)
+    assert toy.train_epoch(second).loss == pytest.approx(toy.train_epoch(first).loss, rel=1e-3)
     assert_same(get_weights(second.network), get_weights(first.network), tolerance=1e-2)
 
 
