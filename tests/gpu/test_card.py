@@ -12,6 +12,8 @@ from deepexhaustive.devices.backend import choose_engine
 from deepexhaustive.fit import AVERAGE_EVERY
 from deepexhaustive.model.weights import get_weights, to_host
 from deepexhaustive.recipes import load_recipe
+from deepexhaustive.runs import checkpoint
+from deepexhaustive.runs.headers import Origin
 from deepexhaustive.runs.job import make_job
 from deepexhaustive.runs.run import RunOptions, run
 from tests import toy
@@ -60,11 +62,13 @@ def test_a_fused_step_copies_nothing_to_the_host(card, changes):
 
 
 @each_engine
-def test_a_checkpoint_resumes_on_the_other_device(devices, engine):
+def test_a_checkpoint_resumes_on_the_other_device(devices, engine, tmp_path):
     job = tiny_job(**TUNED, min_epoch_steps=AVERAGE_EVERY)
     first, second = (start(job, engine, device)[0] for device in devices)
     toy.train_epoch(first)
-    second.restore(*first.state())
+    with checkpoint.saving(first, tmp_path / "checkpoint", Origin(job.key)) as save:
+        save()
+    checkpoint.restore(second, tmp_path / "checkpoint")
     assert_same(get_weights(second.network), get_weights(first.network), tolerance=0)
     averages = ({name: to_host(a) for name, a in t.average.items()} for t in (first, second))
     assert_same(*averages, tolerance=0)

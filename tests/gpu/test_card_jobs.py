@@ -11,8 +11,7 @@ from deepexhaustive.documents import from_tokens
 from deepexhaustive.framework import F
 from deepexhaustive.model.network import ExhaustiveModel
 from deepexhaustive.model.weights import to_host
-from deepexhaustive.runs.job import Job
-from deepexhaustive.runs.pretraining import Pretrainer, UnlabelledText
+from deepexhaustive.runs.pretraining import PretrainingJob, UnlabelledText
 from deepexhaustive.runs.run import RunOptions, run
 from deepexhaustive.runs.saved_model import SavedModel
 from deepexhaustive.text.examples import Example
@@ -44,7 +43,9 @@ def with_sentences(job, examples):
 
 def pretraining_job():
     documents = [from_tokens("", [(example.words, ()) for example in TRAIN])]
-    return Job(UnlabelledText.from_documents(documents, "en", passes=6), tiny_job().encoder)
+    return PretrainingJob(
+        UnlabelledText.from_documents(documents, "en", passes=6), tiny_job().encoder
+    )
 
 
 def transformer_job(folder, **changes):
@@ -56,8 +57,8 @@ def transformer_job(folder, **changes):
 @each_engine
 def test_a_step_of_pretraining_equals_the_cpus(card, engine):
     def step(engine, device):
-        pretrainer = Pretrainer(pretraining_job(), choose_engine(engine), device)
-        return {"loss": to_host(pretrainer.step(0))} | {
+        pretrainer = pretraining_job().trainer(choose_engine(engine), device)
+        return {"loss": to_host(pretrainer.step(*next(pretrainer.batches(1))))} | {
             name: to_host(p.update_rule.state["m"]) for name, p in pretrainer.parameters.items()
         }
 
@@ -105,7 +106,7 @@ def test_fine_tuning_keeps_the_old_types(card, tmp_path):
     train(tiny_job(**LEARNED), tmp_path / "old", "cpu")
     old = SavedModel.load(tmp_path / "old" / "model.safetensors")
     new = Example(TRAIN[0].words, ((4, 5, "state"),), unannotated=frozenset(old.labels.types))
-    job = with_sentences(replace(tiny_job(**LEARNED), encoder=old.encoder, start=old), [new])
+    job = with_sentences(replace(tiny_job(**LEARNED), encoder=old.encoder, initial=old), [new])
     assert_same(first_step(job, "fused", card), first_step(job, "stock", "cpu"), tolerance=1e-3)
     train(job, tmp_path / "new", card)
     assert tagged(tmp_path / "new", card) == MENTIONS | {("active", "state")}
