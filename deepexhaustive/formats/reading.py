@@ -226,10 +226,8 @@ def _with_distinct_ids(
     Within a file, documents that share an id are parts of one text, and stay so.
     """
     first, own = list(islice(documents, 2)), set()
-    are_running_numbers = [one.id for one in first] in (
-        ["1", "2"],
-        ["1"] if name.stem != "1" else [],
-    )
+    ids = [document.id for document in first]
+    are_running_numbers = ids == ["1", "2"] or (ids == ["1"] and name.stem != "1")
     for document in chain(first, documents):
         if are_running_numbers or document.id in taken:
             document = replace(document, id=f"{name.as_posix()}:{document.id}")
@@ -278,11 +276,8 @@ def files_of(path: Path) -> list[Path]:
     files = [path]
     for each in matching(path):
         contents = files_in(each) if each.is_dir() else [each]
-        pairs = pairs_among(contents)
-        files += [
-            each,
-            *([f for pair in pairs for f in (*pair.annotations, pair.text)] or contents),
-        ]
+        brat = [file for pair in pairs_among(contents) for file in (*pair.annotations, pair.text)]
+        files += [each, *(brat or contents)]
     return list(dict.fromkeys(files))
 
 
