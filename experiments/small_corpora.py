@@ -7,17 +7,16 @@ are scored on the corpus's whole dev set. docs/recipes.md says where the files c
 
 import random
 import time
-from itertools import groupby
 from pathlib import Path
 from statistics import mean
 
 import click
 
-from deepexhaustive import Document, evaluate, read, train
+from deepexhaustive import evaluate, read, train
 from deepexhaustive.corpora import load as load_corpus
-from deepexhaustive.documents import from_tokens
 from deepexhaustive.own_data.dev_split import hold_out
 from deepexhaustive.text.examples import Example, to_examples
+from experiments.fine_tuning import as_documents
 
 RECIPES = {"litbank": "fast-transformer", "danplus": "fast-multilingual", "biored": "pretrained"}
 SENTENCES, ABSTRACTS = 120, 10
@@ -34,13 +33,6 @@ def sample_and_dev(corpus: str, data: Path, seed: int) -> tuple[list[Example], l
     training, dev = (to_examples(read(file)) for file in files)
     sentences = sampler.sample(training, SENTENCES)
     return [Example(e.words, e.spans, k) for k, e in enumerate(sentences)], dev
-
-
-def as_documents(examples: list[Example]) -> list[Document]:
-    return [
-        from_tokens(str(number), [(example.words, example.spans) for example in own])
-        for number, own in groupby(examples, lambda example: example.document)
-    ]
 
 
 def measure(corpus: str, rules: str, seed: int, data: Path, out: Path) -> tuple[float, ...]:
